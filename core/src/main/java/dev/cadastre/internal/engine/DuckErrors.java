@@ -1,0 +1,43 @@
+package dev.cadastre.internal.engine;
+
+import dev.cadastre.CadastreException;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Turns DuckDB's errors into ours, telling the user's mistakes from failures. */
+public final class DuckErrors {
+  private static final Pattern CATEGORY = Pattern.compile("^([A-Za-z ]+) Error: ");
+  private static final Set<String> FAILURES =
+      Set.of("IO", "INTERNAL", "FATAL", "Serialization", "Permission", "Connection");
+
+  private DuckErrors() {}
+
+  public static CadastreException translate(SQLException error) {
+    String message = Objects.toString(error.getMessage(), "DuckDB failed");
+    // The driver wraps some errors in a line that says nothing of their cause.
+    message = message.replaceFirst("(?s)^.*pending query result\\s*(Error: )?", "").strip();
+    Matcher matcher = CATEGORY.matcher(message);
+    String category = matcher.find() ? matcher.group(1) : "";
+    String cause = matcher.replaceFirst("");
+    if (category.equals("INTERRUPT")) {
+      return new CadastreException(CadastreException.Kind.CANCELLED, "Cancelled.", error);
+    } else if (category.equals("Out of Memory")) {
+      String firstLine = cause.lines().findFirst().orElse("");
+      return new CadastreException(
+          CadastreException.Kind.FAILURE,
+          "Out of memory: " + firstLine + ". Raise --memory, or free space in the scratch folder.",
+          error);
+    }
+    boolean failure = FAILURES.contains(category) && !cause.startsWith("No files found");
+    return new CadastreException(
+        failure ? CadastreException.Kind.FAILURE : CadastreException.Kind.BAD_INPUT, cause, error);
+  }
+
+  /** The message without its excerpt of the statement, for SQL that the user did not write. */
+  public static String withoutExcerpt(CadastreException error) {
+    return error.getMessage().replaceFirst("(?s)\\s*\nLINE \\d+:.*", "");
+  }
+}

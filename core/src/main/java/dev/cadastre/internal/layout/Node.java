@@ -1,0 +1,43 @@
+package dev.cadastre.internal.layout;
+
+import java.util.Optional;
+
+/**
+ * A tree of cuts. A <em>region</em> names a node by the way to it from the root: {@code ""} is the
+ * root, and {@code "01"} the right child of its left child.
+ */
+public sealed interface Node {
+  Node LEAF = new Leaf();
+
+  record Leaf() implements Node {}
+
+  record Split(Cut cut, Node left, Node right) implements Node {}
+
+  default int leaves() {
+    return this instanceof Split split ? split.left().leaves() + split.right().leaves() : 1;
+  }
+
+  /** The node of a region, or nothing when the tree does not reach that far. */
+  default Optional<Node> at(String region) {
+    Node node = this;
+    for (int depth = 0; depth < region.length(); depth++) {
+      if (!(node instanceof Split split)) {
+        return Optional.empty();
+      }
+      node = region.charAt(depth) == '0' ? split.left() : split.right();
+    }
+    return Optional.of(node);
+  }
+
+  /** This tree with the node of an existing region replaced. */
+  default Node with(String region, Node subtree) {
+    if (region.isEmpty()) {
+      return subtree;
+    }
+    Split split = (Split) this;
+    String rest = region.substring(1);
+    return region.charAt(0) == '0'
+        ? new Split(split.cut(), split.left().with(rest, subtree), split.right())
+        : new Split(split.cut(), split.left(), split.right().with(rest, subtree));
+  }
+}
