@@ -1,0 +1,59 @@
+package dev.cadastre.internal.sql;
+
+import dev.cadastre.internal.sql.Statement.Column;
+import dev.cadastre.internal.sql.Statement.PartitionValue;
+import dev.cadastre.internal.sql.Statement.Transformed;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.types.Type;
+import org.jspecify.annotations.Nullable;
+
+/** What follows {@code ALTER TABLE t}. Nested columns are named with dots. */
+sealed interface Alteration {
+  /** A change of the columns. */
+  sealed interface OfSchema extends Alteration {}
+
+  /** Where a column goes: after another or, with no other, first. */
+  record Position(@Nullable String after) {}
+
+  record NewColumn(Column column, @Nullable Position position) {}
+
+  record AddColumns(List<NewColumn> columns) implements OfSchema {}
+
+  record DropColumns(List<String> columns, boolean ifExists) implements OfSchema {}
+
+  record RenameColumn(String column, String name) implements OfSchema {}
+
+  record WidenColumn(String column, Type type) implements OfSchema {}
+
+  record AllowNulls(String column) implements OfSchema {}
+
+  record CommentColumn(String column, String comment) implements OfSchema {}
+
+  record MoveColumn(String column, Position position) implements OfSchema {}
+
+  /** ADD, DROP or REPLACE PARTITION FIELD. */
+  record ChangePartitioning(
+      @Nullable Transformed dropped, @Nullable Transformed added, @Nullable String name)
+      implements Alteration {}
+
+  record AddPartitions(List<List<PartitionValue>> partitions) implements Alteration {}
+
+  /** Each partition is a list of comparisons, all of which it must meet. */
+  record DropPartitions(List<List<Comparison>> partitions, boolean ifExists)
+      implements Alteration {}
+
+  record Comparison(String field, String operator, String expression) {}
+
+  /** RECOVER PARTITIONS, or MSCK REPAIR TABLE. */
+  record RecoverPartitions() implements Alteration {}
+
+  record ClusterBy(Statement.Clustering clustering) implements Alteration {}
+
+  /** WRITE ORDERED BY or, with no keys, WRITE UNORDERED. */
+  record WriteOrdered(List<Statement.Ordering> keys) implements Alteration {}
+
+  record ChangeProperties(Map<String, String> set, List<String> unset) implements Alteration {}
+
+  record RenameTable(List<String> name) implements Alteration {}
+}

@@ -1,0 +1,157 @@
+package dev.cadastre.internal.sql;
+
+import dev.cadastre.internal.sql.Statement.Column;
+import dev.cadastre.internal.sql.Statement.IfExists;
+import dev.cadastre.internal.sql.TableClauses.Storage;
+import dev.cadastre.internal.text.SqlLexer;
+import dev.cadastre.internal.text.TokenCursor;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Reads the CREATE statements. */
+final class CreateParser {
+  /** Hive names bucket files with six digits. */
+  private static final int MAX_BUCKETS = 1_000_000;
+
+  private final TokenCursor in;
+  private final ClauseParser clauses;
+  private final TableClauses table = new TableClauses();
+
+  CreateParser(TokenCursor in) {
+    this.in = in;
+    this.clauses = new ClauseParser(in);
+  }
+
+  Statement parse() {
+    boolean replace = in.accept("CREATE OR REPLACE", "REPLACE");
+    in.accept("CREATE");
+    if (in.accept("VIEW")) {
+      return view(ifExists(replace));
+    } else if (!replace && in.accept("NAMESPACE", "SCHEMA", "DATABASE")) {
+      boolean ifNotExists = in.accept("IF NOT EXISTS");
+      return new Statement.CreateNamespace(in.qualifiedName("a namespace"), ifNotExists);
+    } else if (in.at("TEMP", "TEMPORARY")) {
+      throw in.error("there are no temporary tables or views; use WITH, or drop it afterwards");
+    }
+    table.external = in.accept("EXTERNAL");
+    in.expect("TABLE", "VIEW", "NAMESPACE");
+    return table(ifExists(replace));
+  }
+
+  private IfExists ifExists(boolean replace) {
+    return replace ? IfExists.REPLACE : in.accept("IF NOT EXISTS") ? IfExists.SKIP : IfExists.FAIL;
+  }
+
+  private Statement view(IfExists ifExists) {
+    List<String> name = in.qualifiedName("a view name");
+    List<String> columns = in.at("(") ? in.parenthesized(clauses::columnName) : List.of();
+    in.expect("AS");
+    return new Statement.CreateView(name, ifExists, columns, clauses.query());
+  }
+
+  private Statement table(IfExists ifExists) {
+    List<String> name = clauses.table();
+    List<Column> columns = in.at("(") ? in.parenthesized(this::column) : List.of();
+    while (!in.atEnd() && !in.at("AS", "SELECT", "WITH", "FROM")) {
+      clause();
+    }
+    String query = in.accept("AS") || !in.atEnd() ? clauses.query() : null;
+    if (query == null && columns.isEmpty()) {
+      throw in.expected("a list of columns, or AS and a query,");
+    }
+    return new Statement.CreateTable(name, ifExists, columns, table, query);
+  }
+
+  private Column column() {
+    clauses.refuseConstraints("PRIMARY KEY", "FOREIGN KEY");
+    if (in.peek(1).is(".")) {
+      throw in.error("a column name with a dot needs quotes");
+    }
+    return clauses.column();
+  }
+
+  private void clause() {
+    if (in.accept("USING", "STORED BY")) {
+      storage(Map.of("iceberg", Storage.ICEBERG), "ICEBERG, or STORED AS TEXTFILE or PARQUET");
+    } else if (in.accept("STORED AS")) {
+      storage(
+          Map.of(
+              "textfile", Storage.HIVE_TEXT,
+              "parquet", Storage.HIVE_PARQUET,
+              "iceberg", Storage.ICEBERG),
+          "TEXTFILE, PARQUET or ICEBERG");
+    } else if (in.accept("PARTITIONED BY", "PARTITION BY")) {
+      table.partitioning.addAll(in.parenthesized(this::partitionField));
+    } else if (in.accept("CLUSTER BY")) {
+      table.clustering = clauses.clustering();
+    } else if (in.accept("CLUSTERED BY")) {
+      buckets();
+    } else if (in.accept("WRITE ORDERED BY", "SORTED BY")) {
+      table.order = clauses.items(clauses::ordering);
+    } else if (in.accept("TBLPROPERTIES")) {
+      table.properties.putAll(clauses.properties());
+    } else if (in.accept("LOCATION")) {
+      table.location = clauses.text("a folder");
+    } else if (in.accept("COMMENT")) {
+      table.properties.put("comment", clauses.text("a comment"));
+    } else if (in.accept("ROW FORMAT")) {
+      rowFormat();
+    } else {
+      throw in.expected(
+          "PARTITIONED BY, CLUSTER BY, CLUSTERED BY, STORED AS, LOCATION, TBLPROPERTIES or AS");
+    }
+  }
+
+  private void storage(Map<String, Storage> formats, String choices) {
+    Storage storage = formats.get(in.peek().text().toLowerCase(Locale.ROOT));
+    if (storage == null) {
+      throw in.error("the format '" + in.peek().text() + "' is not supported; use " + choices);
+    }
+    in.next();
+    // Hive writes STORED BY ICEBERG STORED AS PARQUET, where the second names the data files.
+    if (table.storage != Storage.ICEBERG || storage != Storage.HIVE_PARQUET) {
+      table.storage = storage;
+    }
+  }
+
+  private Statement.Transformed partitionField() {
+    if (!in.peek(1).isName()) {
+      return clauses.transformed();
+    }
+    Column column = clauses.column();
+    table.partitionColumns.add(column);
+    return new Statement.Transformed(column.name(), "identity");
+  }
+
+  private void buckets() {
+    List<String> columns = in.parenthesized(clauses::columnName);
+    List<Statement.Ordering> order =
+        in.accept("SORTED BY") ? in.parenthesized(clauses::ordering) : List.of();
+    in.expect("INTO");
+    int count = (int) in.integer("a number of buckets", 1, MAX_BUCKETS);
+    in.expect("BUCKETS");
+    table.buckets = new TableClauses.Buckets(columns, order, count);
+  }
+
+  private void rowFormat() {
+    if (in.at("SERDE")) {
+      throw in.error("a SERDE is not supported; use ROW FORMAT DELIMITED");
+    }
+    in.expect("DELIMITED");
+    table.rowFormat.put("field.delim", "\u0001");
+    rowSetting("FIELDS TERMINATED BY", "field.delim");
+    rowSetting("ESCAPED BY", "escape.delim");
+    rowSetting("COLLECTION ITEMS TERMINATED BY", "collection.delim");
+    rowSetting("MAP KEYS TERMINATED BY", "mapkey.delim");
+    rowSetting("LINES TERMINATED BY", "line.delim");
+    rowSetting("NULL DEFINED AS", "serialization.null.format");
+  }
+
+  private void rowSetting(String phrase, String key) {
+    if (in.accept(phrase)) {
+      String text = clauses.text("a character");
+      table.rowFormat.put(key, text.equals("\\N") ? text : SqlLexer.unescape(text));
+    }
+  }
+}
