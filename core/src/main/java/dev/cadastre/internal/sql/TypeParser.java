@@ -72,7 +72,8 @@ final class TypeParser {
       Type key = type(depth + 1);
       in.expect(",");
       Type value = type(depth + 1);
-      type = Types.MapType.ofOptional(++ids, ++ids, key, value);
+      ids += 2;
+      type = Types.MapType.ofOptional(ids - 1, ids, key, value);
     } else if (kind.is("ARRAY") || kind.is("LIST")) {
       Type element = type(depth + 1);
       type = Types.ListType.ofOptional(++ids, element);
