@@ -31,8 +31,12 @@
     <duckdb.version>2.0.0.1</duckdb.version>
     <iceberg.version>1.12.0</iceberg.version>
     <parquet.version>1.17.1</parquet.version>
+    <picocli.version>4.7.7</picocli.version>
+    <postgresql.version>42.7.15</postgresql.version>
     <slf4j.version>2.0.17</slf4j.version>
     <spark.version>4.1.4</spark.version>
+    <!-- The launchers set this: they need no archive, sources or Javadoc. -->
+    <release.skip>false</release.skip>
     <test.jvm.options>-Xmx2g -XX:TieredStopAtLevel=1</test.jvm.options>
     <!-- Spark reaches into these parts of the JDK. -->
     <spark.jvm.options>
@@ -116,6 +120,10 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.4.2</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>

@@ -1,0 +1,2 @@
+# Source this file from ~/.bashrc or ~/.zshrc, with cadastre on the PATH.
+eval "$(cadastre completion)"
