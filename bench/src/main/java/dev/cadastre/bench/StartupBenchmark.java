@@ -1,0 +1,65 @@
+package dev.cadastre.bench;
+
+import dev.cadastre.internal.engine.DuckDriver;
+import java.io.File;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.duckdb.DuckDBDriver;
+
+/** A selective query as a whole process, against a JVM that only opens DuckDB. */
+final class StartupBenchmark implements Benchmark {
+  private static final int RUNS = 15;
+
+  @Override
+  public String name() {
+    return "startup";
+  }
+
+  @Override
+  public void run(Bench bench, Figures figures) throws IOException {
+    Path data = bench.lineitem();
+    Path warehouse = bench.warehouse("lineitem", data);
+    long rows = bench.rows(data) / 64 + 1;
+    bench.cadastre(
+        warehouse, "optimize", "lineitem", "--sort", "l_shipdate", "--target-file-rows", rows);
+    String query = "SELECT count(*), sum(l_quantity) FROM lineitem WHERE l_shipdate = '1995-03-14'";
+
+    Path driver = codeOf(DuckDBDriver.class);
+    Path unpacked = bench.folder("driver");
+    DuckDriver.unpack(driver, unpacked);
+    Map<String, Bench.Trial> contestants = new LinkedHashMap<>();
+    contestants.put(
+        "Cadastre, selective query", () -> bench.cadastre(warehouse, "sql", query).seconds());
+    contestants.put("Bare JVM, DuckDB as shipped", () -> bare(driver));
+    contestants.put("Bare JVM, DuckDB unpacked", () -> bare(unpacked.resolve("duckdb.jar")));
+
+    // Taking turns spreads the machine's noise evenly.
+    Map<String, double[]> times = new LinkedHashMap<>();
+    for (int run = 0; run < RUNS; run++) {
+      for (Map.Entry<String, Bench.Trial> entry : contestants.entrySet()) {
+        times.computeIfAbsent(entry.getKey(), key -> new double[RUNS])[run] =
+            entry.getValue().measure();
+      }
+    }
+    Chart chart = figures.chart("Whole process", "seconds");
+    List<Double> medians = new ArrayList<>();
+    times.forEach((label, values) -> medians.add(chart.bar(label, Bench.median(values))));
+    figures.ratio("Cadastre over DuckDB as shipped", medians.get(0) / medians.get(1));
+    figures.ratio("Cadastre over DuckDB unpacked", medians.get(0) / medians.get(2));
+  }
+
+  private static double bare(Path driver) throws IOException {
+    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    String classPath = codeOf(BareJvm.class) + File.pathSeparator + driver;
+    return ProcessRun.of(List.of(java, "-cp", classPath, BareJvm.class.getName())).seconds();
+  }
+
+  private static Path codeOf(Class<?> type) {
+    return Path.of(URI.create(type.getProtectionDomain().getCodeSource().getLocation().toString()));
+  }
+}

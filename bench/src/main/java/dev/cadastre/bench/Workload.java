@@ -1,0 +1,75 @@
+package dev.cadastre.bench;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** A fixed mix of filter shapes. Two seeds give the same habits with other values. */
+enum Workload {
+  /** The lineitem filters of TPC-H's queries 6, 12, 14, 15 and 19. */
+  TPCH("lineitem", "l_shipdate,l_shipmode", "l_shipinstruct,l_shipdate"),
+  /** Keys of high cardinality beside a date. */
+  LOOKUPS("lineitem", "l_partkey,l_shipdate", "l_shipdate"),
+  /** A dashboard over real, skewed data. */
+  FLIGHTS("flights", "date,delay,origin", "date");
+
+  private static final int QUERIES = 200;
+
+  private final String table;
+  private final String curveKeys;
+  private final String sortKeys;
+
+  Workload(String table, String curveKeys, String sortKeys) {
+    this.table = table;
+    this.curveKeys = curveKeys;
+    this.sortKeys = sortKeys;
+  }
+
+  String label() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  String table() {
+    return table;
+  }
+
+  /** The columns that suit a peer's curve best, separated by commas. */
+  String curveKeys() {
+    return curveKeys;
+  }
+
+  String sortKeys() {
+    return sortKeys;
+  }
+
+  /** The filters that a layout may learn from. */
+  List<List<Term>> training() {
+    return filters(1);
+  }
+
+  /** The filters that it is scored on. */
+  List<List<Term>> test() {
+    return filters(2);
+  }
+
+  String query(String select, List<Term> filter) {
+    String where = filter.stream().map(Term::sql).collect(joining(" AND "));
+    return "SELECT " + select + " FROM " + table + " WHERE " + where;
+  }
+
+  private List<List<Term>> filters(int seed) {
+    Shapes shapes = new Shapes(new Draws(seed));
+    List<List<Term>> filters = new ArrayList<>();
+    for (int number = 0; number < QUERIES; number++) {
+      filters.add(
+          switch (this) {
+            case TPCH -> shapes.tpch(number);
+            case LOOKUPS -> shapes.lookups(number);
+            case FLIGHTS -> shapes.flights(number);
+          });
+    }
+    return filters;
+  }
+}
