@@ -1,0 +1,90 @@
+package dev.cadastre.internal.layout;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.TreeMap;
+import java.util.Collection;
+import java.util.List;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Guesses the queries to come from those logged, so that a layout fits their habits and not their
+ * literals. What recurs in the log is expected again. What occurs once stands for something new of
+ * the same shape, as in the Good-Turing estimate.
+ */
+final class Habits {
+  /** A shape with fewer queries than this says nothing about how its literals vary. */
+  private static final int EVIDENCE = 4;
+
+  private final Map<Filter, Shape> shapes = new HashMap<>();
+  private final List<Query> log;
+
+  private record Shape(List<Query> queries, Map<Integer, Literals> literals) {}
+
+  Habits(List<Query> log, Sample sample) {
+    this.log = Digest.merged(log);
+    for (List<Query> queries : byShape(this.log)) {
+      Map<Integer, Literals> literals = new TreeMap<>();
+      for (int column : Digest.columns(queries)) {
+        if (sample.has(column) && queries.size() >= EVIDENCE) {
+          literals.put(column, new Literals(queries, column, sample.column(column)));
+        }
+      }
+      Shape shape = new Shape(queries, literals);
+      queries.forEach(query -> shapes.put(query.filter(), shape));
+    }
+  }
+
+  /** Groups the queries that differ only in their literals. */
+  static Collection<List<Query>> byShape(List<Query> log) {
+    Map<String, List<Query>> groups = new LinkedHashMap<>();
+    for (Query query : log) {
+      StringBuilder shape = new StringBuilder();
+      describe(query.filter(), shape);
+      groups.computeIfAbsent(shape.toString(), key -> new ArrayList<>()).add(query);
+    }
+    return groups.values();
+  }
+
+  private static void describe(Filter filter, StringBuilder shape) {
+    if (filter instanceof Filter.Term term) {
+      shape.append(term.column());
+      shape.append(term instanceof Filter.Compare c ? c.operator() : term.getClass().getName());
+    } else {
+      shape.append(filter instanceof Filter.And ? '&' : '|');
+      (filter instanceof Filter.And and ? and.parts() : ((Filter.Or) filter).parts())
+          .forEach(part -> describe(part, shape));
+      shape.append(')');
+    }
+  }
+
+  /** Equally likely future queries. */
+  List<Filter> imagine(int count, long seed) {
+    SplittableRandom random = new SplittableRandom(seed);
+    List<Filter> imagined = new ArrayList<>();
+    for (Query query : Digest.draw(log, count)) {
+      imagined.add(query.weight() >= 2 ? query.filter() : vary(query.filter(), random));
+    }
+    return imagined;
+  }
+
+  private Filter vary(Filter filter, SplittableRandom random) {
+    Shape shape = requireNonNull(shapes.get(filter));
+    Map<Integer, Iterator<Filter.Term>> fresh = new HashMap<>();
+    boolean first = true;
+    for (Map.Entry<Integer, Literals> entry : shape.literals().entrySet()) {
+      Filter donor =
+          first ? filter : shape.queries().get(random.nextInt(shape.queries().size())).filter();
+      fresh.put(entry.getKey(), entry.getValue().vary(donor, random).iterator());
+      first = false;
+    }
+    return filter.map(
+        term -> {
+          Iterator<Filter.Term> terms = fresh.get(term.column());
+          return terms == null ? term : terms.next();
+        });
+  }
+}

@@ -1,0 +1,136 @@
+package dev.cadastre.internal.layout;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.stream.Stream;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Compares a learned tree with the best sort and curves on held-back queries. */
+public final class LayoutChooser {
+  private static final int MOST_KEYS = 4;
+  private static final int KEY_CANDIDATES = 6;
+  private static final int HELD_BACK_ONE_IN = 3;
+  private static final int FEWEST_TO_HOLD_BACK = 12;
+  private static final int TRIAL_QUERIES = 512;
+  private static final int TRIAL_ROWS_A_LEAF = 48;
+  private static final int FEWEST_TRIAL_ROWS = 4096;
+  private static final int MOST_SEARCH_LEAVES = 128;
+
+  /** A more complex layout, or one more key, must read less than this share of the simpler. */
+  private static final double WORTH_IT = 0.98;
+
+  private final Sample sample;
+  private final Sizes sizes;
+  private final List<Query> training = new ArrayList<>();
+  private final List<Query> heldBack = new ArrayList<>();
+
+  private LayoutChooser(Sample sample, List<Query> digest, Sizes sizes) {
+    this.sample = sample;
+    this.sizes = sizes;
+    for (List<Query> shape : Habits.byShape(digest)) {
+      for (int i = 0; i < shape.size(); i++) {
+        Query query = shape.get(i);
+        // A query that recurs, or is alone of its kind, is on both sides: it will come again.
+        boolean shared = query.weight() >= 2 || shape.size() < HELD_BACK_ONE_IN || digest.size() < FEWEST_TO_HOLD_BACK;
+        boolean held = i % HELD_BACK_ONE_IN == HELD_BACK_ONE_IN - 1;
+        if (shared) {
+          training.add(query);
+          heldBack.add(query);
+        } else if (held) {
+          heldBack.add(new Query(query.filter(), query.weight()));
+        } else {
+          training.add(query);
+        }
+      }
+    }
+  }
+
+  /** The best layout for a log; the packed one when no query filters a sampled column. */
+  public static Choice choose(Sample sample, List<Query> log, Sizes sizes) {
+    List<Query> digest = Digest.of(log, sample);
+    List<Key> keys = Digest.columns(digest).stream().map(Key::ascending).toList();
+    if (keys.isEmpty()) {
+      Routing routing = Router.route(Layout.PACKED, "", sample, sizes);
+      return new Choice(Layout.PACKED, routing, new Share(1, 1), List.of());
+    }
+    keys.parallelStream().forEach(key -> sample.column(key.column()));
+    LayoutChooser chooser = new LayoutChooser(sample, digest, sizes);
+    // The tree usually wins, so it is learned while the comparison runs.
+    CompletableFuture<List<Candidate>> comparison =
+        CompletableFuture.supplyAsync(() -> chooser.compare(keys));
+    Choice tree = chooser.build(Layout.Strategy.TREE, keys, digest, log);
+    List<Candidate> candidates = comparison.join();
+    Candidate winner = candidates.get(0);
+    Choice built =
+        winner.strategy() == Layout.Strategy.TREE
+            ? tree
+            : chooser.build(winner.strategy(), winner.keys(), digest, log);
+    return new Choice(built.layout(), built.routing(), built.predicted(), candidates);
+  }
+
+  private Choice build(
+      Layout.Strategy strategy, List<Key> keys, List<Query> digest, List<Query> log) {
+    Layout bare = new Layout(Layout.newId(), strategy, keys, digest, Node.LEAF);
+    Router router = new Router(bare, Cell.of(sample), sizes, true);
+    Node tree = router.extend("");
+    Routing routing = router.route(tree, "");
+    return new Choice(
+        bare.withTree(tree), routing, CostModel.predict(log, sample, routing), List.of());
+  }
+
+  private List<Candidate> compare(List<Key> keys) {
+    QueryBits known = CostModel.expected(training, sample, TRIAL_QUERIES);
+    QueryBits unseen = CostModel.expected(heldBack, sample, TRIAL_QUERIES);
+    List<Key> curveKeys = bestKeys(Layout.Strategy.HILBERT, keys, known);
+    List<Candidate> candidates = new ArrayList<>();
+    candidates.add(trial(Layout.Strategy.SORT, bestKeys(Layout.Strategy.SORT, keys, known), unseen, sizes));
+    if (curveKeys.size() > 1) {
+      candidates.add(trial(Layout.Strategy.HILBERT, curveKeys, unseen, sizes));
+      candidates.add(trial(Layout.Strategy.ZORDER, curveKeys, unseen, sizes));
+    }
+    candidates.add(trial(Layout.Strategy.TREE, keys, unseen, sizes));
+    Candidate winner = candidates.get(0);
+    for (Candidate candidate : candidates) {
+      winner = cost(candidate) < WORTH_IT * cost(winner) ? candidate : winner;
+    }
+    candidates.remove(winner);
+    candidates.sort(Comparator.comparingDouble(LayoutChooser::cost));
+    candidates.add(0, winner);
+    return List.copyOf(candidates);
+  }
+
+  /** Adds the key that helps most, for as long as one does. */
+  private List<Key> bestKeys(Layout.Strategy strategy, List<Key> keys, QueryBits queries) {
+    long leafRows = Math.min(sizes.fileRows(), sizes.blockRows());
+    long coarse = Math.max(leafRows, sample.rows() / MOST_SEARCH_LEAVES);
+    List<Key> best = List.of();
+    double bestCost = Double.MAX_VALUE;
+    for (int count = 0; count < MOST_KEYS && best.size() == count; count++) {
+      List<Key> chosen = best;
+      bestCost *= WORTH_IT;
+      for (Key key : keys.subList(0, Math.min(KEY_CANDIDATES, keys.size()))) {
+        if (!chosen.contains(key)) {
+          List<Key> more = Stream.concat(chosen.stream(), Stream.of(key)).toList();
+          double cost = cost(trial(strategy, more, queries, new Sizes(coarse, Long.MAX_VALUE)));
+          best = cost < bestCost ? more : best;
+          bestCost = Math.min(cost, bestCost);
+        }
+      }
+    }
+    return best;
+  }
+
+  private Candidate trial(Layout.Strategy strategy, List<Key> keys, QueryBits queries, Sizes at) {
+    long leaves = sample.rows() / Math.max(1, Math.min(at.fileRows(), at.blockRows()));
+    long rows = Math.max(FEWEST_TRIAL_ROWS, Math.min(sample.size(), leaves * TRIAL_ROWS_A_LEAF));
+    Cell some = Cell.of(sample).thinned((int) rows);
+    Layout layout = new Layout("", strategy, keys, training, Node.LEAF);
+    Routing routing = new Router(layout, some, at, false).route(Node.LEAF, "");
+    return new Candidate(strategy, keys, CostModel.predict(queries, some, routing));
+  }
+
+  /** Engines skip by both, and with few files only row groups tell layouts apart. */
+  private static double cost(Candidate candidate) {
+    return Math.sqrt(candidate.heldBack().files() * candidate.heldBack().rowGroups());
+  }
+}

@@ -1,0 +1,77 @@
+package dev.cadastre.internal.layout;
+import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.LongStream;
+import java.util.List;
+import static java.util.Objects.requireNonNull;
+
+/** A uniform sample of a table's rows, by field id. Columns are ranked when first used. */
+public final class Sample {
+  /** The sample size wanted. */
+  public static final int ROWS = 150_000;
+
+  private final Map<Integer, List<@Nullable Object>> values;
+  private final Map<Integer, RankedColumn> ranked = new ConcurrentHashMap<>();
+  private final int size;
+  private final long rows;
+
+  private Sample(Map<Integer, List<@Nullable Object>> values, int size, long rows) {
+    this.values = values;
+    this.size = size;
+    this.rows = rows;
+  }
+
+  /**
+   * A sample that stands for {@code rows} rows. One that routes a write must hold the column of
+   * {@link Key#POSITION}; in any other, a row's place in the sample stands in for it.
+   */
+  public static Sample of(Map<Integer, List<@Nullable Object>> columns, long rows) {
+    int size = columns.values().stream().mapToInt(List::size).max().orElse(0);
+    if (columns.values().stream().anyMatch(column -> column.size() != size)) {
+      throw new IllegalArgumentException("The sample's columns differ in length");
+    }
+    return new Sample(Map.copyOf(columns), size, Math.max(rows, size));
+  }
+
+  /** The rows in the sample. */
+  public int size() {
+    return size;
+  }
+
+  /** The rows that the sample stands for. */
+  public long rows() {
+    return rows;
+  }
+
+  public boolean has(int column) {
+    return column == Key.POSITION.column() || values.containsKey(column);
+  }
+
+  /** A column's values, row by row. */
+  public List<@Nullable Object> values(int column) {
+    List<@Nullable Object> found = values.get(column);
+    if (found == null && column == Key.POSITION.column()) {
+      return LongStream.range(0, size).<@Nullable Object>mapToObj(place -> place).toList();
+    }
+    return requireNonNull(found, "a column that was not sampled");
+  }
+
+  /** How many different values of a column the sample holds. */
+  public int distinct(int column) {
+    return column(column).top();
+  }
+
+  boolean isWhole() {
+    return size == rows;
+  }
+
+  RankedColumn column(int column) {
+    return ranked.computeIfAbsent(column, id -> RankedColumn.of(values(id)));
+  }
+
+  /** How many rows of the sample stand for this many of the table. */
+  double scaled(long tableRows) {
+    return rows == 0 ? 1 : (double) tableRows * size / rows;
+  }
+}

@@ -1,0 +1,95 @@
+package dev.cadastre.internal.layout;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.IdentityHashMap;
+import java.util.List;
+import static java.util.stream.Collectors.groupingBy;
+
+/**
+ * Learns cuts from queries. The cut that gains most at once is often not the best, so at each node
+ * several are played out to a whole greedy subtree, and the one that ends best is kept.
+ */
+final class TreeLearner implements Cutter {
+  private static final int IMAGINED_QUERIES = (int) Tune.d("imagined", 1024);
+  private static final int ROWS_A_LEAF = (int) Tune.d("leafrows", 64);
+  private static final int FEWEST_ROWS = (int) Tune.d("fewest", 1024);
+  private static final int PROBE_ROWS = 4096;
+
+  /** Leaves times openings that one level of the tree may play out. */
+  private static final int EFFORT = (int) Tune.d("effort", 1024);
+  private static final int MOST_OPENINGS = (int) Tune.d("openings", 16);
+
+  /** Past this depth cuts only halve, which bounds the nesting of the SQL that routes rows. */
+  private static final int FREE_DEPTH = 40;
+
+  private final List<Key> keys;
+  private final List<Axis> axes = new ArrayList<>();
+  private final QueryBits queries;
+
+  TreeLearner(Sample sample, List<Key> keys, List<Query> log) {
+    this.keys = keys;
+    List<Integer> columns = keys.stream().map(Key::column).toList();
+    List<Filter> imagined = new Habits(log, sample).imagine(IMAGINED_QUERIES, 1);
+    queries = new QueryBits(imagined, columns, sample);
+    Map<Integer, List<Filter.Term>> terms =
+        imagined.stream().flatMap(Filter::terms).collect(groupingBy(Filter.Term::column));
+    Cell probe = Cell.of(sample).thinned(PROBE_ROWS);
+    for (int column : columns) {
+      axes.add(new Axis(column, columns, terms.getOrDefault(column, List.of()), probe));
+    }
+  }
+
+  @Override
+  public Node cut(Cell cell, int parts, Grain grain) {
+    int level = grain.parts(cell.sample().size());
+    int openings = grain.thorough() ? Math.max(1, Math.min(MOST_OPENINGS, EFFORT / level)) : 1;
+    return grow(cell, parts, grain, openings);
+  }
+
+  private Node grow(Cell cell, int parts, Grain grain, int openings) {
+    if (parts <= 1 && cell.size() <= grain.max()) {
+      return Node.LEAF;
+    } else if (cell.path().size() >= FREE_DEPTH) {
+      return new CurveCutter(keys, Curve.zOrder(keys.size())).cut(cell, Math.max(2, parts), grain);
+    }
+    int rowLimit = parts <= 3 && grain.thorough() ? 4 * FEWEST_ROWS : Math.max(FEWEST_ROWS, parts * ROWS_A_LEAF);
+    Rehearsal rehearsal = new Rehearsal(axes, queries, cell, rowLimit, grain);
+    List<Plan> plans = new ArrayList<>();
+    for (Rehearsal.Move move : varied(rehearsal.openings(), openings)) {
+      plans.add(new Plan(move, rehearsal.play(move, parts)));
+    }
+    plans.sort(
+        Comparator.comparingInt((Plan plan) -> Math.max(parts, plan.leaves()))
+            .thenComparingDouble(plan -> -plan.outcome().gain()));
+    for (Plan plan : plans) {
+      Cut cut = axes.get(plan.move().axis()).cutBelow(plan.move().rank());
+      Cell.Halves halves = cell.split(cut);
+      if (Math.min(halves.left().size(), halves.right().size()) >= grain.min()) {
+        Node left = grow(halves.left(), plan.outcome().leftLeaves(), grain, openings);
+        return new Node.Split(cut, left, grow(halves.right(), parts - left.leaves(), grain, openings));
+      }
+    }
+    int needed = cell.size() > grain.max() ? Math.max(2, parts) : Math.min(parts, grain.parts(cell.size()));
+    return new CurveCutter(keys, Curve.zOrder(keys.size())).cut(cell, needed, grain);
+  }
+
+  /** The best move on each axis, then the second best on each, and so on. */
+  private List<Rehearsal.Move> varied(List<Rehearsal.Move> moves, int count) {
+    int[] taken = new int[axes.size()];
+    Map<Rehearsal.Move, Double> promise = new IdentityHashMap<>();
+    for (Rehearsal.Move move : moves) {
+      promise.put(move, move.merit() / (1 + Tune.d("vary", 0.5) * taken[move.axis()]++));
+    }
+    return moves.stream()
+        .sorted(Comparator.comparingDouble(move -> -promise.getOrDefault(move, 0.0)))
+        .limit(count)
+        .toList();
+  }
+
+  private record Plan(Rehearsal.Move move, Rehearsal.Outcome outcome) {
+    int leaves() {
+      return outcome.leftLeaves() + outcome.rightLeaves();
+    }
+  }
+}

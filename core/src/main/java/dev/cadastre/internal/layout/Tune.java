@@ -1,0 +1,11 @@
+package dev.cadastre.internal.layout;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Map;
+
+final class Tune {
+  private static final Map<String, Double> CACHE = new ConcurrentHashMap<>();
+  private Tune() {}
+  static double d(String name, double fallback) {
+    return CACHE.computeIfAbsent(name, n -> Double.parseDouble(System.getProperty(n, "" + fallback)));
+  }
+}
