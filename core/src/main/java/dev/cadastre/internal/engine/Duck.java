@@ -1,20 +1,29 @@
 package dev.cadastre.internal.engine;
 
-import dev.cadastre.CadastreException;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.HashSet;
+import dev.cadastre.internal.text.Sql;
+import java.util.function.Supplier;
+import java.util.ArrayDeque;
 import java.util.List;
-import java.util.Properties;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicInteger;
+import org.duckdb.DuckDBAppender;
 import org.duckdb.DuckDBConnection;
+import dev.cadastre.internal.text.Folders;
+import java.nio.file.Path;
+import java.util.Deque;
+import org.duckdb.DuckDBScalarFunction;
+import java.util.Properties;
+import java.util.HashMap;
+import java.sql.ResultSet;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.ArrayList;
 import org.jspecify.annotations.Nullable;
+import dev.cadastre.CadastreException;
+import java.util.Map;
+import java.sql.SQLException;
+import org.duckdb.DuckDBFunctions;
+import org.duckdb.DuckDBColumnType;
+import java.sql.PreparedStatement;
+import org.duckdb.DuckDBScalarFunctionBuilder;
+import java.sql.Statement;
 
 /** One embedded DuckDB database, with its memory limit, scratch folder and time zone set. */
 public final class Duck implements AutoCloseable {
@@ -28,15 +37,27 @@ public final class Duck implements AutoCloseable {
     void visit(ResultSet row) throws SQLException;
   }
 
+  /** Appends rows to a new table. */
+  public interface Filler {
+    void fill(DuckDBAppender rows) throws SQLException;
+  }
+
+  /** Something to undo, which needs no checked exception. */
+  public interface Scope extends AutoCloseable {
+    @Override
+    void close();
+  }
+
   private final DuckDBConnection connection;
   private final Path scratch;
   private final AtomicInteger names = new AtomicInteger();
-  private final Set<String> functions = new HashSet<>();
+  private final Map<String, DuckDBScalarFunction> functions = new HashMap<>();
+  private final Deque<Runnable> leftovers = new ArrayDeque<>();
   private volatile @Nullable PreparedStatement running;
+  private volatile boolean cancelled;
+  private boolean inTransaction;
 
-  /**
-   * Opens a database that may use {@code memoryBytes} and spills into the folder {@code scratch}.
-   */
+  /** Opens a database that may use {@code memoryBytes} and spills into the folder {@code scratch}. */
   public Duck(long memoryBytes, Path scratch) {
     this.scratch = scratch;
     Properties settings = new Properties();
@@ -46,13 +67,11 @@ public final class Duck implements AutoCloseable {
     settings.setProperty("temp_directory", scratch.resolve("spill").toString());
     settings.setProperty("jdbc_stream_results", "true");
     try {
-      connection =
-          (DuckDBConnection) new org.duckdb.DuckDBDriver().connect("jdbc:duckdb:", settings);
+      connection = (DuckDBConnection) new org.duckdb.DuckDBDriver().connect("jdbc:duckdb:", settings);
     } catch (SQLException e) {
       throw DuckErrors.translate(e);
     }
-    execute("SET TimeZone = 'UTC'");
-    execute("SET Calendar = 'gregorian'");
+    execute("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET enable_geoparquet_conversion = false");
   }
 
   public void execute(String sql) {
@@ -85,19 +104,35 @@ public final class Duck implements AutoCloseable {
     return list(sql, reader).get(0);
   }
 
+  /** The number that a query returns. */
   public long count(String sql) {
     return one(sql, row -> row.getLong(1));
   }
 
+  /** How many rows a query returns. */
+  public long rowsOf(String query) {
+    return count("SELECT count(*) FROM (" + query + ")");
+  }
+
+  /** The names and SQL types of a query's columns, in order. */
+  public List<Column> describe(String query) {
+    return list("DESCRIBE " + query, row -> new Column(row.getString(1), row.getString(2)));
+  }
+
+  /** A column of a query. */
+  public record Column(String name, String type) {}
+
   /** Prepares a statement that {@link #cancel} can stop. The caller closes it. */
   public PreparedStatement prepare(String sql) throws SQLException {
+    checkCancelled();
     PreparedStatement statement = connection.prepareStatement(sql);
     running = statement;
     return statement;
   }
 
-  /** Stops the statement now running, if any. Safe from any thread. */
+  /** Stops the running statement, and refuses others until {@link #resume}. Safe from any thread. */
   public void cancel() {
+    cancelled = true;
     PreparedStatement statement = running;
     try {
       if (statement != null && !statement.isClosed()) {
@@ -108,39 +143,120 @@ public final class Duck implements AutoCloseable {
     }
   }
 
-  /** How much of the running statement is done, from 0 to 1. Safe from any thread. */
-  public double progress() {
-    try {
-      return running instanceof org.duckdb.DuckDBPreparedStatement statement
-          ? Math.max(0, statement.getQueryProgress().getPercentage() / 100)
-          : 0;
-    } catch (SQLException e) {
-      return 0;
+  public void resume() {
+    cancelled = false;
+  }
+
+  public void checkCancelled() {
+    if (cancelled) {
+      throw new CadastreException(CadastreException.Kind.CANCELLED, "Cancelled.", null);
     }
   }
 
-  /** A name for a temporary table or view that no user's table has. */
+  /** Closing the scope removes the tables, views and folders that were made while it was open. */
+  public Scope scope() {
+    int before = leftovers.size();
+    return () -> {
+      while (leftovers.size() > before) {
+        leftovers.pop().run();
+      }
+    };
+  }
+
+  /** Runs work in a {@link #scope}. */
+  public <T> T scoped(Supplier<T> work) {
+    Scope scope = scope();
+    try (scope) {
+      return work.get();
+    }
+  }
+
+  /** Fixes {@code now()} until the result is closed. Inside another transaction it does nothing. */
+  public Scope transaction() {
+    if (inTransaction) {
+      return () -> {};
+    }
+    execute("BEGIN");
+    inTransaction = true;
+    return () -> {
+      inTransaction = false;
+      // After an error DuckDB takes this for a rollback.
+      tidy("COMMIT");
+    };
+  }
+
+  /** Runs a statement that cleans up, even after a cancellation or an error. */
+  public void tidy(String sql) {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(sql);
+    } catch (SQLException e) {
+      // Only a failed transaction refuses, and its rollback undoes the same things.
+    }
+  }
+
+  /** A quoted name for a temporary table that lasts as long as the current scope. */
+  public String newTable(String purpose) {
+    String name = Sql.name(newName(purpose));
+    leftovers.push(() -> tidy("DROP TABLE IF EXISTS temp." + name));
+    return name;
+  }
+
+  /** Keeps a query's rows, in its order, in a temporary table. */
+  public String keep(String purpose, String query) {
+    String table = newTable(purpose);
+    execute("CREATE TEMP TABLE " + table + " AS " + query);
+    return table;
+  }
+
+  /** A temporary table with these column definitions, filled from Java. */
+  public String fill(String purpose, String columns, Filler filler) {
+    String table = newTable(purpose);
+    execute("CREATE TEMP TABLE " + table + " (" + columns + ")");
+    try (DuckDBAppender rows =
+        connection.createAppender("temp", "main", table.substring(1, table.length() - 1))) {
+      filler.fill(rows);
+    } catch (SQLException e) {
+      throw DuckErrors.translate(e);
+    }
+    return table;
+  }
+
+  /** A temporary view that lasts as long as the current scope. */
+  public String view(String purpose, String query) {
+    String name = Sql.name(newName(purpose));
+    execute("CREATE TEMP VIEW " + name + " AS " + query);
+    leftovers.push(() -> tidy("DROP VIEW IF EXISTS temp." + name));
+    return name;
+  }
+
+  /** A name that no user's table has. */
   public String newName(String purpose) {
     return "cadastre$" + purpose + "_" + names.incrementAndGet();
   }
 
-  /** A new empty folder in the scratch space. */
+  /** A new empty folder in the scratch space, which lasts as long as the current scope. */
   public Path newFolder(String purpose) {
-    try {
-      return Files.createDirectories(scratch.resolve(purpose + "-" + names.incrementAndGet()));
-    } catch (IOException e) {
-      throw CadastreException.failure("Cannot write to the scratch folder", e);
+    Path folder = scratch.resolve(purpose + "-" + names.incrementAndGet());
+    leftovers.push(() -> Folders.delete(folder));
+    return Folders.create(folder);
+  }
+
+  /** Registers a Java function on first use, and returns the one that bears the name. */
+  public DuckDBScalarFunction function(
+      String name, List<DuckDBColumnType> parameters, DuckDBColumnType result, DuckDBScalarFunction body) {
+    if (!functions.containsKey(name)) {
+      try (DuckDBScalarFunctionBuilder builder = DuckDBFunctions.scalarFunction()) {
+        builder.withName(name).withParameters(parameters.toArray(new DuckDBColumnType[0]));
+        if (body instanceof Checksum.Tally) {
+          builder.withVolatile();
+        }
+        builder.withReturnType(result).withVectorizedFunction(body).register(connection);
+      } catch (SQLException e) {
+        throw DuckErrors.translate(e);
+      }
+      functions.put(name, body);
     }
-  }
-
-  /** Whether a Java function of this name has yet to be registered; true once for each name. */
-  public boolean claimFunction(String name) {
-    return functions.add(name);
-  }
-
-  /** The connection itself, for appenders and Java functions. */
-  public DuckDBConnection connection() {
-    return connection;
+    return functions.getOrDefault(name, body);
   }
 
   @Override

@@ -13,7 +13,10 @@ public final class DuckErrors {
   private static final Set<String> FAILURES =
       Set.of("IO", "INTERNAL", "FATAL", "Serialization", "Permission", "Connection");
 
-  private DuckErrors() {}
+  private static final Pattern DAMAGE =
+    Pattern.compile("No magic bytes|too small to be a Parquet|TProtocolException|Footer length|ecompression fail");
+
+private DuckErrors() {}
 
   public static CadastreException translate(SQLException error) {
     String message = Objects.toString(error.getMessage(), "DuckDB failed");
@@ -31,7 +34,13 @@ public final class DuckErrors {
           "Out of memory: " + firstLine + ". Raise --memory, or free space in the scratch folder.",
           error);
     }
-    boolean failure = FAILURES.contains(category) && !cause.startsWith("No files found");
+    if (DAMAGE.matcher(cause).find()) {
+  return new CadastreException(
+      CadastreException.Kind.BAD_INPUT,
+      "A Parquet file is damaged: " + cause.lines().findFirst().orElse("") + ". Restore it from a copy.",
+      error);
+}
+boolean failure = FAILURES.contains(category) && !cause.startsWith("No files found");
     return new CadastreException(
         failure ? CadastreException.Kind.FAILURE : CadastreException.Kind.BAD_INPUT, cause, error);
   }

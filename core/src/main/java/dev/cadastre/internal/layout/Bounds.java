@@ -1,5 +1,7 @@
 package dev.cadastre.internal.layout;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +26,7 @@ public record Bounds(
     } else if (!mayHaveValue) {
       return false;
     } else if (term instanceof Filter.In in) {
-      return in.values().stream().anyMatch(value -> minVersus(value) <= 0 && maxVersus(value) >= 0);
+      return !in.between(min, max).isEmpty();
     } else if (term instanceof Filter.Compare compare) {
       int low = minVersus(compare.value());
       int high = maxVersus(compare.value());
@@ -46,5 +48,24 @@ public record Bounds(
 
   private int maxVersus(Object value) {
     return max == null ? 1 : Values.compare(max, value);
+  }
+
+  /** The bounds of rows that all have one value. */
+  public static Bounds only(@Nullable Object value) {
+    return new Bounds(value, value, value == null, value != null);
+  }
+
+  /** These bounds, for a floating-point column that may also hold NaN. */
+  public Bounds withNaN() {
+    return new Bounds(min, Double.NaN, mayHaveNull, mayHaveValue);
+  }
+
+  /** Whether two blocks may hold the same value. */
+  public boolean overlaps(Bounds other) {
+    boolean known = min != null && max != null && other.min != null && other.max != null;
+    if (!known) {
+      return mayHaveValue ? other.mayHaveValue || mayHaveNull : other.mayHaveNull;
+    }
+    return other.maxVersus(requireNonNull(min)) >= 0 && other.minVersus(requireNonNull(max)) <= 0;
   }
 }

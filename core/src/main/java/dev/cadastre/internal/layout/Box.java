@@ -60,7 +60,6 @@ final class Box {
       return List.of(all.on(axis, 0, 0));
     } else if (term instanceof Filter.In in) {
       return in.values().stream()
-          .sorted(Values::compare)
           .map(value -> all.on(axis, column.ceiling(value), column.floor(value)))
           .toList();
     } else if (term instanceof Filter.Compare compare) {

@@ -1,4 +1,6 @@
 package dev.cadastre.internal.layout;
+
+import java.util.stream.Stream;
 import java.util.function.IntFunction;
 import java.util.Map;
 import java.util.HashMap;
@@ -37,9 +39,10 @@ public final class CostModel {
   }
 
   static QueryBits expected(List<Query> log, Sample sample, int count) {
-    List<Integer> columns = Digest.columns(log).stream().filter(sample::has).toList();
-    // Not the seed that learners use, or their luck would count as a gain.
-    return new QueryBits(new Habits(log, sample).imagine(count, 2), columns, sample);
+    List<Integer> columns = Stream.concat(Digest.columns(log).stream().filter(sample::has), sample.partitionFields().stream()).toList();
+// Not the seed that learners use, or their luck would count as a gain.
+List<Filter> imagined = new Habits(log, sample).imagine(count, 2);
+return new QueryBits(imagined.stream().map(sample::withPartitions).toList(), columns, sample);
   }
 
   static Share predict(QueryBits queries, Cell all, Routing routing) {

@@ -43,14 +43,10 @@ public final class Digest {
   }
 
   /** A few hundred small queries with the habits of the log, on its most used sampled columns. */
-  static List<Query> of(List<Query> log, Sample sample) {
+  public static List<Query> of(List<Query> log, Sample sample) {
     List<Integer> kept = columns(log).stream().filter(sample::has).limit(COLUMNS).toList();
-    List<Query> distinct = merged(log);
-    if (distinct.size() > QUERIES) {
-      // Weights count the draws, so that a query is only taken as recurring if it weighs that much.
-      distinct = merged(draw(distinct, QUERIES).stream().map(q -> new Query(q.filter(), 1)).toList());
-    }
-    return merged(distinct.stream().map(q -> new Query(small(q.filter(), kept), q.weight())).toList());
+    // Weights count the draws, so that a query is only taken as recurring if it weighs that much.
+return merged(atMost(log, QUERIES).stream().map(q -> new Query(small(q.filter(), kept), q.weight())).toList());
   }
 
   /** Queries in proportion to their weights, evenly over the shapes. */
@@ -79,7 +75,7 @@ public final class Digest {
           ? in
           : new Filter.In(
               in.column(),
-              spaced(in.values().stream().sorted(Values::compare).toList(), Box.LIMIT));
+              spaced(in.values(), Box.LIMIT));
     } else if (filter instanceof Filter.Term) {
       return filter;
     }
@@ -100,5 +96,11 @@ public final class Digest {
         : IntStream.range(0, limit)
             .mapToObj(i -> all.get((int) ((long) i * (all.size() - 1) / (limit - 1))))
             .toList();
+  }
+
+  /** The log itself or, if it has more different filters than this, a fair draw from it. */
+  public static List<Query> atMost(List<Query> log, int limit) {
+    List<Query> distinct = merged(log);
+    return distinct.size() <= limit ? distinct : merged(draw(distinct, limit).stream().map(query -> new Query(query.filter(), 1)).toList());
   }
 }

@@ -1,5 +1,8 @@
 package dev.cadastre.internal.layout;
 
+import java.util.Collections;
+import org.jspecify.annotations.Nullable;
+
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -33,9 +36,30 @@ public sealed interface Filter {
       this.symbol = symbol;
     }
 
-    public String symbol() {
-      return symbol;
-    }
+    public String symbol() { return symbol; }
+
+/** The operator that holds where this one does not, nulls aside. */
+public Operator negated() {
+  return switch (this) {
+    case LESS -> AT_LEAST;
+    case AT_MOST -> GREATER;
+    case EQUAL -> NOT_EQUAL;
+    case NOT_EQUAL -> EQUAL;
+    case AT_LEAST -> LESS;
+    case GREATER -> AT_MOST;
+  };
+}
+
+/** The operator for the same comparison with its sides swapped. */
+public Operator mirrored() {
+  return switch (this) {
+    case LESS -> GREATER;
+    case AT_MOST -> AT_LEAST;
+    case AT_LEAST -> AT_MOST;
+    case GREATER -> LESS;
+    case EQUAL, NOT_EQUAL -> this;
+  };
+}
   }
 
   /** A condition on one column. */
@@ -45,7 +69,20 @@ public sealed interface Filter {
 
   record Compare(int column, Operator operator, Object value) implements Term {}
 
-  record In(int column, List<Object> values) implements Term {}
+  /** The values are kept distinct and in order. */
+record In(int column, List<Object> values) implements Term {
+  public In {
+    values = values.stream().distinct().sorted(Values::compare).toList();
+  }
+
+  /** The values from {@code min} to {@code max}; a null leaves that end open. */
+  public List<Object> between(@Nullable Object min, @Nullable Object max) {
+    int from = min == null ? 0 : Collections.binarySearch(values, min, Values::compare);
+    int to = max == null ? -values.size() - 1 : Collections.binarySearch(values, max, Values::compare);
+    int first = from >= 0 ? from : -from - 1;
+    return values.subList(first, Math.max(first, to >= 0 ? to + 1 : -to - 1));
+  }
+}
 
   record IsNull(int column) implements Term {}
 
@@ -55,7 +92,12 @@ public sealed interface Filter {
 
   record Or(List<Filter> parts) implements Filter {}
 
-  static Filter and(List<Filter> parts) {
+  /** Rows with this value, or with null. */
+static Filter equalTo(int column, @Nullable Object value) {
+  return value == null ? new IsNull(column) : new Compare(column, Operator.EQUAL, value);
+}
+
+static Filter and(List<Filter> parts) {
     Set<Filter> flat = new LinkedHashSet<>();
     parts.forEach(part -> flat.addAll(part instanceof And and ? and.parts() : List.of(part)));
     if (flat.contains(NONE)) {

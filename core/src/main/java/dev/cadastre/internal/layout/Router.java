@@ -1,4 +1,6 @@
 package dev.cadastre.internal.layout;
+
+import java.util.Optional;
 import java.util.ArrayList;
 import org.jspecify.annotations.Nullable;
 import java.util.List;
@@ -40,13 +42,33 @@ public final class Router {
 
   Routing route(Node tree, String region) {
     files.clear();
+if (!all.sample().partitionFields().isEmpty()) {
+  Node partitioned = divide(all, all.sample().partitionFields());
+  return new Routing(partitioned, List.copyOf(files));
+}
     String known = reachable(tree, region);
     Node routed = follow(tree.at(known).orElseThrow(), known, enter(tree, known));
     return new Routing(routed, List.copyOf(files));
   }
 
-  Node extend(String region) {
-    Node tree = layout.tree();
+  /** Cuts until each cell is one partition, then lays each out by itself. */
+private Node divide(Cell cell, List<Integer> fields) {
+  if (fields.isEmpty() || cell.size() == 0) {
+    return addFiles(cut(cell, file), "", cell);
+  }
+  Optional<Border> border = Border.nearMiddle(cell, List.of(Key.ascending(fields.get(0))), 2, new Grain(1, 1, 1, false));
+  if (border.isEmpty()) {
+    return divide(cell, fields.subList(1, fields.size()));
+  }
+  Cell.Halves halves = cell.split(border.get().cut());
+  return new Node.Split(border.get().cut(), divide(halves.left(), fields), divide(halves.right(), fields));
+}
+
+Node extend(String region) {
+  Node tree = layout.tree();
+  if (!all.sample().partitionFields().isEmpty()) {
+    return tree;
+  }
     String known = reachable(tree, region);
     return tree.with(known, extend(tree.at(known).orElseThrow(), enter(tree, known)));
   }

@@ -1,4 +1,7 @@
 package dev.cadastre.internal.layout;
+
+import java.util.function.UnaryOperator;
+import java.util.HashMap;
 import org.jspecify.annotations.Nullable;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,15 +15,21 @@ public final class Sample {
   public static final int ROWS = 150_000;
 
   private final Map<Integer, List<@Nullable Object>> values;
-  private final Map<Integer, RankedColumn> ranked = new ConcurrentHashMap<>();
-  private final int size;
-  private final long rows;
+  private final Map<Integer, RankedColumn> ranked;
+private final int size;
+private final long rows;
+private final List<Integer> partitionFields;
+private final UnaryOperator<Filter> implied;
 
-  private Sample(Map<Integer, List<@Nullable Object>> values, int size, long rows) {
-    this.values = values;
-    this.size = size;
-    this.rows = rows;
-  }
+private Sample(
+    Map<Integer, List<@Nullable Object>> values, Map<Integer, RankedColumn> ranked, long rows, List<Integer> partitionFields, UnaryOperator<Filter> implied) {
+  this.values = values;
+  this.ranked = new ConcurrentHashMap<>(ranked);
+  this.size = values.values().stream().mapToInt(List::size).max().orElse(0);
+  this.rows = Math.max(rows, size);
+  this.partitionFields = partitionFields;
+  this.implied = implied;
+}
 
   /**
    * A sample that stands for {@code rows} rows. One that routes a write must hold the column of
@@ -31,8 +40,28 @@ public final class Sample {
     if (columns.values().stream().anyMatch(column -> column.size() != size)) {
       throw new IllegalArgumentException("The sample's columns differ in length");
     }
-    return new Sample(Map.copyOf(columns), size, Math.max(rows, size));
-  }
+    return new Sample(Map.copyOf(columns), Map.of(), rows, List.of(), filter -> Filter.ALL); }
+
+/**
+ * This sample, which has no partitions yet, in partitions.
+ *
+ * @param fields each row's partition values, under ids that no column has
+ * @param onFields gives the filter on those fields that a filter on columns implies
+ */
+public Sample partitioned(Map<Integer, List<@Nullable Object>> fields, UnaryOperator<Filter> onFields) {
+  Map<Integer, List<@Nullable Object>> all = new HashMap<>(values);
+  all.putAll(fields);
+  return new Sample(all, ranked, rows, List.copyOf(fields.keySet()), onFields);
+}
+
+List<Integer> partitionFields() {
+  return partitionFields;
+}
+
+/** A filter together with what it implies for the partition fields. */
+Filter withPartitions(Filter filter) {
+  return Filter.and(List.of(filter, implied.apply(filter)));
+}
 
   /** The rows in the sample. */
   public int size() {

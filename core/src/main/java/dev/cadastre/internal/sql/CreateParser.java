@@ -63,7 +63,15 @@ final class CreateParser {
     return new Statement.CreateTable(name, ifExists, columns, table, query);
   }
 
-  private Column column() {
+  /** Only the clauses of a table, up to the end of the text. */
+TableClauses clauses() {
+  do {
+    clause();
+  } while (!in.atEnd());
+  return table;
+}
+
+private Column column() {
     clauses.refuseConstraints("PRIMARY KEY", "FOREIGN KEY");
     if (in.peek(1).is(".")) {
       throw in.error("a column name with a dot needs quotes");

@@ -46,7 +46,7 @@ sealed interface Statement {
   /** MERGE, UPDATE or DELETE, which have a parser of their own. */
   record RowChange(String sql) implements Statement {}
 
-  record Explain(String query) implements Statement {}
+  
 
   record CreateTable(
       List<String> table,

@@ -73,12 +73,6 @@ final class StatementParser {
       return show();
     } else if (in.at("DESCRIBE", "DESC")) {
       return describe();
-    } else if (in.accept("EXPLAIN")) {
-      in.accept("EXTENDED", "FORMATTED");
-      if (!in.at(QUERY_STARTS)) {
-        throw in.expected("a query");
-      }
-      return new Statement.Explain(clauses.query());
     } else if (in.accept("OPTIMIZE")) {
       return optimize();
     } else if (in.accept("TRUNCATE TABLE", "TRUNCATE")) {

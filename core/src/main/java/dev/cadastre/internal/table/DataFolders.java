@@ -33,7 +33,10 @@ public final class DataFolders {
   public static List<Entry> files(Path folder, Predicate<Path> enter) {
     List<Entry> files = new ArrayList<>();
     try {
-      refuseEnclosingTable(folder.toRealPath());
+      if (Files.isRegularFile(folder)) {
+  return List.of(new Entry(folder, Files.size(folder)));
+}
+refuseEnclosingTable(folder.toRealPath());
       collect(folder, enter, files);
     } catch (IOException e) {
       throw CadastreException.failure("Cannot list the folder " + folder, e);

@@ -100,4 +100,9 @@ public enum HiveHash {
   private static int scramble(int word) {
     return Integer.rotateLeft(word * 0xcc9e2d51, 15) * 0x1b873593;
   }
+
+  /** Hive's name for a type, as far as hashing needs it. */
+  public static String typeName(Type type) {
+    return type.typeId() == Type.TypeID.LONG ? "bigint" : type.toString();
+  }
 }

@@ -1,0 +1,90 @@
+package dev.cadastre.internal.engine;
+
+import java.util.List;
+import java.sql.ResultSet;
+import org.apache.iceberg.types.Types.NestedField;
+import java.math.BigInteger;
+import org.duckdb.DuckDBReadableVector;
+import org.duckdb.DuckDBWritableVector;
+import org.duckdb.DuckDBScalarFunction;
+import org.duckdb.DuckDBDataChunkReader;
+import java.sql.SQLException;
+import java.io.Serializable;
+import org.duckdb.DuckDBColumnType;
+import dev.cadastre.internal.text.Units;
+import static dev.cadastre.CadastreException.failure;
+
+/** A count of rows and the sum of their hashes, which no reordering changes. */
+public record Checksum(long rows, long hashSum) implements Serializable {
+  public static final Checksum EMPTY = new Checksum(0, 0);
+  private static final String FUNCTION = "cadastre_tally";
+
+  public static Checksum of(Duck duck, String query, List<NestedField> columns) {
+  return duck.one("SELECT " + aggregates(columns) + " FROM (" + query + ")", row -> read(row, 1));
+}
+
+public Checksum plus(Checksum other) {
+    return new Checksum(rows + other.rows, hashSum + other.hashSum);
+  }
+
+  /** Fails unless what was written is what was read. */
+  public void verify(Checksum written, long expectedRows) {
+    if (rows != expectedRows) {
+      throw failure(
+          "%s were scanned, but the metadata lists %s. A data file is damaged or was replaced; nothing was committed."
+              .formatted(Units.count(rows, "row"), Units.number(expectedRows)));
+    } else if (!equals(written)) {
+      throw failure(
+          "The %s written differ from the %s scanned, so nothing was committed. Check the disk and the memory, then try again."
+              .formatted(Units.count(written.rows, "row"), Units.number(rows)));
+    }
+  }
+
+  /** Two aggregates that {@link #read} takes. */
+  static String aggregates(List<NestedField> columns) {
+    return "count(*), CAST(coalesce(sum(hash(" + Rows.columns(columns) + ")), 0) AS VARCHAR)";
+  }
+
+  static Checksum read(ResultSet row, int column) throws SQLException {
+    return new Checksum(row.getLong(column), new BigInteger(row.getString(column + 1)).longValue());
+  }
+
+  /** Sums up rows as they stream past, which spares a second scan of the input. */
+  public static final class Tally implements DuckDBScalarFunction {
+    private Checksum seen = EMPTY;
+
+    private Tally() {}
+
+    /** The database's tally, at zero. */
+    public static Tally start(Duck duck) {
+      Tally tally = (Tally) duck.function(FUNCTION, List.of(DuckDBColumnType.BIGINT), DuckDBColumnType.BOOLEAN, new Tally());
+      tally.take();
+      return tally;
+    }
+
+    /** A condition that is always true, and counts each row that it is asked about. */
+    public String observe(List<NestedField> columns) {
+      // The hash is unsigned; this subtraction only moves it into a signed long's range.
+      return FUNCTION + "(CAST(CAST(hash(" + Rows.columns(columns) + ") AS HUGEINT) - 9223372036854775808 AS BIGINT))";
+    }
+
+    public synchronized Checksum take() {
+      Checksum result = seen;
+      seen = EMPTY;
+      return result;
+    }
+
+    @Override
+    public void apply(DuckDBDataChunkReader input, DuckDBWritableVector output) {
+      DuckDBReadableVector hashes = input.vector(0);
+      long sum = 0;
+      for (long row = 0; row < input.rowCount(); row++) {
+        sum += hashes.getLong(row) ^ Long.MIN_VALUE;
+        output.setBoolean(row, true);
+      }
+      synchronized (this) {
+        seen = seen.plus(new Checksum(input.rowCount(), sum));
+      }
+    }
+  }
+}

@@ -1,0 +1,151 @@
+package dev.cadastre.internal.engine;
+
+import java.util.List;
+import org.apache.parquet.format.Util;
+import java.util.NoSuchElementException;
+import java.nio.file.Path;
+import org.apache.parquet.format.Statistics;
+import java.util.Collection;
+import org.apache.iceberg.mapping.NameMapping;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import dev.cadastre.internal.layout.Bounds;
+import java.util.Set;
+import org.apache.parquet.format.RowGroup;
+import org.apache.parquet.format.FileMetaData;
+import java.util.Arrays;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.parquet.format.SchemaElement;
+import dev.cadastre.CadastreException;
+import java.io.ByteArrayInputStream;
+import org.apache.parquet.format.ColumnMetaData;
+import java.util.Optional;
+import java.io.IOException;
+import java.util.BitSet;
+import org.apache.iceberg.types.Type;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
+import static dev.cadastre.CadastreException.badInput;
+import static dev.cadastre.CadastreException.failure;
+
+/** A Parquet file's footer: its columns, and the statistics of its row groups. */
+public record ParquetFile(ByteSource source, FileMetaData footer, FileColumn root) {
+  /** For files that are read by field id alone. */
+  public static final NameMapping NO_NAMES = NameMapping.empty();
+
+  static final byte[] MAGIC = "PAR1".getBytes(UTF_8);
+  private static final int TAIL_GUESS = 16 << 10;
+
+  public static ParquetFile open(Path path) {
+    return open(new ByteSource.Local(path));
+  }
+
+  public static ParquetFile open(ByteSource source) {
+    long length = source.length();
+    try {
+      int guess = (int) Math.min(length, TAIL_GUESS);
+      byte[] tail = source.read(length - guess, guess);
+      String magic = guess < 12 ? "" : new String(tail, guess - 4, 4, UTF_8);
+      if (magic.equals("PARE")) {
+        throw badInput(source.name() + " is encrypted, which is not supported.");
+      }
+      int size = guess < 12 ? -1 : ByteBuffer.wrap(tail).order(ByteOrder.LITTLE_ENDIAN).getInt(guess - 8);
+      if (!magic.equals("PAR1") || size <= 0 || size > length - 12) {
+        throw damaged(source);
+      }
+      byte[] bytes = size + 8 <= guess ? Arrays.copyOfRange(tail, guess - 8 - size, guess - 8) : source.read(length - 8 - size, size);
+      return parse(source, bytes);
+    } catch (IOException e) {
+      throw failure("Cannot read " + source.name(), e);
+    }
+  }
+
+  private static ParquetFile parse(ByteSource source, byte[] bytes) {
+    try {
+      FileMetaData footer = Util.readFileMetaData(new ByteArrayInputStream(bytes));
+      if (footer.isSetEncryption_algorithm()) {
+        throw badInput(source.name() + " is encrypted, which is not supported.");
+      }
+      return new ParquetFile(source, footer, FileColumn.root(footer.getSchema()));
+    } catch (IOException | NoSuchElementException e) {
+      throw damaged(source);
+    }
+  }
+
+  private static CadastreException damaged(ByteSource source) {
+    return badInput(source.name() + " is damaged, cut short or not Parquet: it has no valid footer. Restore it from a copy.");
+  }
+
+  /** The same file, to be read by name even if it has field ids. */
+public ParquetFile withoutIds() {
+  List<SchemaElement> schema = footer.getSchema().stream().map(SchemaElement::deepCopy).toList();
+  schema.forEach(SchemaElement::unsetField_id);
+  return new ParquetFile(source, footer, FileColumn.root(schema));
+}
+
+public long rows() { return footer.getNum_rows(); }
+
+  public List<Group> groups() {
+    return footer.getRow_groups().stream().map(group -> new Group(this, group)).toList();
+  }
+
+  /** The file's column for one of a table's, if it has one. */
+  public Optional<FileColumn> column(NestedField field, NameMapping names) {
+    return root.member(field.fieldId(), names);
+  }
+
+  /** The places, among a row group's chunks, of those that make up these top-level columns. */
+  public BitSet chunksOf(Collection<FileColumn> columns) {
+    BitSet chunks = new BitSet();
+    List<FileColumn> all = root.children();
+    int total = (int) footer.getSchema().stream().filter(SchemaElement::isSetType).count();
+    Set<Integer> wanted = columns.stream().map(FileColumn::firstChunk).collect(toSet());
+    for (int i = 0; i < all.size(); i++) {
+      if (wanted.contains(all.get(i).firstChunk())) {
+        chunks.set(all.get(i).firstChunk(), i + 1 < all.size() ? all.get(i + 1).firstChunk() : total);
+      }
+    }
+    return chunks;
+  }
+
+  /** One row group. */
+  public record Group(ParquetFile file, RowGroup metadata) {
+    public long rows() {
+      return metadata.getNum_rows();
+    }
+
+    public long bytes() {
+      return metadata.getColumns().stream().mapToLong(chunk -> chunk.getMeta_data().getTotal_compressed_size()).sum();
+    }
+
+    /** Where a chunk's bytes begin. */
+    public long start(int chunk) {
+      ColumnMetaData pages = chunk(chunk);
+      long dictionary = pages.getDictionary_page_offset();
+      long data = pages.getData_page_offset();
+      return dictionary > 0 && (dictionary < data || data == 0) ? dictionary : data;
+    }
+
+    public ColumnMetaData chunk(int place) {
+      return metadata.getColumns().get(place).getMeta_data();
+    }
+
+    /** What the statistics say of a primitive column. They never count NaN, so neither does this. */
+    public Bounds bounds(FileColumn column, Type type) {
+      if (!column.element().isSetType() || !chunk(column.firstChunk()).isSetStatistics()) {
+        return Bounds.UNKNOWN;
+      }
+      Statistics statistics = chunk(column.firstChunk()).getStatistics();
+      PlainValues values = new PlainValues(column, type);
+      boolean counted = statistics.isSetNull_count();
+      Object min = statistics.isSetMin_value() ? values.decode(statistics.getMin_value(), false) : null;
+      Object max = statistics.isSetMax_value() ? values.decode(statistics.getMax_value(), true) : null;
+      boolean both = min != null && max != null;
+      return new Bounds(
+          both ? min : null,
+          both ? max : null,
+          !counted || statistics.getNull_count() > 0,
+          !counted || statistics.getNull_count() < rows());
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package dev.cadastre.internal.engine;
+
+import dev.cadastre.internal.layout.Cut;
+import java.util.List;
+import dev.cadastre.internal.layout.Key;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.NavigableMap;
+import dev.cadastre.internal.layout.Node;
+import org.apache.iceberg.Schema;
+import static java.util.stream.Collectors.joining;
+
+/** Trees of cuts, and sort orders, as SQL. */
+public final class RoutingSql {
+  private RoutingSql() {}
+
+  /** The number of a row's leaf, counting from 0 at the left. */
+  public static String leaf(Node tree, Schema schema) {
+    StringBuilder sql = new StringBuilder();
+    append(tree, schema, new AtomicInteger(), sql);
+    return sql.toString();
+  }
+
+  public static String orderBy(List<Key> keys) {
+    return keys.stream()
+        .map(key -> Rows.column(key.column()) + (key.descending() ? " DESC" : " ASC") + (key.nullsFirst() ? " NULLS FIRST" : " NULLS LAST"))
+        .collect(joining(", "));
+  }
+
+  /** Picks an expression by the value of an integer, by halving; other values get any of them. */
+  static String choose(String selector, NavigableMap<Long, String> choices) {
+    if (choices.size() == 1) {
+      return choices.firstEntry().getValue();
+    }
+    long middle = choices.keySet().stream().skip(choices.size() / 2).findFirst().orElseThrow();
+    return "CASE WHEN %s < %s THEN %s ELSE %s END"
+        .formatted(selector, middle, choose(selector, choices.headMap(middle, false)), choose(selector, choices.tailMap(middle, true)));
+  }
+
+  private static void append(Node node, Schema schema, AtomicInteger leaves, StringBuilder sql) {
+    if (!(node instanceof Node.Split split)) {
+      sql.append(leaves.getAndIncrement());
+      return;
+    }
+    StringBuilder left = new StringBuilder();
+    StringBuilder right = new StringBuilder();
+    append(split.left(), schema, leaves, left);
+    append(split.right(), schema, leaves, right);
+    Key key = split.cut().keys().get(0);
+    Object value = split.cut().values().get(0);
+    // A null fails any comparison, so asking for the side without nulls spares a second test.
+    boolean askRight = split.cut().keys().size() == 1 && value != null && key.nullsFirst();
+    String condition =
+        askRight
+            ? Rows.column(key.column()) + (key.descending() ? " <= " : " >= ") + DuckValues.literal(Rows.type(schema, key.column()), value)
+            : before(split.cut(), 0, schema);
+    sql.append("CASE WHEN ").append(condition).append(" THEN ").append(askRight ? right : left);
+    sql.append(" ELSE ").append(askRight ? left : right).append(" END");
+  }
+
+  private static String before(Cut cut, int from, Schema schema) {
+    Key key = cut.keys().get(from);
+    Object value = cut.values().get(from);
+    String column = Rows.column(key.column());
+    String literal = DuckValues.literal(Rows.type(schema, key.column()), value);
+    String strictly;
+    if (value == null) {
+      strictly = key.nullsFirst() ? "false" : column + " IS NOT NULL";
+    } else {
+      strictly = column + (key.descending() ? " > " : " < ") + literal + (key.nullsFirst() ? " OR " + column + " IS NULL" : "");
+    }
+    return from + 1 == cut.keys().size()
+        ? "(" + strictly + ")"
+        : "(%s OR (%s IS NOT DISTINCT FROM %s AND %s))".formatted(strictly, column, literal, before(cut, from + 1, schema));
+  }
+}

@@ -1,0 +1,57 @@
+package dev.cadastre.internal.engine;
+
+import org.apache.iceberg.types.TypeUtil;
+import static java.util.Objects.requireNonNull;
+
+import dev.cadastre.internal.text.Sql;
+import org.apache.iceberg.types.Types;
+import java.util.List;
+import dev.cadastre.internal.layout.Key;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.Schema;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * Rows inside DuckDB. A column is named after its field id, as in {@code c7}, so that no user's name
+ * can clash with a helper's. The column {@code pos} is unique, and gives the rows' order.
+ *
+ * @param sql a query that returns the same rows each time it runs
+ */
+public record Rows(String sql, long count) {
+  /** The rows of a temporary table whose columns are named after their ids. */
+  public static Rows of(Duck duck, String table) {
+    return new Rows("SELECT *, rowid AS pos FROM " + table, duck.rowsOf("FROM " + table));
+  }
+
+  public static String column(int id) {
+    return id == Key.POSITION.column() ? "pos" : "c" + id;
+  }
+
+  public static String column(NestedField field) {
+    return column(field.fieldId());
+  }
+
+  /** The value of a column, or of a member of nested structs. */
+public static String value(Schema schema, int id) {
+  if (schema.asStruct().field(id) != null) {
+    return column(id);
+  }
+  int parent = requireNonNull(TypeUtil.indexParents(schema.asStruct()).get(id));
+  return "struct_extract(" + value(schema, parent) + ", " + Sql.string(schema.findField(id).name()) + ")";
+}
+
+public static String columns(List<NestedField> fields) {
+    return fields.stream().map(Rows::column).collect(joining(", "));
+  }
+
+  /** A select list that gives the columns their users' names. */
+  public static String named(List<NestedField> fields) {
+    return fields.stream().map(field -> column(field) + " AS " + Sql.name(field.name())).collect(joining(", "));
+  }
+
+  /** The type of a column, or of the position. */
+  public static Type type(Schema schema, int id) {
+    return id == Key.POSITION.column() ? Types.LongType.get() : schema.findType(id);
+  }
+}

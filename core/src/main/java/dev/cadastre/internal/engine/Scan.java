@@ -1,0 +1,67 @@
+package dev.cadastre.internal.engine;
+
+import java.util.List;
+import java.util.Set;
+import java.util.ArrayList;
+import java.util.StringJoiner;
+import java.util.LinkedHashMap;
+import org.apache.iceberg.types.Types.NestedField;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+/**
+ * Builds the query that reads data files. A row's position holds its file's place in the list in the
+ * upper 32 bits, and its place in the file in the lower.
+ */
+public final class Scan {
+  /** The place of a row's file. */
+  public static final String FILE = "(pos >> 32)";
+
+  /** A row's place in its file. */
+  public static final String ROW = "(pos & 4294967295)";
+
+  /** A file to read, with the values of those columns that come from its partition. */
+  public record File(Path path, FileReader reader, Map<Integer, Optional<Object>> constants) {}
+
+  private Scan() {}
+
+  public static String sql(List<NestedField> columns, List<File> files) {
+    if (files.isEmpty()) {
+      String nulls = columns.stream().map(column -> DuckValues.literal(column.type(), null) + " AS " + Rows.column(column)).collect(joining(", "));
+      return "SELECT " + nulls + ", 0::BIGINT AS pos WHERE false";
+    }
+    Map<List<Object>, List<Integer>> alike = new LinkedHashMap<>();
+    for (int place = 0; place < files.size(); place++) {
+      File file = files.get(place);
+      alike.computeIfAbsent(List.of(file.reader(), file.constants().keySet()), key -> new ArrayList<>()).add(place);
+    }
+    return Sql.unionAll(alike.values().stream().map(places -> select(columns, files, places)).toList());
+  }
+
+  /** An expression that looks up one value for each file; {@code place} counts from 0. */
+  public static String lookUp(List<String> literals, String place) {
+    return Set.copyOf(literals).size() == 1 ? literals.get(0) : "[" + String.join(", ", literals) + "][CAST(" + place + " AS BIGINT) + 1]";
+  }
+
+  private static String select(List<NestedField> columns, List<File> all, List<Integer> places) {
+    List<File> files = places.stream().map(all::get).toList();
+    StringJoiner select = new StringJoiner(", ");
+    for (NestedField column : columns) {
+      if (files.get(0).constants().containsKey(column.fieldId())) {
+        List<String> literals =
+            files.stream()
+                .map(file -> DuckValues.literal(column.type(), requireNonNull(file.constants().get(column.fieldId())).orElse(null)))
+                .toList();
+        select.add("CAST(" + lookUp(literals, "file_index") + " AS " + DuckTypes.sql(column.type()) + ") AS " + Rows.column(column));
+      } else {
+        select.add(Rows.column(column));
+      }
+    }
+    String place = places.size() == all.size() ? "file_index" : lookUp(places.stream().map(String::valueOf).toList(), "file_index");
+    return "SELECT %s, (CAST(%s AS BIGINT) << 32) + file_row_number AS pos FROM (%s)"
+        .formatted(select, place, files.get(0).reader().select(files.stream().map(File::path).toList()));
+  }
+}

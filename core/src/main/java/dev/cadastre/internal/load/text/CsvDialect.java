@@ -1,0 +1,34 @@
+package dev.cadastre.internal.load.text;
+
+import dev.cadastre.internal.text.CsvRecords;
+
+import java.io.Reader;
+import java.util.List;
+import java.io.IOException;
+
+/**
+ * How a CSV file is laid out.
+ *
+ * @param firstLine the line of the header or, when there is none, of the first row
+ * @param padded whether a space follows each separator, and is no part of the value
+ * @param quotesAll whether every field is quoted, so that empty quotes stand for null
+ */
+record CsvDialect(
+    char separator,
+    long firstLine,
+    boolean hasHeader,
+    List<String> names,
+    boolean padded,
+    boolean quotesAll,
+    List<String> notices) {
+
+  /** The records of a file from its first row of data on. */
+  CsvRecords data(PlainText file, Reader in) throws IOException {
+    CsvRecords records = new CsvRecords(file.name(), in, separator);
+    records.skipTo(firstLine);
+    if (hasHeader) {
+      records.next();
+    }
+    return records;
+  }
+}

@@ -1,0 +1,197 @@
+package dev.cadastre.internal.load.text;
+
+import dev.cadastre.internal.text.CsvRecords;
+
+import java.util.List;
+import java.io.BufferedReader;
+import dev.cadastre.LoadOptions;
+import java.util.ArrayList;
+import java.util.regex.Matcher;
+import java.util.TreeMap;
+import org.apache.iceberg.types.Types.NestedField;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import dev.cadastre.CadastreException;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.io.Reader;
+import dev.cadastre.internal.load.value.Evidence;
+import java.util.Optional;
+import java.io.IOException;
+import dev.cadastre.internal.text.Units;
+import java.util.Comparator;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.counting;
+
+/** Finds a CSV file's separator and header from its first rows. */
+final class CsvSniffer {
+  private static final int ROWS_SEEN = 200;
+  private static final int LONGEST_PREAMBLE = 30;
+  private static final int MOST_COLUMNS = 10_000;
+  private static final String SEPARATORS = ",;\t|";
+  private static final Pattern EXCEL_HINT = Pattern.compile("(?i)\"?sep=(.)\"?");
+
+  /** The first rows under one separator, and the error that ended them early, if any. */
+  private record Head(char separator, List<CsvRecords.Row> rows, @Nullable CadastreException error) {
+    int width() {
+      Map<Integer, Long> counts =
+          rows.stream().collect(groupingBy(row -> row.fields().size(), TreeMap::new, counting()));
+      return counts.entrySet().stream()
+          .max(Map.Entry.<Integer, Long>comparingByValue().thenComparing(Map.Entry.comparingByKey()))
+          .map(Map.Entry::getKey)
+          .orElse(0);
+    }
+
+    /** The share of rows that have the usual number of fields; 0 when that is one. */
+    double evenness() {
+      int width = width();
+      long even = rows.stream().filter(row -> row.fields().size() == width).count();
+      return width < 2 ? 0 : (double) even / (rows.size() + (error == null ? 0 : 1));
+    }
+  }
+
+  private final PlainText file;
+  private final List<NestedField> target;
+  private final LoadOptions options;
+  private long start;
+
+  CsvSniffer(PlainText file, List<NestedField> target, LoadOptions options) {
+    this.file = file;
+    this.target = target;
+    this.options = options;
+    this.start = options.headerLine().orElse(1);
+  }
+
+  CsvDialect sniff() throws IOException {
+    Head head = bestHead();
+    if (head.rows().isEmpty()) {
+      throw head.error() != null
+          ? head.error()
+          : CadastreException.badInput(
+              file.name() + (start > 1 ? " has nothing from line " + start + " on." : " is empty."));
+    }
+    boolean hasHeader = options.headerLine().orElse(1) > 0;
+    int index = options.headerLine().isPresent() ? 0 : headerIndex(head);
+    CsvRecords.Row header = head.rows().get(index);
+    List<CsvRecords.Row> table = head.rows().subList(index, head.rows().size());
+    List<CsvRecords.Field> afterFirst = header.fields().subList(1, header.fields().size());
+    return new CsvDialect(
+        head.separator(),
+        header.line(),
+        hasHeader,
+        hasHeader ? names(table) : positionalNames(header),
+        !afterFirst.isEmpty() && afterFirst.stream().allMatch(field -> field.text().startsWith(" ")),
+        table.stream().flatMap(row -> row.fields().stream()).allMatch(CsvRecords.Field::quoted),
+        index == 0
+            ? List.of()
+            : List.of(
+                file.line(header.line())
+                    + " was taken for the header, and what is above it was skipped."
+                    + " --header-line names another."));
+  }
+
+  private Head bestHead() throws IOException {
+    String candidates = SEPARATORS;
+    try (BufferedReader in = file.open()) {
+      char[] first = new char[16];
+      String opening = new String(first, 0, Math.max(0, in.read(first)));
+      Matcher hint = EXCEL_HINT.matcher(opening.lines().findFirst().orElse(""));
+      if (hint.matches()) {
+        candidates = hint.group(1);
+        start = Math.max(start, 2);
+      } else if (opening.startsWith("```")) {
+        throw CadastreException.badInput(
+            file.line(1) + " is a code fence. Remove the ``` lines around the data.");
+      }
+    }
+    List<Head> heads = new ArrayList<>();
+    for (char separator : options.separator().map(String::valueOf).orElse(candidates).toCharArray()) {
+      heads.add(head(separator));
+    }
+    Comparator<Head> merit = Comparator.<Head>comparingLong(this::knownNames).thenComparingDouble(Head::evenness);
+    heads.sort(merit.reversed());
+    Head best = heads.get(0);
+    if (heads.size() > 1 && best.evenness() > 0 && merit.compare(best, heads.get(1)) == 0) {
+      throw CadastreException.badInput(
+          "%s is ambiguous: both '%s' and '%s' split it into columns. Name one with --separator."
+              .formatted(file.name(), best.separator(), heads.get(1).separator())
+              .replace("\t", "tab"));
+    }
+    return best;
+  }
+
+  private Head head(char separator) throws IOException {
+    List<CsvRecords.Row> rows = new ArrayList<>();
+    try (Reader in = file.open()) {
+      CsvRecords records = new CsvRecords(file.name(), in, separator);
+      records.skipTo(start);
+      for (CsvRecords.Row row = records.next(); row != null && rows.size() < ROWS_SEEN; row = records.next()) {
+        if (row.fields().size() > MOST_COLUMNS) {
+          throw CadastreException.badInput(
+              file.line(row.line()) + " has more than " + Units.count(MOST_COLUMNS, "column") + ".");
+        }
+        rows.add(row);
+      }
+      return new Head(separator, rows, null);
+    } catch (CadastreException e) {
+      return new Head(separator, rows, e);
+    }
+  }
+
+  private long knownNames(Head head) {
+    return head.rows().stream().limit(LONGEST_PREAMBLE).mapToLong(this::knownNames).max().orElse(0);
+  }
+
+  private long knownNames(CsvRecords.Row row) {
+    return row.texts().stream().filter(name -> ColumnNames.find(target, name) != null).count();
+  }
+
+  private int headerIndex(Head head) {
+    List<CsvRecords.Row> rows = head.rows();
+    long known = knownNames(head);
+    int[] filled = rows.stream().mapToInt(CsvRecords.Row::filled).sorted().toArray();
+    int usual = filled[filled.length / 2];
+    int width = head.width();
+    int index =
+        IntStream.range(0, Math.min(rows.size(), LONGEST_PREAMBLE))
+            .filter(i -> known > 0 ? knownNames(rows.get(i)) == known : !isTitle(rows.get(i), usual, width))
+            .findFirst()
+            .orElse(0);
+    Optional<String> value = rows.get(index).texts().stream().filter(Evidence::isNumberOrDate).findFirst();
+    if (known == 0 && value.isPresent()) {
+      long line = rows.get(index).line();
+      throw CadastreException.badInput(
+          "%s holds '%s', which looks like data, not a column's name. Pass --header-line 0 if the file has no header, or else the header's line, as in --header-line %d."
+              .formatted(file.line(line), value.get(), line));
+    }
+    return index;
+  }
+
+  private static boolean isTitle(CsvRecords.Row row, int usuallyFilled, int width) {
+    int filled = row.filled();
+    boolean unnamedIndex = row.fields().get(0).isBlank() && filled == width - 1;
+    boolean brief = filled <= 2 && row.fields().size() < width;
+    return filled < usuallyFilled && !unnamedIndex && (filled * 2 <= usuallyFilled || brief);
+  }
+
+  private static List<String> names(List<CsvRecords.Row> table) {
+    List<String> names = new ArrayList<>(table.get(0).texts());
+    // Spreadsheets save empty columns at the right.
+    while (names.size() > 1 && names.get(names.size() - 1).isEmpty() && isEmpty(table, names.size() - 1)) {
+      names.remove(names.size() - 1);
+    }
+    return IntStream.range(0, names.size())
+        .mapToObj(i -> names.get(i).isEmpty() ? "column" + (i + 1) : names.get(i))
+        .toList();
+  }
+
+  private static boolean isEmpty(List<CsvRecords.Row> table, int column) {
+    return table.stream().allMatch(row -> row.fields().size() <= column || row.fields().get(column).isBlank());
+  }
+
+  private List<String> positionalNames(CsvRecords.Row row) {
+    return IntStream.range(0, row.fields().size())
+        .mapToObj(i -> i < target.size() ? target.get(i).name() : "column" + (i + 1))
+        .toList();
+  }
+}

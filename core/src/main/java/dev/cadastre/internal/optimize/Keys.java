@@ -1,0 +1,42 @@
+package dev.cadastre.internal.optimize;
+
+/** The keys of a declared layout, from the names that users type. */
+public final class Keys {
+  private static final int MOST_CURVE_KEYS = 16;
+  private static final Pattern ORDERING = Pattern.compile("(?is)(.*?)(?:\\s+(asc|desc))?(?:\\s+nulls\\s+(first|last))?");
+
+  private Keys() {}
+
+  /** Keys such as {@code a} or {@code b DESC NULLS FIRST}. */
+  public static List<Key> parse(Schema schema, List<String> typed) {
+    List<Key> keys = new ArrayList<>();
+    for (String text : typed) {
+      Matcher parts = ORDERING.matcher(text.strip());
+      boolean bare = schema.asStruct().caseInsensitiveField(text.strip()) != null || !parts.matches();
+      boolean descending = !bare && "desc".equalsIgnoreCase(parts.group(2));
+      boolean nullsFirst = bare || parts.group(3) == null ? !descending : parts.group(3).equalsIgnoreCase("first");
+      String name = bare ? text.strip() : parts.group(1).replaceFirst("^([\"`])(.*)\\1$", "$2");
+      keys.add(new Key(Columns.orderable(schema, name).fieldId(), descending, nullsFirst));
+    }
+    return keys;
+  }
+
+  public static Layout layout(Layout.Strategy strategy, List<Key> keys, Schema schema) {
+    Set<Integer> seen = new HashSet<>();
+    for (Key key : keys) {
+      if (!seen.add(key.column())) {
+        throw badInput("Column '" + Columns.name(schema, key.column()) + "' is named twice among the keys.");
+      }
+    }
+    if (strategy != Layout.Strategy.SORT && keys.size() > MOST_CURVE_KEYS) {
+      throw badInput("A curve takes at most " + MOST_CURVE_KEYS + " keys, and gains little past 4.");
+    }
+    return keys.isEmpty() ? Layout.PACKED : Layout.declared(strategy, keys);
+  }
+
+  /** What {@code CLUSTER BY} means: a sort on one key, and a Hilbert curve on more. */
+  public static Layout clusterBy(Schema schema, List<String> names) {
+    List<Key> keys = names.stream().map(name -> Key.ascending(Columns.orderable(schema, name).fieldId())).toList();
+    return layout(keys.size() == 1 ? Layout.Strategy.SORT : Layout.Strategy.HILBERT, keys, schema);
+  }
+}

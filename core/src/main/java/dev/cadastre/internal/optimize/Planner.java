@@ -1,0 +1,108 @@
+package dev.cadastre.internal.optimize;
+
+/** Decides which files to rewrite. It sees only their sizes, names, bounds and deletes. */
+public final class Planner {
+  /** With a 256 MB target, files under 192 MB are small, and those over 460 MB too large. */
+  private static final double SMALL = 0.75;
+
+  private static final double LARGE = 1.8;
+
+  /** Small partitions share a commit, up to this many files' worth. */
+  private static final int BATCH_FILES = 4;
+
+  private final StoredLayout stored;
+  private final PartitionSpec spec;
+  private final Schema schema;
+  private final Policy policy;
+  private final Predicate<TableFile> forced;
+  private final String stamp;
+
+  /** {@code forced} accepts files to rewrite even though they are in place. */
+  public Planner(StoredLayout stored, PartitionSpec spec, Schema schema, Policy policy, Predicate<TableFile> forced) {
+    this.stored = stored;
+    this.spec = spec;
+    this.schema = schema;
+    this.policy = policy;
+    this.forced = forced;
+    this.stamp = stored.stamp();
+  }
+
+  /** {@code whole} says that the files are all of their partitions', so that regions may be cut afresh. */
+  public List<Group> plan(List<TableFile> files, boolean whole) {
+    List<TableFile> outdated = files.stream().filter(file -> file.spec().specId() != spec.specId()).toList();
+    if (policy.eager() && !outdated.isEmpty()) {
+      return Run.lots(outdated, policy.groupBytes()).stream().map(lot -> new Group(Group.Kind.REPARTITION, lot, "", lot.size())).toList();
+    }
+    List<Group> groups = new ArrayList<>();
+    files.stream()
+        .filter(file -> file.spec().specId() == spec.specId())
+        .collect(groupingBy(TableFile::partition, LinkedHashMap::new, Collectors.toList()))
+        .values()
+        .forEach(partition -> groups.addAll(stored.layout().strategy() == Layout.Strategy.PACK ? pack(partition) : cluster(partition, whole)));
+    Set<String> taken = groups.stream().flatMap(group -> group.files().stream()).map(TableFile::location).collect(toSet());
+    List<Group> planned = new ArrayList<>(spec.isPartitioned() ? batched(groups) : groups);
+    List<TableFile> masked = files.stream().filter(file -> !taken.contains(file.location()) && policy.deletesAreDue(file)).toList();
+    for (List<TableFile> lot : Run.lots(masked, batchBytes())) {
+      planned.add(new Group(Group.Kind.PURGE, lot, "", lot.stream().mapToDouble(this::maskedCost).sum()));
+    }
+    return planned;
+  }
+
+  private Optional<Placement> placement(TableFile file) {
+    return file.placement().filter(placement -> placement.stamp().equals(stamp) && !forced.test(file));
+  }
+
+  private List<Group> cluster(List<TableFile> files, boolean whole) {
+    return new RegionPlanner(stored, schema, policy, this::placement, whole).plan(files);
+  }
+
+  private List<Group> pack(List<TableFile> files) {
+    Predicate<TableFile> misfit = file -> forced.test(file) || (size(file) > LARGE && file.rows() > 1 && placement(file).isEmpty());
+    List<Run> small = Run.of(files.stream().filter(misfit.negate().and(file -> size(file) < SMALL)).toList(), stored, this::placement);
+    List<TableFile> chosen = new ArrayList<>(files.stream().filter(misfit).toList());
+    chosen.addAll(Run.files(!policy.eager() ? Run.tier(small, policy.fewestRuns()) : small.size() > 1 || !chosen.isEmpty() ? small : List.of()));
+    chosen.sort(Comparator.comparingLong(TableFile::sequence));
+    return Run.lots(chosen, policy.groupBytes()).stream()
+        .filter(lot -> lot.size() > 1 || misfit.test(lot.get(0)))
+        .map(lot -> new Group(Group.Kind.PACK, lot, "", Policy.OPENING_COST * Math.abs(lot.size() - Run.size(lot, stored.target()))))
+        .toList();
+  }
+
+  private List<Group> batched(List<Group> groups) {
+    List<Group> batches = new ArrayList<>();
+    List<Group> open = new ArrayList<>();
+    long bytes = 0;
+    Set<Partition> partitions = new HashSet<>();
+    for (Group group : groups) {
+      if (!open.isEmpty() && (bytes + group.bytes() > batchBytes() || partitions.contains(group.files().get(0).partition()))) {
+        batches.add(joined(open));
+        open.clear();
+        partitions.clear();
+        bytes = 0;
+      }
+      open.add(group);
+      partitions.add(group.files().get(0).partition());
+      bytes += group.bytes();
+    }
+    if (!open.isEmpty()) {
+      batches.add(joined(open));
+    }
+    return batches;
+  }
+
+  private static Group joined(List<Group> groups) {
+    return new Group(groups.get(0).kind(), groups.stream().flatMap(group -> group.files().stream()).toList(), "", groups.stream().mapToDouble(Group::gain).sum());
+  }
+
+  private long batchBytes() {
+    return Math.min(policy.groupBytes(), BATCH_FILES * Target.DEFAULT_BYTES);
+  }
+
+  private double maskedCost(TableFile file) {
+    return size(file) * file.maskedRows() / Math.max(1, file.rows()) + Policy.OPENING_COST * file.deletes().size();
+  }
+
+  private double size(TableFile file) {
+    return stored.target().filled(file.bytes(), file.rows());
+  }
+}

@@ -1,0 +1,99 @@
+package dev.cadastre.internal.optimize;
+
+/**
+ * The layout that one run of optimize works towards.
+ *
+ * @param isNew whether it differs from the one stored
+ * @param workload the log that it was learned from, if one was read
+ * @param learned the comparison that chose it, if it was learned in this run
+ */
+public record Proposal(StoredLayout stored, boolean isNew, @Nullable Workload workload, @Nullable Survey survey, @Nullable Choice learned) {
+  static Proposal of(IcebergTable table, List<TableFile> files, OptimizeOptions options) {
+    Target target = target(table, options.targetFileSize(), options.targetFileRows());
+    boolean retargeted = !target.equals(StoredLayout.target(table.properties()));
+    Optional<Layout> readable = readable(table, options);
+    Layout current = readable.orElse(Layout.PACKED);
+    Layout wanted =
+        switch (options.method()) {
+          case SORT, ZORDER, HILBERT -> declared(table.schema(), options);
+          case STORED, QUERIES -> current;
+        };
+    boolean auto = options.method() == OptimizeOptions.Method.STORED && table.props().flag(StoredLayout.AUTO, false) && current.queries().isEmpty();
+    Workload workload = options.method() == OptimizeOptions.Method.QUERIES || auto ? workload(table, options, !auto) : null;
+    if (workload != null && workload.hasFilters() && !files.isEmpty()) {
+      Survey survey = Survey.of(table.workspace(), table, files, Digest.columns(workload.queries()), target);
+      // The same log again, as after an interruption, must not start over.
+      if (retargeted || options.full() || !Digest.of(workload.queries(), survey.sample()).equals(current.queries())) {
+        return learn(table, workload, survey, target);
+      }
+      return new Proposal(new StoredLayout(current, target), false, workload, survey, null);
+    }
+    boolean same = wanted.strategy() == current.strategy() && wanted.keys().equals(current.keys());
+    Layout layout = !same ? wanted : retargeted ? current.withTree(Node.LEAF) : current;
+    return new Proposal(new StoredLayout(layout, target), !same || retargeted || readable.isEmpty(), workload, null, null);
+  }
+
+  public static Proposal learn(IcebergTable table, Workload workload, Survey survey, Target target) {
+    table.workspace().listener().progress("Learning a layout", 0.08);
+    Choice choice = LayoutChooser.choose(survey.in(table.spec()), workload.queries(), survey.sizes());
+    return new Proposal(new StoredLayout(choice.layout(), target), true, workload, survey, choice);
+  }
+
+  /** The table's target, unless a size or a number of rows above 0 is given. */
+  public static Target target(LakeTable table, long bytes, long rows) {
+    if (bytes < 0 || rows < 0 || (bytes > 0 && rows > 0)) {
+      throw badInput("Give one positive target: --target-file-size or --target-file-rows.");
+    }
+    Target stored = StoredLayout.target(table.properties());
+    return rows > 0 ? new Target(stored.bytes(), rows) : bytes > 0 ? new Target(bytes, 0) : stored;
+  }
+
+  /** What to commit beside a new layout. A declared one ends {@code CLUSTER BY AUTO}. */
+  public @Nullable Consumer<Transaction> declaration() {
+    if (!isNew) {
+      return null;
+    }
+    return transaction -> {
+      UpdateProperties properties = transaction.updateProperties();
+      if (learned != null && workload != null && !workload.relativeColumns().isEmpty()) {
+        properties.set(RelativeDates.PROPERTY, RelativeDates.write(stored.layout(), workload.relativeColumns()));
+      }
+      if (learned != null) {
+        properties.set(StoredLayout.BASELINE, "v1 " + stored.layout().id() + " " + System.currentTimeMillis() + " " + learned.predicted().files());
+      } else if (stored.layout().queries().isEmpty() && !stored.layout().keys().isEmpty()) {
+        properties.remove(StoredLayout.AUTO);
+      }
+      properties.commit();
+    };
+  }
+
+  private static Layout declared(Schema schema, OptimizeOptions options) {
+    if (options.keys().isEmpty()) {
+      throw badInput("Name at least one column to order by.");
+    }
+    return Keys.layout(Layout.Strategy.valueOf(options.method().name()), Keys.parse(schema, options.keys()), schema);
+  }
+
+  /** The stored layout. One that cannot be read is an error only if it is to be followed. */
+  private static Optional<Layout> readable(IcebergTable table, OptimizeOptions options) {
+    try {
+      return Optional.of(StoredLayout.read(table.iceberg()).layout());
+    } catch (CadastreException e) {
+      if (options.method() == OptimizeOptions.Method.STORED) {
+        throw failure(e.getMessage() + " No row is affected; give a layout again with --queries, --sort, --zorder or --hilbert.");
+      }
+      return Optional.empty();
+    }
+  }
+
+  private static Workload workload(IcebergTable table, OptimizeOptions options, boolean required) {
+    Workspace workspace = table.workspace();
+    Workload workload = options.log().map(file -> LogReader.read(workspace, table, file, false)).orElseGet(() -> new QueryLog(workspace, table).workload());
+    if (workload.statements() == 0 && required) {
+      throw badInput("No query on '" + table.name() + "' has been logged here. Run some first, or give --queries a file.");
+    } else if (!workload.hasFilters()) {
+      workspace.listener().notice("No logged query has a filter that can skip files of '" + table.name() + "', so its layout stays as it is.");
+    }
+    return workload;
+  }
+}

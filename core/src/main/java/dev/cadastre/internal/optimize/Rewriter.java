@@ -1,0 +1,39 @@
+package dev.cadastre.internal.optimize;
+
+/** Runs one group of a plan, and commits nothing. */
+public interface Rewriter extends AutoCloseable {
+  /** Offers an engine beyond this machine, through {@link ServiceLoader}. */
+  interface Provider {
+    Rewriter open(Workspace workspace, String master);
+  }
+
+  /** Writes the group's live rows as new files, having checked them against those read. */
+  TableWriter.Written rewrite(IcebergTable table, StoredLayout stored, Group group);
+
+  @Override
+  default void close() {}
+
+  static Rewriter of(Workspace workspace) {
+    return workspace.sparkMaster()
+        .map(master ->
+            ServiceLoader.load(Provider.class, Rewriter.class.getClassLoader())
+                .findFirst()
+                .orElseThrow(() -> badInput("--engine spark needs Spark. Set SPARK_HOME, or run cadastre-spark.jar with spark-submit; see docs/spark.md."))
+                .open(workspace, master))
+        .orElse(Rewriter::embedded);
+  }
+
+  /** Rewrites on this machine's DuckDB. */
+  static TableWriter.Written embedded(IcebergTable table, StoredLayout stored, Group group) {
+    Schema schema = table.rewriteSchema();
+    Rows rows = table.rows(group.files(), schema.columns());
+    TableWriter writer = new TableWriter(table, stored);
+    if (group.kind() == Group.Kind.PURGE) {
+      return new TableWriter.Written(writer.replace(group.files(), rows, schema), stored.layout(), Checksum.EMPTY);
+    }
+    Arrangement arrangement =
+        new Arrangement(List.of(), group.startingLayout(stored.layout()), group.region(), stored.target(), table.spec().isUnpartitioned(), group.routing());
+    long mostPartitions = group.kind() == Group.Kind.REPARTITION ? table.workspace().session().number(Session.Setting.MAX_PARTITIONS) : Long.MAX_VALUE;
+    return writer.write(rows, schema, arrangement, new Placement(stored.stamp(), "", Layout.newId()), mostPartitions);
+  }
+}

@@ -1,0 +1,124 @@
+package dev.cadastre.internal.query;
+
+import dev.cadastre.internal.text.SqlLexer;
+import dev.cadastre.internal.table.Session;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import dev.cadastre.internal.workload.QueryLog;
+import java.util.regex.Pattern;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.workload.Plan;
+import dev.cadastre.internal.engine.DuckErrors;
+import dev.cadastre.internal.text.Tokens;
+import dev.cadastre.internal.table.Workspace;
+import java.sql.SQLException;
+
+/**
+ * A query tied to the files that it needs. It is planned on empty stand-ins, which shows its filters,
+ * and then run on views of the files that pass them. One transaction gives both the same {@code now()}.
+ */
+public final class Binding implements AutoCloseable {
+  private static final Pattern UNKNOWN_TABLE = Pattern.compile("Table with name \"?([^\\s\"]+)\"? does not exist");
+
+  private final Workspace workspace;
+  private final Names names;
+  private final Duck.Scope transaction;
+  private String sql;
+  private @Nullable BucketJoin join;
+
+  private Binding(Workspace workspace, String query) {
+    this.workspace = workspace;
+    this.names = new Names(workspace);
+    this.sql = query;
+    // The catalog opens while DuckDB is still starting.
+    names.preload(query);
+    this.transaction = workspace.duck().transaction();
+  }
+
+  /** Plans a query, without touching any data file yet. */
+  public static Binding plan(Workspace workspace, String query) {
+    Binding binding = new Binding(workspace, query);
+    try {
+      binding.inspect();
+      return binding;
+    } catch (RuntimeException e) {
+      binding.close();
+      throw e;
+    }
+  }
+
+  /** Runs a query into a temporary table, in its order. */
+  public static String keep(Workspace workspace, String query, boolean logged) {
+    try (Binding binding = plan(workspace, query)) {
+      String table = workspace.duck().keep("rows", binding.open());
+      if (logged) {
+        binding.log();
+      }
+      return table;
+    }
+  }
+
+  private void inspect() {
+    sql = names.resolve(sql, workspace.session().namespace(), 0);
+    names.use(workspace.session().namespace());
+    Plan plan = Plan.of(workspace, sql);
+    String error = plan.error().orElse("");
+    Matcher unknown = UNKNOWN_TABLE.matcher(error);
+    if (plan.syntaxErrorAt().isPresent()) {
+      int offset = sql.offsetByCodePoints(0, Math.min(plan.syntaxErrorAt().getAsInt(), sql.codePointCount(0, sql.length())));
+      throw SqlLexer.errorAt(sql, offset, error.lines().findFirst().orElse("").replaceFirst("^syntax error ", "unexpected text "));
+    } else if (unknown.find()) {
+      throw workspace.warehouse().unknown(workspace.warehouse().name(typedName(unknown.group(1))));
+    } else if (!error.isEmpty() && !sql.matches("(?is).*\\bpivot.*")) {
+      // The user's mistake should show before any file is fetched.
+      try {
+        workspace.duck().prepare(sql).close();
+      } catch (SQLException e) {
+        throw DuckErrors.translate(e);
+      }
+    }
+    names.sources().forEach(source -> source.read(plan, workspace.session().isOn(Session.Setting.PRUNING)));
+    join = BucketJoin.find(workspace, sql, names).orElse(null);
+  }
+
+  private List<String> typedName(String reported) {
+    String last = reported.substring(reported.lastIndexOf('.') + 1);
+    return new Tokens(sql).references().stream().filter(reference -> reference.name().equalsIgnoreCase(last)).map(Tokens.Reference::parts).findFirst().orElse(List.of(last));
+  }
+
+  /** The query's columns, without running it. */
+  public List<Duck.Column> columns() {
+    return workspace.duck().describe(sql);
+  }
+
+  /** Ties the query to its files, and returns the SQL to run. */
+  public String open() {
+    names.open();
+    return join == null ? sql : join.apply(sql);
+  }
+
+  /** Notes the query's filters in each table's log. */
+  void log() {
+    sources().forEach(source -> new QueryLog(workspace, source.table()).record(source.wanted().filter(), false));
+  }
+
+  boolean usesView(TableName name) {
+  return names.usesView(name);
+}
+
+List<Source> sources() {
+    return names.sources().stream().filter(Source::isRead).toList();
+  }
+
+  Optional<BucketJoin> join() {
+    return Optional.ofNullable(join);
+  }
+
+  @Override
+  public void close() {
+    names.dropAll();
+    transaction.close();
+  }
+}

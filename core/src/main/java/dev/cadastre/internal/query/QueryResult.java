@@ -1,0 +1,149 @@
+package dev.cadastre.internal.query;
+
+import dev.cadastre.internal.table.Session;
+import dev.cadastre.Result;
+import java.sql.ResultSet;
+import dev.cadastre.internal.table.Workspace;
+import java.time.ZoneId;
+import dev.cadastre.Report;
+import java.util.Collections;
+import org.duckdb.DuckDBStruct;
+import java.util.TimeZone;
+import java.util.LinkedHashMap;
+import java.util.ArrayDeque;
+import java.sql.PreparedStatement;
+import java.util.Optional;
+import java.sql.Timestamp;
+import java.sql.ResultSetMetaData;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.time.LocalDateTime;
+import java.util.ArrayList;
+import java.time.OffsetDateTime;
+import dev.cadastre.internal.engine.DuckErrors;
+import java.util.Deque;
+import java.util.Map;
+import java.sql.SQLException;
+import static dev.cadastre.CadastreException.badInput;
+
+/** The rows of a query, streamed from DuckDB. */
+public final class QueryResult implements Result {
+  private final Workspace workspace;
+  private final Deque<AutoCloseable> resources = new ArrayDeque<>();
+  private final List<String> columns = new ArrayList<>();
+  private final List<String> types = new ArrayList<>();
+  private final ZoneId zone;
+  private @Nullable ResultSet rows;
+
+  private QueryResult(Workspace workspace) {
+    this.workspace = workspace;
+    this.zone = TimeZone.getTimeZone(workspace.session().get(Session.Setting.TIME_ZONE)).toZoneId();
+  }
+
+  public static Result run(Workspace workspace, String query) {
+    QueryResult result = new QueryResult(workspace);
+    try {
+      result.start(query);
+      return result;
+    } catch (SQLException e) {
+      result.close();
+      throw DuckErrors.translate(e);
+    } catch (RuntimeException e) {
+      result.close();
+      throw e;
+    }
+  }
+
+  private void start(String query) throws SQLException {
+    Binding binding = Binding.plan(workspace, MetadataCount.of(workspace, query).orElse(query));
+    resources.push(binding);
+    resources.push(workspace.duck().scope());
+    PreparedStatement statement = workspace.duck().prepare(binding.open());
+    resources.push(statement);
+    if (statement.execute()) {
+      rows = statement.getResultSet();
+      ResultSetMetaData described = rows.getMetaData();
+      for (int column = 1; column <= described.getColumnCount(); column++) {
+        columns.add(described.getColumnLabel(column));
+        types.add(described.getColumnTypeName(column));
+      }
+    }
+    binding.log();
+  }
+
+  @Override
+  public List<String> columns() {
+    return Collections.unmodifiableList(columns);
+  }
+
+  @Override
+  public List<String> types() {
+    return Collections.unmodifiableList(types);
+  }
+
+  @Override
+  public boolean next() {
+    try {
+      workspace.duck().checkCancelled();
+      return rows != null && rows.next();
+    } catch (SQLException e) {
+      throw DuckErrors.translate(e);
+    }
+  }
+
+  @Override
+  public @Nullable Object get(int column) {
+    if (rows == null) {
+      throw badInput("This result is closed. Read it before running another statement.");
+    }
+    try {
+      // The driver's Timestamp passes through the JVM's own zone and calendar.
+      boolean local = types.get(column).matches("TIMESTAMP(_[A-Z]+)?");
+      return plain(local ? rows.getObject(column + 1, LocalDateTime.class) : rows.getObject(column + 1));
+    } catch (SQLException e) {
+      throw DuckErrors.translate(e);
+    }
+  }
+
+  private @Nullable Object plain(@Nullable Object value) throws SQLException {
+    if (value instanceof java.sql.Array array) {
+      List<@Nullable Object> items = new ArrayList<>();
+      for (Object item : (Object[]) array.getArray()) {
+        items.add(plain(item));
+      }
+      return items;
+    } else if (value instanceof DuckDBStruct struct) {
+      return plain(struct.getMap());
+    } else if (value instanceof Map<?, ?> map) {
+      Map<@Nullable Object, @Nullable Object> entries = new LinkedHashMap<>();
+      for (Map.Entry<?, ?> entry : map.entrySet()) {
+        entries.put(plain(entry.getKey()), plain(entry.getValue()));
+      }
+      return entries;
+    } else if (value instanceof java.sql.Blob blob) {
+      return blob.length() == 0 ? new byte[0] : blob.getBytes(1, (int) blob.length());
+    } else if (value instanceof Timestamp moment) {
+      return moment.toLocalDateTime();
+    } else if (value instanceof OffsetDateTime moment) {
+      return moment.atZoneSameInstant(zone).toOffsetDateTime();
+    }
+    return value instanceof org.duckdb.JsonNode json ? json.toString() : value;
+  }
+
+  @Override
+  public Optional<Report> report() {
+    return Optional.empty();
+  }
+
+  @Override
+  public void close() {
+    rows = null;
+    while (!resources.isEmpty()) {
+      try {
+        resources.pop().close();
+      } catch (Exception e) {
+        // The answer has been given, and the scratch folder goes when Cadastre closes.
+      }
+    }
+  }
+}

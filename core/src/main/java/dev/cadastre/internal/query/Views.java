@@ -1,0 +1,42 @@
+package dev.cadastre.internal.query;
+
+/** Stores queries as Iceberg views, in DuckDB's dialect. */
+public final class Views {
+  private Views() {}
+
+  public static TableName create(Workspace workspace, TableName typed, List<String> names, String query, boolean replace) {
+    Warehouse warehouse = workspace.warehouse();
+    Optional<Warehouse.Entry> taken = warehouse.find(typed);
+    if (taken.isPresent() && (!replace || taken.get().kind() != Warehouse.Kind.VIEW)) {
+      throw badInput("'" + typed + "' already exists. Drop it first, or for a view use CREATE OR REPLACE VIEW.");
+    }
+    List<Duck.Column> columns;
+    try (Binding binding = Binding.plan(workspace, query)) {
+      columns = binding.columns();
+      if (taken.isPresent() && binding.usesView(taken.get().name())) {
+        throw badInput("The view '" + typed + "' cannot be defined by itself.");
+      }
+    }
+    if (!names.isEmpty() && names.size() != columns.size()) {
+      throw badInput("The view names %s, but its query has %s.".formatted(Units.count(names.size(), "column"), columns.size()));
+    }
+    Schema schema =
+        DuckTypes.newSchema(
+            IntStream.range(0, columns.size()).mapToObj(i -> NestedField.optional(0, names.isEmpty() ? columns.get(i).name() : names.get(i), type(columns.get(i)))).toList());
+    TableName name = taken.map(Warehouse.Entry::name).orElseGet(() -> warehouse.prepare(typed));
+    if (!(warehouse.catalog() instanceof ViewCatalog catalog)) {
+      throw badInput("This catalog cannot store views.");
+    }
+    catalog.buildView(name.identifier()).withSchema(schema).withDefaultNamespace(TableName.levels(workspace.session().namespace())).withQuery("duckdb", query).createOrReplace();
+    return name;
+  }
+
+  /** A view may return what no table could store, such as an interval; its schema then says text. */
+  private static Type type(Duck.Column column) {
+    try {
+      return DuckTypes.toIceberg(column);
+    } catch (CadastreException e) {
+      return Types.StringType.get();
+    }
+  }
+}

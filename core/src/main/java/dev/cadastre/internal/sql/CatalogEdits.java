@@ -1,0 +1,85 @@
+package dev.cadastre.internal.sql;
+
+/** The statements that change only the catalog: views, namespaces, and dropping tables. */
+record CatalogEdits(Workspace workspace) {
+  String run(Statement statement) {
+    if (statement instanceof Statement.CreateView view) {
+      TableName name = warehouse().name(view.view());
+      if (view.ifExists() == Statement.IfExists.SKIP && warehouse().find(name).isPresent()) {
+        return "'" + name + "' already exists.";
+      }
+      return "Created view " + Views.create(workspace, name, view.columns(), view.query(), view.ifExists() == Statement.IfExists.REPLACE) + ".";
+    } else if (statement instanceof Statement.DropView drop) {
+      return drop(warehouse().name(drop.view()), drop.ifExists(), true, false);
+    } else if (statement instanceof Statement.DropTable drop) {
+      return drop(warehouse().name(drop.table()), drop.ifExists(), false, drop.purge());
+    } else if (statement instanceof Statement.CreateNamespace create) {
+      String namespace = warehouse().namespace(create.namespace());
+      if (!create.ifNotExists() && spelled(namespace).isPresent()) {
+        throw badInput("The namespace '" + namespace + "' already exists.");
+      }
+      warehouse().createNamespace(spelled(namespace).orElse(namespace));
+      return "Created namespace " + namespace + ".";
+    } else if (statement instanceof Statement.DropNamespace drop) {
+      return dropNamespace(warehouse().namespace(drop.namespace()), drop.ifExists());
+    }
+    String namespace = existing(warehouse().namespace(((Statement.Use) statement).namespace()));
+    workspace.session().use(namespace);
+    return "Using namespace " + namespace + ".";
+  }
+
+  private String drop(TableName typed, boolean ifExists, boolean view, boolean purge) {
+    if (ifExists && warehouse().find(typed).isEmpty()) {
+      return "There is no '" + typed + "' to drop.";
+    }
+    Warehouse.Entry entry = warehouse().require(typed);
+    TableName name = entry.name();
+    if (view != (entry.kind() == Warehouse.Kind.VIEW)) {
+      throw badInput("'" + name + "' is a " + (view ? "table. Use DROP TABLE." : "view. Use DROP VIEW."));
+    } else if (view) {
+      ((ViewCatalog) warehouse().catalog()).dropView(name.identifier());
+      return "Dropped view " + name + ".";
+    }
+    LakeTable table = warehouse().load(entry);
+    String kept;
+    if (table instanceof HiveTable hive) {
+      Folders.delete(HiveDefinition.file(workspace.state(), name));
+      kept = purge && !hive.definition().external() ? null : hive.folder().toString();
+      if (kept == null) {
+        Folders.delete(hive.folder());
+      }
+    } else {
+      IcebergTable iceberg = (IcebergTable) table;
+      iceberg.checkWritable();
+      boolean owned = iceberg.props().flag(TableProperties.GC_ENABLED, true);
+      warehouse().catalog().dropTable(name.identifier(), purge && owned);
+      kept = purge && owned ? null : iceberg.iceberg().location();
+    }
+    new QueryLog(workspace, table).delete();
+    return "Dropped table " + name + (kept == null ? " and its files." : ". Its files stay in " + kept + ".");
+  }
+
+  private String dropNamespace(String typed, boolean ifExists) {
+    if (ifExists && spelled(typed).isEmpty()) {
+      return "There is no namespace '" + typed + "' to drop.";
+    }
+    String namespace = existing(typed);
+    if (!warehouse().entries(namespace).isEmpty()) {
+      throw badInput("The namespace '" + namespace + "' is not empty. Drop its tables and views first.");
+    }
+    ((SupportsNamespaces) warehouse().catalog()).dropNamespace(TableName.levels(namespace));
+    return "Dropped namespace " + namespace + ".";
+  }
+
+  private String existing(String typed) {
+    return spelled(typed).orElseThrow(() -> badInput("There is no namespace '" + typed + "'." + NearMatch.hint(typed, warehouse().namespaces())));
+  }
+
+  private Optional<String> spelled(String typed) {
+    return warehouse().namespaces().stream().filter(typed::equalsIgnoreCase).findFirst();
+  }
+
+  private Warehouse warehouse() {
+    return workspace.warehouse();
+  }
+}

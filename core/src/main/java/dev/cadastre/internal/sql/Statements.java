@@ -1,0 +1,89 @@
+package dev.cadastre.internal.sql;
+
+/** Runs one statement. */
+public record Statements(Workspace workspace) {
+  public Result run(String sql) {
+    if (new TokenCursor(sql).at("EXPLAIN")) {
+      return ListResult.of(explain(sql));
+    }
+    Statement statement = StatementParser.parse(sql);
+    if (statement instanceof Statement.Select select) {
+      return QueryResult.run(workspace, select.sql());
+    }
+    return workspace.duck().scoped(() -> run(statement));
+  }
+
+  /** What a query would read, or what MERGE, UPDATE or DELETE would change. */
+  public Report explain(String sql) {
+    Tokens tokens = new Tokens(sql);
+    int start = !tokens.is(0, "EXPLAIN") ? 0 : tokens.is(1, "EXTENDED", "FORMATTED") ? 2 : 1;
+    Statement statement = StatementParser.parse(start == 0 ? sql : tokens.text(new Tokens.Span(start, tokens.size())));
+    return workspace.duck().scoped(
+        () -> {
+          if (statement instanceof Statement.RowChange change) {
+            return change(change.sql(), true);
+          } else if (statement instanceof Statement.Select select) {
+            return Explanation.of(workspace, select.sql());
+          } else if (statement instanceof Statement.Insert insert) {
+            return Explanation.of(workspace, insert.query());
+          }
+          throw badInput("Only a query, INSERT, MERGE, UPDATE or DELETE can be explained.");
+        });
+  }
+
+  private Result run(Statement statement) {
+    if (statement instanceof Statement.Insert insert) {
+      return ListResult.of(new Inserter(workspace, workspace.warehouse().load(name(insert.table()))).insert(insert));
+    } else if (statement instanceof Statement.RowChange change) {
+      return ListResult.of(change(change.sql(), false));
+    } else if (statement instanceof Statement.CreateTable create) {
+      return new Creator(workspace, create).create();
+    } else if (statement instanceof Statement.AlterTable alter) {
+      return ListResult.done(new Alterer(workspace, workspace.warehouse().load(name(alter.table()))).alter(alter.change()));
+    } else if (statement instanceof Statement.Truncate truncate) {
+      new Inserter(workspace, workspace.warehouse().load(name(truncate.table()))).truncate();
+      return ListResult.done("Emptied " + name(truncate.table()) + ".");
+    } else if (statement instanceof Statement.Optimize optimize) {
+      return ListResult.of(optimize(optimize));
+    } else if (statement instanceof Statement.Rollback rollback) {
+      return rollback(rollback);
+    } else if (statement instanceof Statement.Show show) {
+      return new Descriptions(workspace).show(show.topic(), workspace.warehouse().require(name(show.table())));
+    } else if (statement instanceof Statement.ShowNames show) {
+      return new Descriptions(workspace).names(show);
+    } else if (statement instanceof Statement.Assign assign) {
+      return new Assignments(workspace).assign(assign.setting(), assign.value());
+    } else if (statement instanceof Statement.ShowSettings show) {
+      return new Assignments(workspace).show(show.prefix());
+    }
+    return ListResult.done(new CatalogEdits(workspace).run(statement));
+  }
+
+  private Report change(String sql, boolean dryRun) {
+    RowChangeParser.Parsed parsed = RowChangeParser.parse(sql);
+    IcebergTable table = workspace.warehouse().iceberg(name(parsed.table()), parsed.merge().verb().toUpperCase(Locale.ROOT));
+    return Merger.run(table, parsed.merge(), dryRun);
+  }
+
+  private Report optimize(Statement.Optimize optimize) {
+    OptimizeOptions options = new OptimizeOptions().full(optimize.full());
+    if (optimize.where() != null) {
+      options.where(optimize.where());
+    }
+    if (!optimize.zorder().isEmpty()) {
+      options.zorder(optimize.zorder().toArray(String[]::new));
+    }
+    return Optimizer.run(workspace.warehouse().iceberg(name(optimize.table()), "OPTIMIZE"), options);
+  }
+
+  private Result rollback(Statement.Rollback rollback) {
+    IcebergTable table = workspace.warehouse().iceberg(name(rollback.table()), "A rollback");
+    long id = Versions.find(table, rollback.version().text(), rollback.version().isTime()).snapshotId();
+    new Commit(table).run(transaction -> transaction.manageSnapshots().setCurrentSnapshot(id).commit());
+    return ListResult.done("Rolled " + table.name() + " back to snapshot " + id + ".");
+  }
+
+  private TableName name(List<String> parts) {
+    return workspace.warehouse().name(parts);
+  }
+}

@@ -1,0 +1,62 @@
+package dev.cadastre.internal.table;
+
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+import java.nio.file.Path;
+import org.apache.iceberg.types.Type;
+import java.util.List;
+import java.time.DateTimeException;
+import dev.cadastre.internal.engine.IcebergValues;
+import java.time.LocalDate;
+import dev.cadastre.internal.engine.DuckTypes;
+import org.apache.iceberg.types.Types.NestedField;
+import java.util.StringJoiner;
+import java.math.BigDecimal;
+import org.apache.iceberg.util.DateTimeUtil;
+import static dev.cadastre.CadastreException.badInput;
+
+/** Partition values as the text of {@code k=v} folders. */
+public final class FolderValues {
+  private FolderValues() {}
+
+  public static boolean supports(Type type) {
+    return switch (type.typeId()) {
+      case BOOLEAN, INTEGER, LONG, DECIMAL, DATE, STRING, TIMESTAMP -> true;
+      default -> false;
+    };
+  }
+
+  /** The value of a folder's text; {@code file} is named in the error. */
+  public static @Nullable Object parse(NestedField column, @Nullable String text, Path file) {
+    if (text == null) {
+      return null;
+    }
+    try {
+      return switch (column.type().typeId()) {
+        case BOOLEAN -> (Object) (List.of("false", "true").get(List.of("false", "true").indexOf(text.toLowerCase(Locale.ROOT))).equals("true"));
+        case INTEGER -> (Object) (long) Integer.parseInt(text);
+        case LONG -> Long.valueOf(text);
+        case DECIMAL -> IcebergValues.to(column.type(), new BigDecimal(text));
+        case DATE -> (Object) LocalDate.parse(text).toEpochDay();
+        case TIMESTAMP -> (Object) DateTimeUtil.isoTimestampToMicros(text.replace(' ', 'T').replace("Z", ""));
+        default -> text;
+      };
+    } catch (IllegalArgumentException | IndexOutOfBoundsException | ArithmeticException | DateTimeException e) {
+      throw badInput("The folder of %s gives '%s' for column '%s', which is no %s. Rename or move it.".formatted(file, text, column.name(), column.type()));
+    }
+  }
+
+  /** The relative path of a partition's folder. */
+  public static String path(List<NestedField> columns, List<@Nullable Object> values) {
+    StringJoiner path = new StringJoiner("/");
+    for (int i = 0; i < columns.size(); i++) {
+      Object value = values.get(i);
+      if ("".equals(value) || HivePaths.DEFAULT_PARTITION.equals(value)) {
+        throw badInput("Hive would read the partition value '%s' of '%s' back as null. Use another value, or an Iceberg table.".formatted(value, columns.get(i).name()));
+      }
+      String text = value == null ? null : IcebergValues.text(columns.get(i).type(), value);
+      path.add(HivePaths.folder(columns.get(i).name(), text != null && DuckTypes.hasZone(columns.get(i).type()) ? text.replace("Z", "") : text));
+    }
+    return path.toString();
+  }
+}

@@ -1,0 +1,63 @@
+package dev.cadastre.internal.table;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.cadastre.internal.layout.Key;
+import java.nio.file.Path;
+import dev.cadastre.internal.text.Folders;
+import java.util.List;
+import java.util.Map;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import static dev.cadastre.CadastreException.failure;
+
+/**
+ * What Cadastre records of a Hive table, as one JSON file. The partition columns come last.
+ *
+ * @param schemaJson the columns, as Iceberg writes a schema
+ * @param hiveTypes for each column, its type's name in Hive, on which its hash depends
+ 
+ */
+public record HiveDefinition(
+    int version,
+    String location,
+    boolean external,
+    boolean text,
+    String schemaJson,
+    List<String> hiveTypes,
+    int partitionColumns,
+    List<String> bucketColumns,
+    List<Key> sortColumns,
+    int bucketCount,
+    Map<String, String> properties) {
+  public static final int VERSION = 1;
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  static HiveDefinition read(Path state, TableName name) {
+    Path file = file(state, name);
+    try {
+      JsonNode stored = JSON.readTree(file.toFile());
+      if (stored.path("version").asInt() > VERSION) {
+        throw failure("A newer Cadastre defined the table '" + name + "'. Upgrade to use it.");
+      }
+      return JSON.treeToValue(stored, HiveDefinition.class);
+    } catch (IOException e) {
+      throw failure("Cannot read " + file, e);
+    }
+  }
+
+  public void store(Path state, TableName name) {
+    Folders.replace(file(state, name), JSON.valueToTree(this).toPrettyString());
+  }
+
+  public static Path file(Path state, TableName name) {
+    return HiveNames.folder(state, name.namespace()).resolve(name.name() + ".json");
+  }
+
+  public HiveDefinition withProperties(Map<String, String> changed) {
+    return new HiveDefinition(version, location, external, text, schemaJson, hiveTypes, partitionColumns, bucketColumns, sortColumns, bucketCount, changed);
+  }
+
+  public int hashVersion() {
+    return Integer.parseInt(new Props(properties).choice("bucketing_version", "1", "1", "2"));
+  }
+}

@@ -1,0 +1,24 @@
+package dev.cadastre.internal.table;
+
+import java.net.URLEncoder;
+import java.nio.file.Path;
+import dev.cadastre.internal.text.Folders;
+import java.util.List;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** Lists the Hive tables of a namespace. Every statement does, so this loads no JSON library. */
+final class HiveNames {
+  private HiveNames() {}
+
+  static Path folder(Path state, String namespace) {
+    return state.resolve("hive").resolve(URLEncoder.encode(namespace, UTF_8).replace(".", "%2E"));
+  }
+
+  static List<TableName> in(Path state, String namespace) {
+    return Folders.children(folder(state, namespace)).stream()
+        .map(file -> file.getFileName().toString())
+        .filter(name -> name.endsWith(".json"))
+        .map(name -> new TableName(namespace, name.substring(0, name.length() - ".json".length())))
+        .toList();
+  }
+}

@@ -1,0 +1,111 @@
+package dev.cadastre.internal.table;
+
+import java.util.Locale;
+import java.util.HashSet;
+import java.nio.file.Path;
+import dev.cadastre.internal.engine.WrittenFile;
+import dev.cadastre.internal.engine.ParquetReader;
+import dev.cadastre.internal.engine.Checksum;
+import java.util.function.Predicate;
+import dev.cadastre.internal.engine.Target;
+import org.apache.iceberg.types.Types.NestedField;
+import dev.cadastre.internal.layout.Layout;
+import org.apache.iceberg.types.Types;
+import java.io.IOException;
+import dev.cadastre.internal.engine.Duck;
+import java.util.ArrayList;
+import dev.cadastre.internal.text.Folders;
+import dev.cadastre.internal.engine.Arrangement;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiPredicate;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.util.Set;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.Encoding;
+import dev.cadastre.internal.engine.DuckValues;
+import dev.cadastre.internal.engine.FileWriter;
+import org.apache.iceberg.Schema;
+import static java.util.Objects.requireNonNull;
+import static dev.cadastre.CadastreException.failure;
+
+/** Changes a Hive table's folders, each time under one {@link HiveWrite}. */
+public record HiveWriter(HiveTable table) {
+  /** Writes rows, and removes the files of the partitions that {@code replaced} accepts, given those written. */
+  public int write(Rows rows, Arrangement wanted, BiPredicate<Partition, Set<Partition>> replaced) {
+    Workspace workspace = table.workspace();
+    Schema data = new Schema(table.dataColumns());
+    String codec = table.properties().getOrDefault("parquet.compression", "snappy").toLowerCase(Locale.ROOT);
+    Encoding encoding = new Encoding(codec, new Props(table.properties()).bloomFilters(data));
+    List<WrittenFile> files =
+        new FileWriter(workspace.duck(), data, encoding, workspace.listener())
+            .write(rows, arrange(wanted), (long) workspace.session().number(Session.Setting.MAX_PARTITIONS) * Math.max(1, table.definition().bucketCount()))
+            .files();
+    int fields = table.partitionColumns().size();
+    try (HiveWrite write = HiveWrite.begin(table.folder())) {
+      Set<Partition> written = new HashSet<>();
+      List<HiveJournal.Addition> additions = new ArrayList<>();
+      for (WrittenFile file : files) {
+        Partition partition = new Partition(table.spec(), file.division().subList(0, fields));
+        written.add(partition);
+        int bucket = file.division().size() > fields ? ((Long) requireNonNull(file.division().get(fields))).intValue() : 0;
+        Path staged = stage(file, write.staging().resolve(Integer.toString(additions.size())));
+        additions.add(write.addition(staged, FolderValues.path(table.partitionColumns(), partition.values()), bucket));
+      }
+      List<Path> removals = table.list(write.table()).stream().filter(file -> replaced.test(file.partition(), written)).map(file -> Path.of(file.location())).toList();
+      write.publish(removals, additions);
+    }
+    return files.size();
+  }
+
+  /** Removes partitions with their folders, and returns how many there were. */
+  public int drop(Predicate<Partition> dropped) {
+    try (HiveWrite write = HiveWrite.begin(table.folder())) {
+      List<Path> removals = new ArrayList<>();
+      Map<Partition, List<Path>> folders = table.partitionFolders(write.table());
+      folders.keySet().removeIf(dropped.negate());
+      folders.values().forEach(paths -> paths.forEach(path -> collect(path, removals)));
+      write.publish(removals, List.of());
+      return folders.size();
+    }
+  }
+
+  private static void collect(Path path, List<Path> all) {
+    all.add(path);
+    if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+      Folders.children(path).forEach(child -> collect(child, all));
+    }
+  }
+
+  private Arrangement arrange(Arrangement wanted) {
+    HiveDefinition definition = table.definition();
+    List<Arrangement.Divider> dividers = new ArrayList<>();
+    for (NestedField column : table.partitionColumns()) {
+      dividers.add(new Arrangement.Divider(column.name(), DuckValues.fetch(column.type(), Rows.column(column)), column.type()));
+    }
+    if (definition.bucketCount() == 0) {
+      return wanted.dividedBy(dividers);
+    }
+    dividers.add(new Arrangement.Divider("bucket", table.bucketSql(table.bucketColumns(), definition.bucketCount()), Types.LongType.get()));
+    Layout layout = definition.sortColumns().isEmpty() ? wanted.layout() : Layout.declared(Layout.Strategy.SORT, definition.sortColumns());
+    return Arrangement.of(layout, Target.UNLIMITED).dividedBy(dividers);
+  }
+
+  private Path stage(WrittenFile file, Path staged) {
+    if (table.definition().text()) {
+      Duck duck = table.workspace().duck();
+      List<NestedField> columns = table.dataColumns();
+      HiveText text = new HiveText(columns, columns, table.properties());
+      String rows = ParquetReader.ofOwn(columns).select(List.of(file.path()));
+      duck.execute(text.copy(rows, staged));
+      Checksum.of(duck, rows, columns).verify(Checksum.of(duck, text.select(List.of(staged)), columns), file.parquet().rows());
+      return staged;
+    }
+    try {
+      return Files.move(file.path(), staged);
+    } catch (IOException e) {
+      throw failure("Cannot write to " + table.folder(), e);
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package dev.cadastre.internal.table;
+
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import static dev.cadastre.CadastreException.badInput;
+
+/** Locations of files, which are local paths or URIs. Like Hadoop's, they are never percent-decoded. */
+public final class Locations {
+  private static final Pattern REMOTE = Pattern.compile("(?!file:)[A-Za-z][A-Za-z0-9+.-]+://.*", Pattern.DOTALL);
+
+  private Locations() {}
+
+  public static boolean isLocal(String location) {
+    return !REMOTE.matcher(location).matches();
+  }
+
+  public static Path path(String location) {
+    if (!isLocal(location) || location.matches("file://(?!localhost/)[^/].*")) {
+      throw badInput(location + " is not a path on this machine.");
+    }
+    return Path.of(location.replaceFirst("^file:(//localhost)?/*", "/"));
+  }
+
+  /** One spelling for all those of a location, so that they can be compared. */
+  public static String canonical(String location) {
+    return isLocal(location)
+        ? path(location).toAbsolutePath().normalize().toString()
+        : location.replaceFirst("^s3[an]://", "s3://").replaceFirst("/+$", "");
+  }
+
+  /** Whether a file lies under a folder, at any depth. */
+  public static boolean isInside(String file, String folder) {
+    return canonical(file).startsWith(canonical(folder) + "/");
+  }
+
+  public static String fileName(String location) {
+    return location.substring(location.lastIndexOf('/') + 1);
+  }
+
+  /** The location as users pass it to other tools. */
+  public static String display(String location) {
+    return isLocal(location) ? path(location).toString() : location;
+  }
+}

@@ -1,0 +1,23 @@
+package dev.cadastre.internal.table;
+
+/** Columns that a write adds to a table, in the same commit as its rows. */
+public record NewColumns(List<NestedField> columns) {
+  /** The table as it will be. */
+  public IcebergTable preview(IcebergTable table) {
+    return columns.isEmpty() ? table : table.withSchema(update(table.iceberg().updateSchema()).apply());
+  }
+
+  /** Adds them, unless another writer has taken the ids that the new files use. */
+  public void add(Transaction transaction, Schema expected) {
+    if (!columns.isEmpty()) {
+      ValidationException.check(columns.stream().allMatch(column -> transaction.table().schema().caseInsensitiveFindField(column.name()) == null), "its columns changed");
+      update(transaction.updateSchema()).commit();
+      ValidationException.check(transaction.table().schema().sameSchema(expected), "its columns changed");
+    }
+  }
+
+  private UpdateSchema update(UpdateSchema update) {
+    columns.forEach(column -> update.addColumn(null, column.name(), column.type()));
+    return update;
+  }
+}

@@ -1,0 +1,59 @@
+package dev.cadastre.internal.table;
+
+import org.apache.iceberg.types.Types.NestedField;
+import java.util.LinkedHashMap;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.layout.Sample;
+import org.apache.iceberg.PartitionSpec;
+import dev.cadastre.internal.layout.Filter;
+import org.apache.iceberg.PartitionField;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.stream.IntStream;
+import dev.cadastre.internal.engine.IcebergValues;
+import java.util.Map;
+import dev.cadastre.internal.engine.Sampler;
+import java.util.Collection;
+import java.util.function.Function;
+import org.apache.iceberg.Schema;
+
+/** Samples a table, to learn from and to predict with. */
+public final class TableSample {
+  /** A larger table is sampled from this many of its files, evenly spread. */
+  private static final int MOST_FILES = 1024;
+
+  public static final long MOST_BYTES = 16L << 30;
+
+  private TableSample() {}
+
+  public static Sample draw(Workspace workspace, LakeTable table, List<TableFile> files, Collection<Integer> ids, long size) {
+    List<NestedField> columns = Columns.among(table.schema(), ids);
+    List<TableFile> read = TableFile.bytes(files) > MOST_BYTES ? spread(files, MOST_FILES) : files;
+    String scan = table.scan(read, columns.isEmpty() ? table.schema().columns().subList(0, 1) : columns, Filter.ALL);
+    boolean listed = table instanceof IcebergTable && read.stream().allMatch(file -> file.deletes().isEmpty());
+    long rows = listed ? TableFile.rows(read) : workspace.duck().rowsOf(scan);
+    long all = read.size() == files.size() ? rows : Math.round((double) rows * TableFile.bytes(files) / TableFile.bytes(read));
+    return Sampler.of(workspace.duck(), new Rows(scan, rows), table.schema(), ids, size, all);
+  }
+
+  /** The sample in the partitions of a spec, all of whose top-level source columns it holds. */
+  public static Sample partitioned(Sample sample, PartitionSpec spec, Schema schema) {
+    Map<Integer, List<@Nullable Object>> fields = new LinkedHashMap<>();
+    for (int i = 0; i < spec.fields().size(); i++) {
+      PartitionField field = spec.fields().get(i);
+      if (sample.has(field.sourceId()) && !field.transform().isVoid()) {
+        Function<Object, @Nullable Object> transform = IcebergValues.bind(field.transform(), schema.findType(field.sourceId()));
+        List<@Nullable Object> values = new ArrayList<>();
+        sample.values(field.sourceId()).forEach(value -> values.add(value == null ? null : transform.apply(value)));
+        fields.put(PartitionFilter.column(i), values);
+      }
+    }
+    return fields.isEmpty() ? sample : sample.partitioned(fields, filter -> PartitionFilter.project(filter, spec, schema));
+  }
+
+  /** At most {@code limit} items, evenly spread. */
+  public static <T> List<T> spread(List<T> all, int limit) {
+    return all.size() <= limit ? all : IntStream.range(0, limit).mapToObj(i -> all.get((int) ((long) i * all.size() / limit))).toList();
+  }
+}

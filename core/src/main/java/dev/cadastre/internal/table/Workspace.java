@@ -1,0 +1,117 @@
+package dev.cadastre.internal.table;
+
+import dev.cadastre.internal.engine.Duck;
+import java.util.concurrent.CompletableFuture;
+import dev.cadastre.internal.text.Units;
+import java.nio.file.Path;
+import dev.cadastre.Settings;
+import dev.cadastre.CadastreException;
+import dev.cadastre.Listener;
+import dev.cadastre.internal.engine.Scratch;
+import java.util.Map;
+import static dev.cadastre.CadastreException.badInput;
+
+/** What every operation works with: the catalog, DuckDB, the session and the listener. */
+public final class Workspace implements AutoCloseable {
+  private static final long LEAST_MEMORY = 32L << 20;
+
+  private final Settings settings;
+  private final Session session = new Session();
+  private final CatalogConfig config;
+  private final Path state;
+  private final RangeCache cache;
+  private final Warehouse warehouse;
+  private final long memory;
+  private final CompletableFuture<Engine> engine;
+
+  private record Engine(Scratch scratch, Duck duck) {}
+
+  public Workspace(Settings settings) {
+    this.settings = settings;
+    Map<String, String> environment = System.getenv();
+    Path folder = settings.warehouse().toAbsolutePath().normalize();
+    config = settings.catalog().map(name -> CatalogConfig.named(name, settings.catalogProperties(), environment)).orElseGet(() -> CatalogConfig.local(folder));
+    if (settings.catalog().isPresent()) {
+      TableName.checkNew(config.name());
+      Path usual = CatalogConfig.userFolder(environment, "XDG_STATE_HOME", ".local/state").resolve(config.name());
+      state = Path.of(config.properties().getOrDefault("cadastre.state", usual.toString()));
+    } else {
+      state = folder.resolve(".cadastre");
+    }
+    if (settings.memory() != 0 && settings.memory() < LEAST_MEMORY) {
+      throw badInput("--memory must be at least " + Units.bytes(LEAST_MEMORY) + ".");
+    }
+    if (environment.getOrDefault("CADASTRE_QUERY_LOG", "").matches("(?i)off|false|0")) {
+      session.set(Session.Setting.QUERY_LOG, "false");
+    }
+    memory = settings.memory();
+    cache = new RangeCache(state.resolve("cache"), settings.cacheSize());
+    // DuckDB takes as long to start as a table does to load, so the two overlap.
+    engine =
+        Parallel.inBackground(
+            () -> {
+              Scratch scratch = new Scratch(settings.scratch());
+              return new Engine(scratch, new Duck(memory(), scratch.folder()));
+            });
+    warehouse = new Warehouse(this, config, settings.catalog().isPresent() ? null : folder);
+  }
+
+  public Duck duck() {
+    return Parallel.join(engine).duck();
+  }
+
+  public Warehouse warehouse() {
+    return warehouse;
+  }
+
+  public Session session() {
+    return session;
+  }
+
+  public Listener listener() {
+    return settings.listener();
+  }
+
+  public Optional<String> sparkMaster() {
+  return settings.spark();
+}
+
+public CatalogConfig config() {
+    return config;
+  }
+
+  /** The local folder for query logs, locks, the cache and the definitions of Hive tables. */
+  public Path state() {
+    return state;
+  }
+
+  public RangeCache cache() {
+    return cache;
+  }
+
+  public long memory() {
+    return memory > 0
+        ? memory
+        : ((com.sun.management.OperatingSystemMXBean) java.lang.management.ManagementFactory.getOperatingSystemMXBean()).getTotalMemorySize() / 2;
+  }
+
+  /** Any failure as one of ours, with no secret in its message. */
+  public CadastreException explain(RuntimeException error) {
+    CadastreException ours = Failures.translate(error, config.name());
+    String redacted = config.redact(ours.getMessage());
+    return redacted.equals(ours.getMessage()) ? ours : new CadastreException(ours.kind(), redacted, null);
+  }
+
+  @Override
+  public void close() {
+    try {
+      warehouse.close();
+    } finally {
+      Engine started = engine.exceptionally(error -> null).join();
+      if (started != null) {
+        started.duck().close();
+        started.scratch().close();
+      }
+    }
+  }
+}

@@ -1,0 +1,207 @@
+package dev.cadastre.internal.workload;
+
+import java.io.StringReader;
+import java.io.IOException;
+import dev.cadastre.internal.text.SqlLexer;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import java.util.List;
+import java.util.stream.Stream;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.cadastre.internal.text.CsvRecords;
+import org.jspecify.annotations.Nullable;
+import java.util.ArrayList;
+import java.util.Locale;
+import com.fasterxml.jackson.core.JsonParser;
+import java.time.LocalDate;
+import java.nio.file.Path;
+import java.time.DateTimeException;
+import java.util.Map;
+import java.util.HashMap;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.cadastre.internal.text.TextFiles;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.OptionalLong;
+import static dev.cadastre.CadastreException.badInput;
+
+/** Reads the statements of a query log: a SQL script, or a CSV or JSON export with a column of query text. */
+final class LogFile {
+  /** The most text in a log, once unzipped. */
+  static final long MAX_BYTES = 256L << 20;
+
+  private static final List<String> TEXT_NAMES =
+      List.of("querytext", "statementtext", "sqltext", "querystring", "query", "sql", "statement", "text", "description");
+  private static final List<String> COUNT_NAMES =
+      List.of("count", "executions", "executioncount", "calls", "runs", "querycount", "weight", "frequency", "n");
+  private static final List<String> TIME_NAMES =
+      List.of("starttime", "submissiondatetime", "submissiontime", "querystarttimems", "created", "createtime", "createdat", "started", "timestamp", "time", "executedat", "date");
+  private static final Pattern DAY = Pattern.compile("(\\d{4})[-/](\\d\\d)[-/](\\d\\d)");
+  private static final Pattern STATEMENT = Pattern.compile("(?is)\\s*+[(\\s]*+(select|with|merge|update|delete|insert|from|create)\\b.*");
+
+  /** One statement, how often it ran and, if the log says, on which day since 1970. */
+  record Entry(String text, double count, OptionalLong day, long line) {}
+
+  private final Path file;
+  private final List<Entry> entries = new ArrayList<>();
+
+  private LogFile(Path file) {
+    this.file = file;
+  }
+
+  static List<Entry> read(Path file) {
+    String text = TextFiles.read(file, MAX_BYTES);
+    LogFile log = new LogFile(file);
+    try {
+      if (text.matches("(?s)\\s*+[\\[{]\\s*+[\"{\\]].*")) {
+        log.readJson(text);
+      } else if (!log.readCsv(text)) {
+        log.readScript(text);
+      }
+    } catch (JsonProcessingException e) {
+      throw badInput("%s, line %s, is not valid JSON: %s".formatted(file, e.getLocation() == null ? 1 : e.getLocation().getLineNr(), e.getOriginalMessage()));
+    } catch (IOException e) {
+      throw TextFiles.unreadable(file, e);
+    }
+    return log.entries;
+  }
+
+  private void readScript(String text) {
+    for (SqlLexer.Statement statement : SqlLexer.split(text)) {
+      long line = statement.line();
+      for (String part : unterminated(statement.text())) {
+        entries.add(new Entry(part, 1, OptionalLong.empty(), line));
+        line += part.chars().filter(character -> character == '\n').count();
+      }
+    }
+  }
+
+  /** Parts statements that lack semicolons, where one starts a line, and drops a title above the first. */
+  private static List<String> unterminated(String text) {
+    Matcher starts = Pattern.compile("(?im)^(?=(select|with)\\b)").matcher(text);
+    List<String> parts = new ArrayList<>();
+    int from = 0;
+    int counted = 0;
+    int depth = 0;
+    while (starts.find()) {
+      for (; counted < starts.start(); counted++) {
+        depth += text.charAt(counted) == '(' ? 1 : text.charAt(counted) == ')' ? -1 : 0;
+      }
+      String before = depth == 0 ? text.substring(from, starts.start()).replaceAll("--.*", "").strip() : "";
+      boolean continues =
+          before.isEmpty()
+              || before.matches("(?is).*\\b(union|all|except|intersect|distinct|as|name|explain|analyze)|(insert|create)\\b(?!.*\\bselect\\b).*")
+              || (before.matches("(?is)with\\b.*\\)") && !before.matches("(?is).*\\)\\s*select\\b.*"));
+      if (!continues) {
+        parts.add(text.substring(from, starts.start()));
+        from = starts.start();
+      }
+    }
+    parts.add(text.substring(from));
+    return parts;
+  }
+
+  private boolean readCsv(String text) throws IOException {
+    List<String> firstLines = text.lines().limit(30).toList();
+    for (int line = 0; line < firstLines.size() && !STATEMENT.matcher(firstLines.get(line)).matches(); line++) {
+      for (char separator : ",;\t|".toCharArray()) {
+        List<String> header = Stream.of(firstLines.get(line).split(Pattern.quote("" + separator), -1)).map(LogFile::fold).toList();
+        if (!firstLines.get(line).strip().matches("(--|/\\*).*") && header.stream().anyMatch(TEXT_NAMES::contains)) {
+          // Under a lone header, commas belong to the queries.
+          readRows(text, header.size() == 1 ? '\0' : separator, line + 2, header);
+          return true;
+        }
+      }
+    }
+    if (file.toString().matches("(?i).*\\.[ct]sv(\\.gz)?") && !STATEMENT.matcher(text).matches()) {
+      throw badInput(file + " has no column of query text. Name that column query, query_text or sql.");
+    }
+    return false;
+  }
+
+  private void readRows(String text, char separator, int firstLine, List<String> header) throws IOException {
+    CsvRecords records = new CsvRecords(file.toString(), new StringReader(text), separator);
+    records.skipTo(firstLine);
+    for (CsvRecords.Row row = records.next(); row != null; row = records.next()) {
+      Map<String, String> fields = new HashMap<>();
+      List<String> texts = row.texts();
+      if (texts.stream().skip(header.size()).anyMatch(extra -> !extra.isEmpty())) {
+        throw badInput("%s, line %s, has more fields than the header. Put quotes around the query.".formatted(file, row.line()));
+      }
+      for (int i = 0; i < Math.min(header.size(), texts.size()); i++) {
+        fields.putIfAbsent(header.get(i), texts.get(i));
+      }
+      add(fields, row.line());
+    }
+  }
+
+  private void readJson(String text) throws IOException {
+    try (JsonParser parser = new ObjectMapper().createParser(text)) {
+      while (parser.nextToken() != null) {
+        if (parser.currentToken() != JsonToken.START_ARRAY && parser.currentToken() != JsonToken.END_ARRAY) {
+          long line = parser.currentTokenLocation().getLineNr();
+          addRecords(parser.readValueAsTree(), line);
+        }
+      }
+    }
+    if (entries.isEmpty()) {
+      throw badInput(file + " has no key of query text. Name that key query, query_text or sql.");
+    }
+  }
+
+  /** Exports often wrap their records in an object, as Athena's QueryExecutions. */
+  private void addRecords(@Nullable JsonNode node, long line) {
+    if (node == null) {
+      return;
+    }
+    Map<String, String> fields = new HashMap<>();
+    flatten(node, fields);
+    if (node.isTextual() && STATEMENT.matcher(node.asText()).matches()) {
+      add(Map.of("query", node.asText()), line);
+    } else if (TEXT_NAMES.stream().anyMatch(fields::containsKey)) {
+      add(fields, line);
+    } else {
+      node.forEach(child -> addRecords(child, line));
+    }
+  }
+
+  private static void flatten(JsonNode node, Map<String, String> fields) {
+    node.properties().stream().filter(field -> field.getValue().isValueNode() && !field.getValue().isNull())
+        .forEach(field -> fields.putIfAbsent(fold(field.getKey()), field.getValue().asText()));
+    node.properties().forEach(field -> flatten(field.getValue(), fields));
+  }
+
+  private void add(Map<String, String> fields, long line) {
+    String count = first(fields, COUNT_NAMES).orElse("1");
+    String digits = count.replaceAll("[,.'\\h](?=\\d{3}(\\D|$))", "").replace(',', '.');
+    if (!digits.matches("\\d{1,15}(\\.\\d+)?")) {
+      throw badInput("%s, line %s: the count '%s' is not a number.".formatted(file, line, count));
+    }
+    OptionalLong day = day(first(fields, TIME_NAMES).orElse(""));
+    for (SqlLexer.Statement statement : SqlLexer.split(first(fields, TEXT_NAMES).orElse(""))) {
+      entries.add(new Entry(statement.text(), Double.parseDouble(digits), day, line));
+    }
+  }
+
+  /** The day of an ISO time, or of seconds or milliseconds since 1970. Other spellings count as no time. */
+  private static OptionalLong day(String time) {
+    Matcher date = DAY.matcher(time);
+    if (time.matches("\\d{10}(\\d{3})?(\\.\\d+)?")) {
+      return OptionalLong.of(Long.parseLong(time.substring(0, 10)) / 86_400);
+    }
+    try {
+      return date.lookingAt() ? OptionalLong.of(LocalDate.parse(date.group().replace('/', '-')).toEpochDay()) : OptionalLong.empty();
+    } catch (DateTimeException e) {
+      return OptionalLong.empty();
+    }
+  }
+
+  private static Optional<String> first(Map<String, String> fields, List<String> names) {
+    return names.stream().map(name -> fields.getOrDefault(name, "")).filter(value -> !value.isBlank()).findFirst();
+  }
+
+  private static String fold(String name) {
+    return name.toLowerCase(Locale.ROOT).replaceAll("[\\s\\h\"_-]", "");
+  }
+}

@@ -1,0 +1,118 @@
+package dev.cadastre.internal.workload;
+
+import java.nio.file.Files;
+import org.apache.iceberg.types.Types.NestedField;
+import java.io.IOException;
+import dev.cadastre.internal.table.Session;
+import dev.cadastre.internal.table.Warehouse;
+import dev.cadastre.internal.text.Folders;
+import java.net.URLEncoder;
+import java.util.stream.IntStream;
+import java.nio.file.Path;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.Workspace;
+import java.util.TreeMap;
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.layout.Query;
+import java.nio.file.StandardOpenOption;
+import java.time.Instant;
+import java.nio.file.StandardCopyOption;
+import dev.cadastre.internal.layout.Filter;
+import java.util.List;
+import java.util.ArrayList;
+import dev.cadastre.internal.layout.LayoutCodec;
+import dev.cadastre.internal.engine.IcebergValues;
+import java.util.Map;
+import dev.cadastre.internal.text.TextFiles;
+import java.util.OptionalLong;
+import static java.util.Objects.requireNonNull;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** The filters of the queries and merges run here, one file for each table. It holds no query text. */
+public record QueryLog(Workspace workspace, LakeTable table) {
+  /** The log is the current file and the one before it, so it holds at most twice this. */
+  private static final long FILE_BYTES = 1 << 20;
+
+  private static final int LONGEST_LINE = 8 << 10;
+  private static final int KEYS_KEPT = 16;
+
+  /** One logged filter, and when it ran, in seconds since 1970. */
+  public record Line(long time, boolean merge, Filter filter) {}
+
+  /** Adds a filter. A query must not fail because its log cannot be written. */
+  public void record(Filter filter, boolean merge) {
+    if (!workspace.session().isOn(Session.Setting.QUERY_LOG) || Warehouse.isMetadataFile(table.name().name())) {
+      return;
+    }
+    String line = Instant.now().getEpochSecond() + (merge ? " merge " : " query ") + LayoutCodec.writeFilter(filter.map(QueryLog::shortened)) + "\n";
+    try {
+      Files.createDirectories(requireNonNull(file(".log").getParent()));
+      if (file(".log").toFile().length() > FILE_BYTES) {
+        Files.move(file(".log"), file(".old"), StandardCopyOption.REPLACE_EXISTING);
+      }
+      if (line.length() <= LONGEST_LINE) {
+        Files.writeString(file(".log"), line, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
+      }
+    } catch (IOException e) {
+      // A read-only warehouse can still be queried.
+    }
+  }
+
+  /** The lines that can be read and still fit the table, oldest first. */
+  public List<Line> lines() {
+    List<Line> lines = new ArrayList<>();
+    for (Path file : List.of(file(".old"), file(".log"))) {
+      String text = Files.exists(file) ? TextFiles.read(file, 8 * FILE_BYTES) : "";
+      // A crash may have cut the last line short.
+      for (String line : text.substring(0, text.lastIndexOf('\n') + 1).lines().toList()) {
+        String[] parts = line.split(" ", 3);
+        try {
+          Filter filter = LayoutCodec.readFilter(parts[parts.length - 1]).map(term -> fits(term) ? term : Filter.ALL);
+          lines.add(new Line(Long.parseLong(parts[0]), line.contains(" merge v"), filter));
+        } catch (CadastreException | NumberFormatException e) {
+          // One damaged line costs one query.
+        }
+      }
+    }
+    return lines;
+  }
+
+  public Workload workload() {
+    List<Line> lines = lines();
+    DatedQueries dated = new DatedQueries(table.schema());
+    Map<Integer, Double> merges = new TreeMap<>();
+    for (Line line : lines) {
+      dated.add(new Query(line.filter(), 1), OptionalLong.of(line.time() / 86_400), false);
+      line.filter().terms().filter(term -> line.merge() && term instanceof Filter.In).forEach(term -> merges.merge(term.column(), 1.0, Double::sum));
+    }
+    Workload plain = Workload.of(dated.queries(column -> List.of()));
+    return new Workload(plain.queries(), plain.statements(), plain.used(), List.of(), dated.relativeColumns(), Map.of(), merges);
+  }
+
+  public boolean exists() {
+    return Files.exists(file(".log")) || Files.exists(file(".old"));
+  }
+
+  public void delete() {
+    Folders.delete(file(".log"));
+    Folders.delete(file(".old"));
+  }
+
+  public Path file(String suffix) {
+    return workspace.state().resolve("queries").resolve(URLEncoder.encode(table.id(), UTF_8) + suffix);
+  }
+
+  private boolean fits(Filter.Term term) {
+    NestedField column = table.schema().asStruct().field(term.column());
+    Object value = term instanceof Filter.Compare compare ? compare.value() : term instanceof Filter.In in && !in.values().isEmpty() ? in.values().get(0) : null;
+    return column != null && (value == null || IcebergValues.classOf(column.type()).isInstance(value));
+  }
+
+  private static Filter shortened(Filter.Term term) {
+    if (term instanceof Filter.In in && in.values().size() > KEYS_KEPT) {
+      long size = in.values().size();
+      return new Filter.In(in.column(), IntStream.range(0, KEYS_KEPT).mapToObj(i -> in.values().get((int) (i * (size - 1) / (KEYS_KEPT - 1)))).toList());
+    }
+    return term;
+  }
+}
