@@ -1,5 +1,11 @@
 package dev.cadastre;
 
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.List;
+import static dev.cadastre.CadastreException.badInput;
+
 /** What {@link Cadastre#optimize} should do. With nothing set, it follows the table's stored layout. */
 public final class OptimizeOptions {
   /** How the layout is chosen. */

@@ -163,7 +163,14 @@ public final class Duck implements AutoCloseable {
     };
   }
 
-  /** Runs work in a {@link #scope}. */
+  /** Closes every scope. */
+public void clear() {
+  while (!leftovers.isEmpty()) {
+    leftovers.pop().run();
+  }
+}
+
+/** Runs work in a {@link #scope}. */
   public <T> T scoped(Supplier<T> work) {
     Scope scope = scope();
     try (scope) {

@@ -51,7 +51,7 @@ public record FileColumn(SchemaElement element, List<FileColumn> children, int f
     return element.getName();
   }
 
-  boolean hasIds() {
+  public boolean hasIds() {
     return children.stream().anyMatch(child -> child.element.isSetField_id());
   }
 

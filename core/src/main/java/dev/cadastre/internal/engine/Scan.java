@@ -1,5 +1,7 @@
 package dev.cadastre.internal.engine;
 
+import dev.cadastre.internal.text.Sql;
+
 import java.util.List;
 import java.util.Set;
 import java.util.ArrayList;

@@ -1,11 +1,37 @@
 package dev.cadastre.internal.load;
 
+import dev.cadastre.internal.table.Widening;
+import dev.cadastre.internal.load.text.ColumnNames;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.LoadOptions;
+import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.engine.DuckTypes;
+import java.util.ArrayList;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.engine.Duck;
+import java.util.StringJoiner;
+import dev.cadastre.internal.text.NearMatch;
+import dev.cadastre.internal.engine.Casts;
+import dev.cadastre.internal.engine.Rows;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import java.util.stream.IntStream;
+import java.util.List;
+import org.apache.iceberg.types.Types.NestedField;
+import static java.util.stream.Collectors.joining;
+import static dev.cadastre.CadastreException.badInput;
+
 /** The rows of users' files, matched by name to a table's columns. */
 public final class Input {
   /** A row's position holds its part above these bits. */
   private static final int PART_SHIFT = 48;
 
-  private static final int MOST_PARTS = 30_000;
+  /** The number of a row's file, or of its group of Parquet files. */
+public static final String PART = "(pos >> " + PART_SHIFT + ")";
+
+private static final int MOST_PARTS = 30_000;
 
   private final List<Part> parts;
   private final List<NestedField> extra;
@@ -41,7 +67,15 @@ public final class Input {
     return new Input(parts.stream().map(part -> part.named(all)).toList(), extra.stream().map(Input::storable).toList());
   }
 
-  private static List<Part> open(Workspace workspace, List<Path> files, PartReader reader) {
+  /** The rows of another table's query, whose columns are named after their ids. */
+public static Input of(String name, Rows rows, List<NestedField> columns, List<NestedField> target) {
+  String select = IntStream.range(0, columns.size()).mapToObj(i -> Rows.column(columns.get(i)) + " AS x" + i).collect(joining(", "));
+  List<String> types = columns.stream().map(column -> DuckTypes.sql(column.type())).toList();
+  Part part = new Part(name, "SELECT " + select + ", pos FROM (" + rows.sql() + ")", columns, types, rows.count()).named(target);
+  return new Input(List.of(part), part.columns().stream().filter(column -> ColumnNames.find(target, column.name()) == null).toList());
+}
+
+private static List<Part> open(Workspace workspace, List<Path> files, PartReader reader) {
     List<Part> parts = new ArrayList<>();
     for (int i = 0; i < files.size(); i++) {
       workspace.listener().progress("Reading " + files.get(i).getFileName(), 0.2 * i / files.size());
@@ -76,7 +110,7 @@ public final class Input {
   /** A SQL condition on {@code pos} that is true of rows whose file lacks the column. */
   public String lacks(NestedField column) {
     String numbers = IntStream.range(0, parts.size()).filter(i -> parts.get(i).place(column.name()) < 0).mapToObj(Integer::toString).collect(joining(", "));
-    return numbers.isEmpty() ? "false" : "(pos >> " + PART_SHIFT + ") IN (" + numbers + ")";
+    return numbers.isEmpty() ? "false" : PART + " IN (" + numbers + ")";
   }
 
   /** The error for a column that the table lacks. */

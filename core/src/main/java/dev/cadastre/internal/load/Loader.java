@@ -1,5 +1,30 @@
 package dev.cadastre.internal.load;
 
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.HiveWriter;
+import dev.cadastre.LoadOptions;
+import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.engine.DuckTypes;
+import java.util.Optional;
+import dev.cadastre.internal.table.TableWriter;
+import dev.cadastre.internal.table.HiveTable;
+import dev.cadastre.internal.table.NewColumns;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.Report;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.engine.Rows;
+import java.nio.file.Path;
+import dev.cadastre.internal.table.NewTable;
+import dev.cadastre.internal.engine.Arrangement;
+import dev.cadastre.internal.table.IcebergTable;
+import org.apache.iceberg.DataFile;
+import dev.cadastre.internal.table.Commit;
+import java.util.List;
+import org.apache.iceberg.types.Types.NestedField;
+import dev.cadastre.internal.table.TableName;
+import static dev.cadastre.CadastreException.badInput;
+
 /** Creates a table from files, or appends them to one, in one commit. */
 public final class Loader {
   private Loader() {}

@@ -1,5 +1,11 @@
 package dev.cadastre.internal.load;
 
+import dev.cadastre.internal.load.text.ColumnNames;
+import java.util.stream.IntStream;
+import java.util.List;
+import org.apache.iceberg.types.Types.NestedField;
+import static java.util.stream.Collectors.joining;
+
 /**
  * Rows of one or more input files that have the same columns.
  *

@@ -1,5 +1,38 @@
 package dev.cadastre.internal.load;
 
+import java.util.Map;
+import dev.cadastre.internal.engine.ParquetFile;
+import org.apache.iceberg.types.Type;
+import java.io.IOException;
+import java.util.Optional;
+import dev.cadastre.internal.table.DataFolders;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.load.text.Staged;
+import dev.cadastre.internal.engine.Scan;
+import java.nio.file.Path;
+import dev.cadastre.internal.engine.DuckValues;
+import java.util.stream.Stream;
+import dev.cadastre.internal.load.text.JsonRecords;
+import java.util.Locale;
+import java.nio.file.Files;
+import dev.cadastre.internal.load.text.CsvFile;
+import dev.cadastre.internal.table.ParquetFolder;
+import dev.cadastre.LoadOptions;
+import dev.cadastre.internal.engine.DuckTypes;
+import java.util.ArrayList;
+import dev.cadastre.internal.load.text.PlainText;
+import java.io.InputStream;
+import org.apache.iceberg.types.Types;
+import dev.cadastre.internal.engine.Duck;
+import java.util.function.Consumer;
+import dev.cadastre.internal.load.text.JsonFile;
+import dev.cadastre.internal.table.FolderValues;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import org.apache.iceberg.types.Types.NestedField;
+import dev.cadastre.internal.text.TextFiles;
+import static dev.cadastre.CadastreException.badInput;
+
 /** Opens one input: Parquet where it lies, and text as typed rows in a temporary table. */
 record PartReader(Duck duck, LoadOptions options, List<NestedField> target, Consumer<String> notices) {
   /** Formats that people try to load, by how their files begin. */

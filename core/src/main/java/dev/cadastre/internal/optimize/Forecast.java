@@ -1,5 +1,24 @@
 package dev.cadastre.internal.optimize;
 
+import dev.cadastre.internal.layout.Layout;
+import java.util.LinkedHashSet;
+import dev.cadastre.internal.text.Units;
+import java.util.Optional;
+import dev.cadastre.internal.text.TextTable;
+import dev.cadastre.internal.layout.Share;
+import dev.cadastre.internal.layout.Digest;
+import dev.cadastre.internal.layout.Query;
+import dev.cadastre.internal.layout.Choice;
+import dev.cadastre.Report;
+import java.util.Set;
+import dev.cadastre.internal.table.TableFile;
+import org.jspecify.annotations.Nullable;
+import dev.cadastre.internal.table.IcebergTable;
+import java.util.List;
+import dev.cadastre.internal.table.Shares;
+import dev.cadastre.internal.workload.Workload;
+import static java.util.stream.Collectors.toSet;
+
 /** The share read before a rewrite, and predicted after it, for the best queries at hand. */
 record Forecast(List<Query> log, String basis, Share before, Share predicted, Choice choice) {
   static Optional<Forecast> of(IcebergTable table, List<TableFile> files, List<Group> plan, Proposal proposal) {

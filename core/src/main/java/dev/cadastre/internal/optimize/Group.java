@@ -1,5 +1,13 @@
 package dev.cadastre.internal.optimize;
 
+import dev.cadastre.internal.layout.Routing;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.layout.Node;
+import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.table.TableFile;
+import org.jspecify.annotations.Nullable;
+import java.util.List;
+
 /**
  * Files that are rewritten together and committed together.
  *

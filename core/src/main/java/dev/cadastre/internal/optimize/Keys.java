@@ -1,5 +1,17 @@
 package dev.cadastre.internal.optimize;
 
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.table.Columns;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.HashSet;
+import org.apache.iceberg.Schema;
+import java.util.regex.Pattern;
+import java.util.List;
+import java.util.ArrayList;
+import dev.cadastre.internal.layout.Key;
+import static dev.cadastre.CadastreException.badInput;
+
 /** The keys of a declared layout, from the names that users type. */
 public final class Keys {
   private static final int MOST_CURVE_KEYS = 16;

@@ -1,5 +1,40 @@
 package dev.cadastre.internal.optimize;
 
+import dev.cadastre.internal.table.Skipping;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.layout.Candidate;
+import java.util.Optional;
+import dev.cadastre.internal.text.TextTable;
+import dev.cadastre.internal.text.TokenCursor;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.layout.Choice;
+import dev.cadastre.OptimizeOptions;
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.table.FilterText;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.TableFile;
+import org.apache.iceberg.Transaction;
+import java.util.Locale;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.Units;
+import java.util.function.Predicate;
+import dev.cadastre.internal.workload.ScanFilter;
+import dev.cadastre.internal.table.TableSample;
+import dev.cadastre.internal.layout.Share;
+import java.util.ArrayList;
+import dev.cadastre.Report;
+import java.util.function.Consumer;
+import java.util.Set;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Commit;
+import java.util.List;
+import dev.cadastre.internal.table.Shares;
+import dev.cadastre.internal.workload.Plan;
+import static java.util.stream.Collectors.toSet;
+import static dev.cadastre.CadastreException.badInput;
+
 /** Brings a table into a layout: plan, run and commit, in rounds until nothing is left to do. */
 public final class Optimizer {
   /** Each round sends rows at least four levels down the tree, so few are ever needed. */

@@ -1,5 +1,25 @@
 package dev.cadastre.internal.optimize;
 
+import java.util.stream.Collectors;
+import dev.cadastre.internal.layout.Layout;
+import java.util.function.Predicate;
+import java.util.HashSet;
+import java.util.Comparator;
+import java.util.Optional;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.PartitionSpec;
+import java.util.ArrayList;
+import dev.cadastre.internal.table.StoredLayout;
+import java.util.LinkedHashMap;
+import dev.cadastre.internal.engine.Target;
+import java.util.Set;
+import dev.cadastre.internal.table.Placement;
+import dev.cadastre.internal.table.TableFile;
+import java.util.List;
+import dev.cadastre.internal.table.Partition;
+import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.groupingBy;
+
 /** Decides which files to rewrite. It sees only their sizes, names, bounds and deletes. */
 public final class Planner {
   /** With a 256 MB target, files under 192 MB are small, and those over 460 MB too large. */

@@ -1,5 +1,8 @@
 package dev.cadastre.internal.optimize;
 
+import dev.cadastre.internal.table.TableFile;
+import org.apache.iceberg.util.ScanTaskUtil;
+
 /**
  * When a rewrite is worth its cost.
  *

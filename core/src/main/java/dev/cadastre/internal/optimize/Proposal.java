@@ -1,5 +1,33 @@
 package dev.cadastre.internal.optimize;
 
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.table.Baseline;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.layout.Node;
+import org.apache.iceberg.UpdateProperties;
+import java.util.Optional;
+import org.apache.iceberg.Schema;
+import dev.cadastre.internal.table.RelativeDates;
+import dev.cadastre.internal.workload.QueryLog;
+import dev.cadastre.internal.layout.Digest;
+import dev.cadastre.OptimizeOptions;
+import dev.cadastre.internal.layout.Choice;
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.engine.Target;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.workload.LogReader;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.layout.LayoutChooser;
+import org.apache.iceberg.Transaction;
+import java.util.List;
+import dev.cadastre.internal.workload.Workload;
+import static dev.cadastre.CadastreException.badInput;
+import static dev.cadastre.CadastreException.failure;
+
 /**
  * The layout that one run of optimize works towards.
  *
@@ -59,7 +87,7 @@ public record Proposal(StoredLayout stored, boolean isNew, @Nullable Workload wo
         properties.set(RelativeDates.PROPERTY, RelativeDates.write(stored.layout(), workload.relativeColumns()));
       }
       if (learned != null) {
-        properties.set(StoredLayout.BASELINE, "v1 " + stored.layout().id() + " " + System.currentTimeMillis() + " " + learned.predicted().files());
+        properties.set(Baseline.PROPERTY, new Baseline(System.currentTimeMillis(), learned.predicted().files()).write(stored.layout()));
       } else if (stored.layout().queries().isEmpty() && !stored.layout().keys().isEmpty()) {
         properties.remove(StoredLayout.AUTO);
       }

@@ -1,5 +1,22 @@
 package dev.cadastre.internal.optimize;
 
+import java.util.Map;
+import dev.cadastre.internal.layout.Node;
+import java.util.function.Predicate;
+import dev.cadastre.internal.layout.Bounds;
+import dev.cadastre.internal.table.TableSample;
+import java.util.Optional;
+import org.apache.iceberg.Schema;
+import java.util.ArrayList;
+import dev.cadastre.internal.table.StoredLayout;
+import java.util.function.Function;
+import dev.cadastre.internal.table.Placement;
+import dev.cadastre.internal.table.TableFile;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.IdentityHashMap;
+import static java.util.stream.Collectors.groupingBy;
+
 /**
  * Plans one partition under an ordered layout. New rows wait at inner nodes of the tree, merge there in
  * tiers, and sink as their files grow. A region is rewritten whole only once they cost queries too much.

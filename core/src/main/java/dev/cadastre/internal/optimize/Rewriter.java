@@ -1,5 +1,20 @@
 package dev.cadastre.internal.optimize;
 
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.engine.Checksum;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.TableWriter;
+import org.apache.iceberg.Schema;
+import java.util.ServiceLoader;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.Placement;
+import dev.cadastre.internal.table.Session;
+import dev.cadastre.internal.engine.Arrangement;
+import dev.cadastre.internal.table.IcebergTable;
+import java.util.List;
+import dev.cadastre.internal.engine.Rows;
+import static dev.cadastre.CadastreException.badInput;
+
 /** Runs one group of a plan, and commits nothing. */
 public interface Rewriter extends AutoCloseable {
   /** Offers an engine beyond this machine, through {@link ServiceLoader}. */

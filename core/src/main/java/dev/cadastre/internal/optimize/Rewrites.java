@@ -1,5 +1,28 @@
 package dev.cadastre.internal.optimize;
 
+import java.util.HashSet;
+import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.table.TableWriter;
+import org.apache.iceberg.util.DeleteFileSet;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.util.ContentFileUtil;
+import java.util.Collection;
+import dev.cadastre.internal.layout.Filter;
+import org.apache.iceberg.RewriteFiles;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.Report;
+import java.util.function.Consumer;
+import java.util.Set;
+import org.apache.iceberg.Snapshot;
+import org.jspecify.annotations.Nullable;
+import dev.cadastre.internal.table.TableFile;
+import org.apache.iceberg.DataFile;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Commit;
+import org.apache.iceberg.Transaction;
+import java.util.List;
+import static java.util.stream.Collectors.toSet;
+
 /** Runs and commits groups one by one, and keeps count. */
 public final class Rewrites implements AutoCloseable {
   private final Rewriter rewriter;

@@ -1,5 +1,19 @@
 package dev.cadastre.internal.optimize;
 
+import java.util.Map;
+import java.util.stream.Collectors;
+import dev.cadastre.internal.table.StoredLayout;
+import java.util.LinkedHashMap;
+import dev.cadastre.internal.engine.Target;
+import java.util.function.Function;
+import dev.cadastre.internal.table.Placement;
+import dev.cadastre.internal.table.TableFile;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.List;
+import java.util.ArrayList;
+import static java.util.stream.Collectors.groupingBy;
+
 /**
  * Files of one write, which do not overlap each other.
  *

@@ -1,5 +1,34 @@
 package dev.cadastre.internal.optimize;
 
+import dev.cadastre.internal.layout.Sample;
+import java.util.LinkedHashSet;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.layout.Node;
+import java.util.Comparator;
+import org.apache.iceberg.PartitionSpec;
+import dev.cadastre.internal.engine.FileWriter;
+import dev.cadastre.internal.layout.Choice;
+import dev.cadastre.internal.layout.Router;
+import java.util.Collection;
+import dev.cadastre.internal.layout.Key;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.layout.Sizes;
+import dev.cadastre.internal.table.Props;
+import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.table.TableFile;
+import java.util.stream.Stream;
+import dev.cadastre.internal.table.Locations;
+import dev.cadastre.internal.layout.Routing;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.TableSample;
+import java.util.ArrayList;
+import dev.cadastre.internal.layout.CostModel;
+import dev.cadastre.internal.layout.Query;
+import dev.cadastre.internal.table.LakeTable;
+import java.util.Set;
+import dev.cadastre.Listener;
+import java.util.List;
+
 /**
  * A sample of a table, with the sizes that its target means in rows.
  *

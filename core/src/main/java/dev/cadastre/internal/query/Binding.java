@@ -1,5 +1,7 @@
 package dev.cadastre.internal.query;
 
+import dev.cadastre.internal.table.TableName;
+
 import dev.cadastre.internal.text.SqlLexer;
 import dev.cadastre.internal.table.Session;
 import java.util.Optional;

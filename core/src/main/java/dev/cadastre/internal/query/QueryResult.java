@@ -55,9 +55,9 @@ public final class QueryResult implements Result {
   }
 
   private void start(String query) throws SQLException {
-    Binding binding = Binding.plan(workspace, MetadataCount.of(workspace, query).orElse(query));
+    resources.push(() -> workspace.duck().clear());
+Binding binding = Binding.plan(workspace, MetadataCount.of(workspace, query).orElse(query));
     resources.push(binding);
-    resources.push(workspace.duck().scope());
     PreparedStatement statement = workspace.duck().prepare(binding.open());
     resources.push(statement);
     if (statement.execute()) {

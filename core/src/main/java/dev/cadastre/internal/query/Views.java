@@ -1,5 +1,22 @@
 package dev.cadastre.internal.query;
 
+import org.apache.iceberg.types.Type;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.engine.DuckTypes;
+import java.util.Optional;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.catalog.ViewCatalog;
+import dev.cadastre.internal.table.Warehouse;
+import dev.cadastre.CadastreException;
+import org.apache.iceberg.types.Types;
+import dev.cadastre.internal.engine.Duck;
+import java.util.stream.IntStream;
+import java.util.List;
+import org.apache.iceberg.types.Types.NestedField;
+import dev.cadastre.internal.table.TableName;
+import static dev.cadastre.CadastreException.badInput;
+
 /** Stores queries as Iceberg views, in DuckDB's dialect. */
 public final class Views {
   private Views() {}

@@ -1,5 +1,41 @@
 package dev.cadastre.internal.sql;
 
+import dev.cadastre.internal.layout.Layout;
+import java.util.Map;
+import dev.cadastre.internal.table.HiveDefinition;
+import java.util.Optional;
+import dev.cadastre.internal.table.Warehouse;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.text.Folders;
+import dev.cadastre.internal.engine.DuckValues;
+import dev.cadastre.internal.table.TableFile;
+import org.jspecify.annotations.Nullable;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.TableProperties;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.Units;
+import java.util.TreeMap;
+import org.apache.iceberg.UpdateProperties;
+import org.apache.iceberg.Schema;
+import dev.cadastre.internal.table.HiveTable;
+import java.util.ArrayList;
+import org.apache.iceberg.UpdatePartitionSpec;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.FolderValues;
+import org.apache.iceberg.expressions.Expressions;
+import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.table.IcebergTable;
+import org.apache.iceberg.transforms.Transforms;
+import dev.cadastre.internal.table.Commit;
+import org.apache.iceberg.PartitionField;
+import java.util.List;
+import org.apache.iceberg.expressions.Term;
+import org.apache.iceberg.types.Types.NestedField;
+import dev.cadastre.internal.optimize.Keys;
+import static dev.cadastre.CadastreException.badInput;
+
 /** ALTER TABLE. No alteration rewrites data. */
 record Alterer(Workspace workspace, LakeTable table) {
   String alter(Alteration change) {

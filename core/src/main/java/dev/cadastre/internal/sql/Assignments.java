@@ -1,5 +1,17 @@
 package dev.cadastre.internal.sql;
 
+import java.util.Map;
+import dev.cadastre.Result;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.Report;
+import dev.cadastre.internal.text.NearMatch;
+import dev.cadastre.internal.table.Session;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import java.util.List;
+import dev.cadastre.internal.text.Sql;
+import static dev.cadastre.CadastreException.badInput;
+
 /** SET and RESET, in our own names and in those of Spark and Hive. */
 record Assignments(Workspace workspace) {
   private static final Map<String, Session.Setting> ALIASES =

@@ -1,5 +1,22 @@
 package dev.cadastre.internal.sql;
 
+import dev.cadastre.internal.table.HiveDefinition;
+import dev.cadastre.internal.table.Workspace;
+import java.util.Optional;
+import dev.cadastre.internal.table.HiveTable;
+import org.apache.iceberg.catalog.ViewCatalog;
+import dev.cadastre.internal.workload.QueryLog;
+import dev.cadastre.internal.table.Warehouse;
+import org.apache.iceberg.catalog.SupportsNamespaces;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.text.NearMatch;
+import dev.cadastre.internal.text.Folders;
+import dev.cadastre.internal.query.Views;
+import dev.cadastre.internal.table.IcebergTable;
+import org.apache.iceberg.TableProperties;
+import dev.cadastre.internal.table.TableName;
+import static dev.cadastre.CadastreException.badInput;
+
 /** The statements that change only the catalog: views, namespaces, and dropping tables. */
 record CatalogEdits(Workspace workspace) {
   String run(Statement statement) {

@@ -1,5 +1,47 @@
 package dev.cadastre.internal.sql;
 
+import java.util.Map;
+import dev.cadastre.internal.layout.Layout;
+import org.apache.iceberg.types.Type;
+import dev.cadastre.Result;
+import org.apache.iceberg.types.TypeUtil;
+import dev.cadastre.internal.table.HiveDefinition;
+import java.util.Optional;
+import org.apache.iceberg.PartitionSpec;
+import dev.cadastre.internal.table.Warehouse;
+import dev.cadastre.internal.table.HiveHash;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.text.Folders;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import dev.cadastre.internal.table.Locations;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.SchemaParser;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.HiveWriter;
+import dev.cadastre.internal.text.Units;
+import java.util.TreeMap;
+import dev.cadastre.internal.engine.DuckTypes;
+import org.apache.iceberg.Schema;
+import dev.cadastre.internal.table.TableWriter;
+import dev.cadastre.internal.table.HiveTable;
+import java.util.ArrayList;
+import dev.cadastre.Report;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.table.FolderValues;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.table.NewTable;
+import org.apache.iceberg.DataFile;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.engine.Arrangement;
+import dev.cadastre.internal.table.Commit;
+import java.util.List;
+import org.apache.iceberg.types.Types.NestedField;
+import dev.cadastre.internal.table.TableName;
+import static java.util.Objects.requireNonNullElse;
+import static dev.cadastre.CadastreException.badInput;
+
 /** CREATE TABLE, with or without a query. The table and its first rows appear together. */
 record Creator(Workspace workspace, Statement.CreateTable statement) {
   Result create() {

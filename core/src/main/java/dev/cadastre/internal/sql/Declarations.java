@@ -1,5 +1,29 @@
 package dev.cadastre.internal.sql;
 
+import dev.cadastre.internal.layout.Layout;
+import java.util.Map;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.text.Units;
+import java.util.regex.Pattern;
+import org.apache.iceberg.Schema;
+import dev.cadastre.internal.text.TokenCursor;
+import org.apache.iceberg.PartitionSpec;
+import java.util.ArrayList;
+import dev.cadastre.internal.layout.Key;
+import org.apache.iceberg.types.Types.NestedField;
+import dev.cadastre.internal.table.Props;
+import java.util.LinkedHashMap;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.advise.Design;
+import dev.cadastre.internal.engine.BloomFilters;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.transforms.Transforms;
+import java.util.List;
+import dev.cadastre.internal.maintain.Upkeep;
+import org.apache.iceberg.TableProperties;
+import dev.cadastre.internal.optimize.Keys;
+import static dev.cadastre.CadastreException.badInput;
+
 /** Turns the clauses of CREATE and ALTER into partition specs, layouts and checked properties. */
 public final class Declarations {
   private static final Pattern CREDENTIAL = Pattern.compile("(?i).*(secret|password|access[._-]key|session[._-]token|(^|\\.)(token|credential)$).*");
@@ -87,7 +111,7 @@ public final class Declarations {
     props.choice(TableProperties.DEFAULT_FILE_FORMAT, "parquet", "parquet");
     List.of(TableProperties.MERGE_MODE, TableProperties.UPDATE_MODE, TableProperties.DELETE_MODE).forEach(key -> props.choice(key, "", "copy-on-write", "merge-on-read"));
     StoredLayout.target(properties);
-    Upkeep.of(props);
+    Upkeep.check(props);
     return properties;
   }
 }

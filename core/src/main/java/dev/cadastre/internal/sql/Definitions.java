@@ -1,5 +1,30 @@
 package dev.cadastre.internal.sql;
 
+import java.util.Map;
+import dev.cadastre.internal.layout.Layout;
+import org.apache.iceberg.types.Type;
+import dev.cadastre.internal.table.HiveDefinition;
+import dev.cadastre.internal.table.Columns;
+import java.util.TreeMap;
+import org.apache.iceberg.Schema;
+import dev.cadastre.internal.table.TableWriter;
+import dev.cadastre.internal.table.HiveTable;
+import java.util.ArrayList;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.layout.Key;
+import dev.cadastre.internal.table.FilterText;
+import org.apache.iceberg.types.Types.NestedField;
+import java.util.LinkedHashMap;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.LakeTable;
+import org.apache.iceberg.types.Types;
+import java.util.function.Function;
+import dev.cadastre.internal.table.IcebergTable;
+import java.util.Locale;
+import java.util.List;
+import org.apache.iceberg.TableProperties;
+import static java.util.stream.Collectors.joining;
+
 /** The CREATE TABLE statement that would make a table again. */
 final class Definitions {
   private static final Map<String, String> ROW_FORMAT = new LinkedHashMap<>();

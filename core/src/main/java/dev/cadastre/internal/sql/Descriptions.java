@@ -1,5 +1,38 @@
 package dev.cadastre.internal.sql;
 
+import java.util.Map;
+import dev.cadastre.Result;
+import java.util.Comparator;
+import org.apache.iceberg.catalog.ViewCatalog;
+import org.apache.iceberg.Table;
+import dev.cadastre.internal.table.Warehouse;
+import dev.cadastre.internal.table.Props;
+import java.util.function.Function;
+import org.apache.iceberg.Snapshot;
+import java.util.stream.Stream;
+import dev.cadastre.internal.table.TableFile;
+import java.util.Locale;
+import dev.cadastre.internal.table.Partition;
+import dev.cadastre.internal.table.Workspace;
+import java.util.function.Predicate;
+import java.util.TreeMap;
+import dev.cadastre.internal.text.Units;
+import java.util.regex.Pattern;
+import org.apache.iceberg.Schema;
+import dev.cadastre.internal.table.HiveTable;
+import java.time.Instant;
+import java.util.ArrayList;
+import org.apache.iceberg.SnapshotSummary;
+import dev.cadastre.internal.table.LakeTable;
+import org.apache.iceberg.view.View;
+import dev.cadastre.internal.table.FolderValues;
+import dev.cadastre.internal.table.Commit;
+import java.util.List;
+import java.time.ZoneOffset;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+import static dev.cadastre.CadastreException.badInput;
+
 /** SHOW and DESCRIBE. */
 record Descriptions(Workspace workspace) {
   Result names(Statement.ShowNames show) {

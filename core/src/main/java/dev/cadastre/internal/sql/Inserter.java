@@ -1,5 +1,52 @@
 package dev.cadastre.internal.sql;
 
+import java.util.Map;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.engine.Encoding;
+import dev.cadastre.internal.layout.Node;
+import dev.cadastre.internal.layout.Bounds;
+import java.util.Optional;
+import dev.cadastre.internal.engine.FileWriter;
+import org.apache.iceberg.OverwriteFiles;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.table.StoredLayout;
+import java.util.LinkedHashMap;
+import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.engine.DuckValues;
+import org.apache.iceberg.Snapshot;
+import dev.cadastre.internal.table.Session;
+import org.jspecify.annotations.Nullable;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.PartitionFilter;
+import dev.cadastre.internal.table.Partition;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.HiveWriter;
+import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.table.TableWriter;
+import java.util.HashMap;
+import dev.cadastre.internal.table.HiveTable;
+import dev.cadastre.internal.table.IcebergFilters;
+import org.apache.iceberg.ReplacePartitions;
+import org.apache.iceberg.types.Types.NestedField;
+import dev.cadastre.internal.query.Binding;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.Report;
+import dev.cadastre.internal.engine.Casts;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.expressions.Expressions;
+import dev.cadastre.internal.engine.Arrangement;
+import dev.cadastre.internal.table.IcebergTable;
+import org.apache.iceberg.DataFile;
+import dev.cadastre.internal.table.Commit;
+import java.util.List;
+import java.util.stream.IntStream;
+import dev.cadastre.Listener;
+import dev.cadastre.internal.engine.Rows;
+import static java.util.stream.Collectors.joining;
+import static dev.cadastre.CadastreException.badInput;
+
 /** INSERT INTO, INSERT OVERWRITE and TRUNCATE, on either kind of table. */
 record Inserter(Workspace workspace, LakeTable table) {
   /** A query's rows in a temporary table, followed by the hash of DISTRIBUTE BY if there is one. */

@@ -1,5 +1,16 @@
 package dev.cadastre.internal.sql;
 
+import dev.cadastre.Result;
+import java.util.Optional;
+import java.util.Objects;
+import java.time.OffsetDateTime;
+import dev.cadastre.Report;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+import java.util.List;
+
 /** A result that is already in memory: a few rows, or a report. */
 final class ListResult implements Result {
   private final List<String> columns;

@@ -1,5 +1,26 @@
 package dev.cadastre.internal.sql;
 
+import org.apache.iceberg.types.Type;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.HiveWriter;
+import java.util.function.Predicate;
+import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.layout.Bounds;
+import dev.cadastre.internal.table.HiveTable;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.text.NearMatch;
+import org.apache.iceberg.types.Types;
+import dev.cadastre.internal.engine.DuckValues;
+import dev.cadastre.internal.table.TableFile;
+import java.util.stream.Stream;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Commit;
+import java.util.List;
+import org.apache.iceberg.PartitionField;
+import dev.cadastre.internal.table.Partition;
+import static dev.cadastre.CadastreException.badInput;
+
 /** {@code ALTER TABLE ... DROP PARTITION}. On an Iceberg table it changes metadata only. */
 record PartitionDrop(Workspace workspace, LakeTable table) {
   String run(Alteration.DropPartitions drop) {

@@ -1,5 +1,17 @@
 package dev.cadastre.internal.sql;
 
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.UpdateSchema;
+import org.apache.iceberg.types.TypeUtil;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.engine.DuckTypes;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Transaction;
+import java.util.List;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Types.NestedField;
+import static dev.cadastre.CadastreException.badInput;
+
 /** Adds, renames, widens and drops columns. Files are matched by id, so none is touched. */
 record SchemaChange(Transaction transaction) {
   void apply(Alteration.OfSchema change) {

@@ -1,16 +1,36 @@
 package dev.cadastre.internal.sql;
 
+import dev.cadastre.Result;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.TokenCursor;
+import dev.cadastre.internal.query.Versions;
+import dev.cadastre.internal.query.QueryResult;
+import dev.cadastre.OptimizeOptions;
+import dev.cadastre.internal.table.Traffic;
+import dev.cadastre.internal.query.Explanation;
+import dev.cadastre.Report;
+import dev.cadastre.internal.optimize.Optimizer;
+import dev.cadastre.internal.merge.Merger;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Commit;
+import java.util.Locale;
+import java.util.List;
+import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.text.Tokens;
+import static dev.cadastre.CadastreException.badInput;
+
 /** Runs one statement. */
 public record Statements(Workspace workspace) {
   public Result run(String sql) {
     if (new TokenCursor(sql).at("EXPLAIN")) {
-      return ListResult.of(explain(sql));
+      return ListResult.of(Traffic.now().appendedTo(explain(sql)));
     }
     Statement statement = StatementParser.parse(sql);
     if (statement instanceof Statement.Select select) {
-      return QueryResult.run(workspace, select.sql());
-    }
-    return workspace.duck().scoped(() -> run(statement));
+      return QueryResult.run(workspace, select.sql()); }
+Traffic before = Traffic.now();
+Result result = workspace.scoped(() -> run(statement));
+return result.report().map(report -> ListResult.of(before.appendedTo(report))).orElse(result);
   }
 
   /** What a query would read, or what MERGE, UPDATE or DELETE would change. */
@@ -18,8 +38,7 @@ public record Statements(Workspace workspace) {
     Tokens tokens = new Tokens(sql);
     int start = !tokens.is(0, "EXPLAIN") ? 0 : tokens.is(1, "EXTENDED", "FORMATTED") ? 2 : 1;
     Statement statement = StatementParser.parse(start == 0 ? sql : tokens.text(new Tokens.Span(start, tokens.size())));
-    return workspace.duck().scoped(
-        () -> {
+    return workspace.scoped(() -> {
           if (statement instanceof Statement.RowChange change) {
             return change(change.sql(), true);
           } else if (statement instanceof Statement.Select select) {

@@ -1,5 +1,11 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.DeleteFiles;
+
 import org.apache.iceberg.exceptions.CleanableFailure;
 import java.time.Duration;
 import org.apache.iceberg.Snapshot;
@@ -137,5 +143,12 @@ public final class Commit {
     DeleteFiles delete = transaction.newDelete().validateFilesExist().set(OPERATION, operation);
     files.forEach(file -> delete.deleteFile(file.data()));
     delete.commit();
+  }
+
+  /** Takes out delete files that apply to no live file. */
+  public static void removeDangling(Transaction transaction, Snapshot base, List<DeleteFile> dangling, String operation) {
+    RewriteFiles rewrite = transaction.newRewrite().validateFromSnapshot(base.snapshotId()).set(OPERATION, operation);
+    dangling.forEach(rewrite::deleteFile);
+    rewrite.commit();
   }
 }

@@ -1,5 +1,8 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
+
 import dev.cadastre.internal.engine.IcebergValues;
 import dev.cadastre.internal.text.Sql;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,7 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.types.Type;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cadastre.CadastreException;

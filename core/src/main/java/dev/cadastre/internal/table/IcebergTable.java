@@ -179,7 +179,19 @@ public final class IcebergTable implements LakeTable {
     return plan(filter, withStatistics);
   }
 
-  private List<TableFile> plan(Filter filter, @Nullable Collection<Integer> withStatistics) {
+  /** The files that appends have added since a snapshot, oldest first. Rewrites and deletes add none. */
+public List<TableFile> appendedSince(long snapshotId) {
+  List<TableFile> files = new ArrayList<>();
+  try (CloseableIterable<FileScanTask> tasks = table.newIncrementalAppendScan().fromSnapshotExclusive(snapshotId).planFiles()) {
+    tasks.forEach(task -> files.add(new TableFile(task.file(), task.spec(), List.of())));
+  } catch (IOException | IllegalArgumentException e) {
+    throw failure("What '" + name + "' gained since snapshot " + snapshotId + " can no longer be told; its snapshots were expired or rolled back", e);
+  }
+  files.sort(Comparator.comparingLong(TableFile::sequence));
+  return files;
+}
+
+private List<TableFile> plan(Filter filter, @Nullable Collection<Integer> withStatistics) {
     if (snapshot == null || filter.equals(Filter.NONE)) {
       return List.of();
     }

@@ -1,5 +1,12 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.UpdateSchema;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.exceptions.ValidationException;
+import java.util.List;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.types.Types.NestedField;
+
 /** Columns that a write adds to a table, in the same commit as its rows. */
 public record NewColumns(List<NestedField> columns) {
   /** The table as it will be. */

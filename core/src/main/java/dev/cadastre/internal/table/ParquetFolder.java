@@ -1,5 +1,33 @@
 package dev.cadastre.internal.table;
 
+import dev.cadastre.internal.engine.FileColumn;
+import java.util.Map;
+import dev.cadastre.internal.engine.ParquetFile;
+import org.apache.iceberg.types.Type;
+import java.util.Optional;
+import dev.cadastre.internal.text.Sql;
+import java.util.Collection;
+import org.apache.parquet.format.SchemaElement;
+import java.time.DateTimeException;
+import java.util.LinkedHashMap;
+import java.nio.file.Path;
+import java.util.Locale;
+import java.nio.file.Files;
+import java.time.LocalDate;
+import org.apache.iceberg.SchemaParser;
+import java.util.HashSet;
+import dev.cadastre.internal.engine.DuckTypes;
+import org.apache.iceberg.Schema;
+import java.util.ArrayList;
+import org.apache.iceberg.types.Types;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.Casts;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.List;
+import org.apache.iceberg.types.Types.NestedField;
+import static dev.cadastre.CadastreException.badInput;
+
 /** Plain Parquet files, perhaps in {@code k=v} folders, as a table that no catalog knows. */
 public final class ParquetFolder {
   private ParquetFolder() {}

@@ -30,7 +30,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 /** A table's layout and target size, as kept in its properties and its Iceberg sort order. */
 public record StoredLayout(Layout layout, Target target) {
   public static final String LAYOUT = "cadastre.layout";
-  public static final String BASELINE = "cadastre.layout.baseline";
+  
 public static final String AUTO = "cadastre.cluster-by-auto";
   public static final String TARGET_ROWS = "cadastre.target-file-rows";
 

@@ -1,5 +1,19 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.TypeUtil;
+import java.util.Set;
+import java.util.EnumSet;
+import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import dev.cadastre.internal.engine.DuckTypes;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.ArrayList;
+import org.apache.iceberg.types.Types.NestedField;
+import static dev.cadastre.CadastreException.badInput;
+
 /** Finds the columns that can hold the rows of several files. */
 public final class Widening {
   private Widening() {}

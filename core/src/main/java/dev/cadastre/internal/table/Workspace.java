@@ -1,5 +1,8 @@
 package dev.cadastre.internal.table;
 
+import java.util.function.Supplier;
+import java.util.Optional;
+
 import dev.cadastre.internal.engine.Duck;
 import java.util.concurrent.CompletableFuture;
 import dev.cadastre.internal.text.Units;
@@ -60,7 +63,25 @@ public final class Workspace implements AutoCloseable {
     return Parallel.join(engine).duck();
   }
 
-  public Warehouse warehouse() {
+  /** Lets statements run again after a cancellation. */
+public void resume() {
+  if (engine.isDone()) {
+    duck().resume();
+  }
+}
+
+/** Runs an operation, and then removes its temporary tables and folders. It does not wait for DuckDB first. */
+public <T> T scoped(Supplier<T> operation) {
+  try {
+    return operation.get();
+  } finally {
+    if (engine.isDone() && !engine.isCompletedExceptionally()) {
+      duck().clear();
+    }
+  }
+}
+
+public Warehouse warehouse() {
     return warehouse;
   }
 

@@ -1,5 +1,7 @@
 package dev.cadastre.internal.text;
 
+import java.util.List;
+
 import static java.util.stream.Collectors.joining;
 
 import java.nio.file.Path;

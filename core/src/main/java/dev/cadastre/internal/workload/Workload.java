@@ -1,5 +1,7 @@
 package dev.cadastre.internal.workload;
 
+import dev.cadastre.internal.layout.Filter;
+
 import java.util.Set;
 import dev.cadastre.internal.layout.Digest;
 import java.util.Map;

@@ -1,0 +1,171 @@
+package dev.cadastre;
+
+import dev.cadastre.internal.merge.Eraser;
+import dev.cadastre.internal.table.Traffic;
+import dev.cadastre.internal.load.Loader;
+import dev.cadastre.internal.text.SqlLexer;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import dev.cadastre.internal.table.Locations;
+import dev.cadastre.internal.adopt.Adopter;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.sql.Statements;
+import dev.cadastre.internal.merge.ChangeFiles;
+import dev.cadastre.internal.maintain.Maintainer;
+import java.util.function.Supplier;
+import dev.cadastre.internal.merge.Watcher;
+import dev.cadastre.internal.optimize.Optimizer;
+import dev.cadastre.internal.maintain.Status;
+import dev.cadastre.internal.table.IcebergTable;
+import java.util.List;
+import dev.cadastre.internal.table.TableName;
+import static dev.cadastre.CadastreException.badInput;
+
+/**
+ * The tables of one warehouse or catalog, and all that can be done with them.
+ *
+ * <p>An instance runs one operation at a time; only {@link #cancel} may be called from another thread.
+ * Every failure is a {@link CadastreException}. Table names are written as on the command line, such as
+ * {@code events} or {@code sales.events}.
+ */
+public final class Cadastre implements AutoCloseable {
+  private final Workspace workspace;
+  private @Nullable Result open;
+  private boolean closed;
+
+  private Cadastre(Workspace workspace) {
+    this.workspace = workspace;
+  }
+
+  /** Opens a warehouse folder. It is created by the first write. */
+  public static Cadastre open(Path warehouse) {
+    return open(new Settings().warehouse(warehouse));
+  }
+
+  public static Cadastre open(Settings settings) {
+    return new Cadastre(new Workspace(settings));
+  }
+
+  /** The statements of a script, to pass to {@link #sql} one by one. */
+  public static List<String> split(String script) {
+    return SqlLexer.split(script).stream().map(SqlLexer.Statement::text).toList();
+  }
+
+  /** Creates a table from Parquet, CSV or JSON Lines files, or appends them to it. */
+  public Report load(String table, Path... files) {
+    return load(table, List.of(files), new LoadOptions());
+  }
+
+  public Report load(String table, List<Path> files, LoadOptions options) {
+    return reporting(() -> Loader.load(workspace, name(table), files, options));
+  }
+
+  /** Makes an Iceberg table of a folder of Parquet files, without copying them. */
+  public Report adopt(String table, Path folder) {
+    return reporting(() -> Adopter.adopt(workspace, name(table), folder));
+  }
+
+  /** Runs one statement. Its result is closed by the next operation, if the caller has not closed it. */
+  public Result sql(String statement) {
+    Result result = guarded(() -> new Statements(workspace).run(statement));
+    open = result;
+    return result;
+  }
+
+  /** What a query would read and skip, or what MERGE, UPDATE or DELETE would change. */
+  public Report explain(String statement) {
+    return reporting(() -> new Statements(workspace).explain(statement));
+  }
+
+  /** The locations of a table's live data files. */
+  public List<String> files(String table) {
+    return guarded(() -> workspace.warehouse().load(name(table)).files().stream().map(file -> Locations.display(file.location())).toList());
+  }
+
+  /** Rewrites a table's files into a layout, which is stored with it. */
+  public Report optimize(String table, OptimizeOptions options) {
+    return reporting(() -> Optimizer.run(iceberg(table, "optimize"), options));
+  }
+
+  /** Applies files of changes to a table, by key. */
+  public Report merge(String table, List<Path> files, MergeOptions options) {
+    return reporting(() -> ChangeFiles.merge(iceberg(table, "merge"), files, options));
+  }
+
+  /** Merges, exactly once, what arrives in a folder or a staging table, until {@link #cancel}led. */
+  public Report watch(String table, String folderOrTable, MergeOptions options) {
+    return reporting(() -> Watcher.run(iceberg(table, "merge"), folderOrTable, options));
+  }
+
+  /** Removes rows from storage and from history. The receipt's {@code complete} says whether none is left. */
+  public Report erase(String table, EraseOptions options) {
+    return reporting(() -> Eraser.run(iceberg(table, "erase"), options));
+  }
+
+  /** The health of every table. */
+  public Report status() {
+    return reporting(() -> Status.of(workspace, null));
+  }
+
+  public Report status(String table) {
+    return reporting(() -> Status.of(workspace, name(table)));
+  }
+
+  /** Does for every table whatever pays under its policy. The report counts the {@code failures}. */
+  public Report maintain(MaintainOptions options) {
+    return reporting(() -> Maintainer.run(workspace, null, options));
+  }
+
+  public Report maintain(String table, MaintainOptions options) {
+    return reporting(() -> Maintainer.run(workspace, name(table), options));
+  }
+
+  /** Stops the running operation. What it has committed stays. */
+  public void cancel() {
+    workspace.duck().cancel();
+  }
+
+  @Override
+  public void close() {
+    if (!closed) {
+      closed = true;
+      closeResult();
+      workspace.close();
+    }
+  }
+
+  private TableName name(String table) {
+    return workspace.warehouse().name(table);
+  }
+
+  private IcebergTable iceberg(String table, String operation) {
+    return workspace.warehouse().iceberg(name(table), operation);
+  }
+
+  private Report reporting(Supplier<Report> operation) {
+    Traffic before = Traffic.now();
+    return before.appendedTo(guarded(() -> workspace.scoped(operation)));
+  }
+
+  private <T> T guarded(Supplier<T> operation) {
+    if (closed) {
+      throw badInput("This Cadastre is closed.");
+    }
+    try {
+      closeResult();
+      workspace.resume();
+      return operation.get();
+    } catch (RuntimeException e) {
+      throw workspace.explain(e);
+    } catch (StackOverflowError e) {
+      throw badInput("The statement nests too deeply. Split it.");
+    }
+  }
+
+  private void closeResult() {
+    if (open != null) {
+      open.close();
+      open = null;
+    }
+  }
+}

@@ -1,0 +1,156 @@
+package dev.cadastre;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.List;
+
+/** How {@link Cadastre#merge} and {@link Cadastre#watch} apply change files. */
+public final class MergeOptions {
+  /** How a changed row leaves its old file. */
+  public enum Mode {
+    /** The table's {@code write.merge.mode} or, without one, a choice for each file. */
+    AUTO,
+    COPY_ON_WRITE,
+    MERGE_ON_READ
+  }
+
+  /** What becomes of a key's earlier rows. */
+  public enum Contract {
+    /** They are replaced. */
+    LATEST,
+    /** They are kept, with the time for which each was valid. */
+    SCD2,
+    /** They are kept as they are, and a view shows each key's latest. */
+    APPEND_ONLY
+  }
+
+  private final List<String> key;
+  private List<String> orderBy = List.of();
+  private @Nullable String deleteWhen;
+  private @Nullable String where;
+  private Mode mode = Mode.AUTO;
+  private Contract contract = Contract.LATEST;
+  private List<String> historyColumns = List.of("valid_from", "valid_to", "is_current");
+  private Duration horizon = Duration.ofDays(7);
+  private LoadOptions reading = new LoadOptions();
+  private @Nullable Duration every;
+  private long maxSize = 256L << 20;
+  private boolean dryRun;
+
+  /** Options for a merge on these key columns. Null keys match each other. */
+  public MergeOptions(String... key) {
+    this.key = List.of(key);
+  }
+
+  public List<String> key() {
+    return key;
+  }
+
+  /** The columns by which the latest of a key's changes is known. */
+  public MergeOptions orderBy(String... columns) {
+    orderBy = List.of(columns);
+    return this;
+  }
+
+  public List<String> orderBy() {
+    return orderBy;
+  }
+
+  /** A SQL condition on a change that makes it a delete. */
+  public MergeOptions deleteWhen(String condition) {
+    deleteWhen = condition;
+    return this;
+  }
+
+  public Optional<String> deleteWhen() {
+    return Optional.ofNullable(deleteWhen);
+  }
+
+  /** A SQL condition on the target's rows. Others are not looked at. */
+  public MergeOptions where(String condition) {
+    where = condition;
+    return this;
+  }
+
+  public Optional<String> where() {
+    return Optional.ofNullable(where);
+  }
+
+  public MergeOptions mode(Mode chosen) {
+    mode = chosen;
+    return this;
+  }
+
+  public Mode mode() {
+    return mode;
+  }
+
+  public MergeOptions contract(Contract chosen) {
+    contract = chosen;
+    return this;
+  }
+
+  public Contract contract() {
+    return contract;
+  }
+
+  /** The names of the columns that {@link Contract#SCD2} keeps. */
+  public MergeOptions historyColumns(String validFrom, String validTo, String current) {
+    historyColumns = List.of(validFrom, validTo, current);
+    return this;
+  }
+
+  public List<String> historyColumns() {
+    return historyColumns;
+  }
+
+  /** How long a delete is remembered, so that a late change cannot undo it. The default is 7 days. */
+  public MergeOptions horizon(Duration remembered) {
+    horizon = remembered;
+    return this;
+  }
+
+  public Duration horizon() {
+    return horizon;
+  }
+
+  /** How the files are read, and whether their new columns are added. */
+  public MergeOptions reading(LoadOptions options) {
+    reading = options;
+    return this;
+  }
+
+  public LoadOptions reading() {
+    return reading;
+  }
+
+  /** How often a watch merges. Without it, a watch merges what is there and returns. */
+  public MergeOptions every(Duration interval) {
+    every = interval;
+    return this;
+  }
+
+  public Optional<Duration> every() {
+    return Optional.ofNullable(every);
+  }
+
+  /** The most bytes of files in one wave of a watch. The default is 256 MB. */
+  public MergeOptions maxSize(long bytes) {
+    maxSize = bytes;
+    return this;
+  }
+
+  public long maxSize() {
+    return maxSize;
+  }
+
+  public MergeOptions dryRun(boolean planOnly) {
+    dryRun = planOnly;
+    return this;
+  }
+
+  public boolean dryRun() {
+    return dryRun;
+  }
+}

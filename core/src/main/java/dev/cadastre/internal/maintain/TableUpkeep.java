@@ -1,0 +1,210 @@
+package dev.cadastre.internal.maintain;
+
+import dev.cadastre.internal.layout.Layout;
+import java.util.Map;
+import org.apache.iceberg.DeleteFile;
+import dev.cadastre.internal.table.FilterText;
+import dev.cadastre.CadastreException;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import dev.cadastre.internal.optimize.Group;
+import org.apache.iceberg.Snapshot;
+import org.jspecify.annotations.Nullable;
+import dev.cadastre.internal.table.TableFile;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.io.FileInfo;
+import dev.cadastre.internal.text.Units;
+import java.util.HashSet;
+import dev.cadastre.internal.optimize.Proposal;
+import java.util.ArrayList;
+import dev.cadastre.internal.table.Reachable;
+import dev.cadastre.Report;
+import java.util.function.Consumer;
+import java.util.Set;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Commit;
+import java.util.List;
+import dev.cadastre.internal.optimize.Rewrites;
+import static java.util.Objects.requireNonNull;
+
+/** One run of maintenance on one table. Each step commits by itself, so what is done stays done. */
+final class TableUpkeep {
+  private static final int MOST_ROUNDS = 8;
+
+  private final Budget budget;
+  private final boolean dryRun;
+  private final List<String> done = new ArrayList<>();
+  private final List<String> left = new ArrayList<>();
+  private final List<String> deletions = new ArrayList<>();
+  private Needs needs;
+  private long commits;
+  private long bytesWritten;
+
+  TableUpkeep(IcebergTable table, Budget budget, boolean dryRun) {
+    this.needs = Needs.of(table);
+    this.budget = budget;
+    this.dryRun = dryRun;
+  }
+
+  void run() {
+    if (!needs.upkeep().enabled()) {
+      left.add("everything: cadastre.maintain.enabled is false");
+      return;
+    }
+    List<Runnable> steps = List.of(this::dropOldPartitions, this::relearn, this::rewrite, this::dropDanglingDeletes, this::rewriteManifests, this::expire, this::removeOrphans);
+    for (Runnable step : steps) {
+      needs.table().workspace().duck().checkCancelled();
+      try {
+        step.run();
+      } catch (CadastreException e) {
+        if (e.kind() != CadastreException.Kind.CONFLICT) {
+          throw e;
+        }
+        left.add("a step that another writer got in the way of");
+        needs = Needs.of(needs.table().refreshed());
+      }
+    }
+  }
+
+  Report report(@Nullable String error) {
+    Report.Builder report = Report.builder().line(needs.table().name() + (done.isEmpty() && left.isEmpty() && error == null ? ": nothing to do." : ":"));
+    done.forEach(step -> report.line((dryRun ? "  Would " : "  Did: ") + step));
+    (dryRun ? deletions : List.<String>of()).forEach(file -> report.line("    " + file));
+    left.forEach(step -> report.line("  Left: " + step));
+    if (error != null) {
+      report.line("  Failed: " + error);
+    }
+    return report.put("name", needs.table().name().toString()).put("done", done).put("left", left).put("deletions", deletions)
+        .put("commits", commits).put("bytes_written", bytesWritten).put("files", (long) needs.files().size()).put("error", error).build();
+  }
+
+  private void dropOldPartitions() {
+    List<TableFile> old = needs.pastRetention();
+    if (!old.isEmpty()) {
+      commit(transaction -> Commit.remove(transaction, old, "retention"));
+      done.add("drop %s past the retention (%s)".formatted(Units.count(old.stream().map(TableFile::partition).distinct().count(), "partition"), Units.count(TableFile.rows(old), "row")));
+      old.forEach(file -> deletions.add(file.location()));
+    }
+  }
+
+  /** The new layout is only declared here. Its files then count as misplaced, and are rewritten like any. */
+  private void relearn() {
+    Proposal proposal = needs.table().workspace().duck().scoped(() -> new Relearning(needs).proposal()).orElse(null);
+    if (proposal != null) {
+      Layout layout = proposal.stored().layout();
+      String step = "relearn the layout for the recent queries: " + FilterText.layout(layout.strategy(), layout.keys(), needs.table().schema());
+      if (budget.allows(Math.min(TableFile.bytes(needs.files()), needs.upkeep().policy().groupBytes()))) {
+        commit(((Consumer<Transaction>) proposal.stored()::store).andThen(requireNonNull(proposal.declaration())));
+        done.add(step);
+      } else {
+        left.add(step + " (over the budget)");
+      }
+    }
+  }
+
+  private void rewrite() {
+    Set<String> contested = new HashSet<>();
+    long start = needs.table().metadata().lastSequenceNumber();
+    List<Group> plan = needs.rewrites(budget.bytes());
+    if (!plan.isEmpty()) {
+      try (Rewrites rewrites = new Rewrites(needs.table(), needs.stored(), null, "maintain")) {
+        for (int round = 0; round < MOST_ROUNDS && runAll(rewrites, plan, contested) && !dryRun; round++) {
+          needs = Needs.of(rewrites.table().refreshed());
+          // A group of nothing but files that came since would keep the run going as long as writers do.
+          plan = needs.rewrites(budget.bytes()).stream().filter(group -> group.files().stream().anyMatch(file -> file.sequence() <= start || rewrites.wrote(file))).toList();
+        }
+      }
+    }
+    List<Group> waiting = budget.allows(1L << 60) || dryRun ? List.of() : needs.rewrites(Long.MAX_VALUE);
+    if (!waiting.isEmpty() && contested.isEmpty()) {
+      left.add("%s of rewrites, in %s (over the budget)".formatted(Units.bytes(waiting.stream().mapToLong(Group::bytes).sum()), Units.count(waiting.size(), "group")));
+    }
+    if (!needs.busyPartitions().isEmpty()) {
+      left.add(Units.count(needs.busyPartitions().size(), "partition") + " still being written");
+    }
+  }
+
+  /** Whether any group was committed. */
+  private boolean runAll(Rewrites rewrites, List<Group> plan, Set<String> contested) {
+    int before = rewrites.commits();
+    for (Group group : plan) {
+      if (!budget.allows(group.bytes())) {
+        left.addAll(dryRun ? List.of(group + " (over the budget)") : List.of());
+      } else if (group.files().stream().noneMatch(file -> contested.contains(file.location()))) {
+        budget.spend(group.bytes());
+        try {
+          long written = rewrites.bytesWritten();
+          if (!dryRun) {
+            rewrites.run(needs.table(), group);
+            commits++;
+          }
+          bytesWritten += rewrites.bytesWritten() - written;
+          done.add(group.toString());
+        } catch (CadastreException e) {
+          if (e.kind() != CadastreException.Kind.CONFLICT) {
+            throw e;
+          }
+          group.files().forEach(file -> contested.add(file.location()));
+          left.add(group + " (another writer changed them)");
+        }
+      }
+    }
+    return rewrites.commits() > before;
+  }
+
+  private void dropDanglingDeletes() {
+    List<DeleteFile> dangling = new Reachable(needs.table(), false).danglingDeletes(needs.files());
+    if (!dangling.isEmpty()) {
+      Snapshot base = needs.table().snapshot().orElseThrow();
+      commit(transaction -> Commit.removeDangling(transaction, base, dangling, "maintain"));
+      done.add("drop " + Units.count(dangling.size(), "delete file") + " that mask nothing");
+    }
+  }
+
+  private void rewriteManifests() {
+    if (needs.hasTooManyManifests()) {
+      Map<String, Integer> places = needs.manifestOfEachFile();
+      commit(transaction -> transaction.rewriteManifests().clusterBy(file -> places.getOrDefault(file.location(), 0)).set(Commit.OPERATION, "maintain").commit());
+      done.add("rewrite the manifests");
+    }
+  }
+
+  private void expire() {
+    List<Snapshot> expired = needs.expirable();
+    if (!expired.isEmpty()) {
+      Map<String, Long> freed = new Reachable(needs.table(), false).freedBy(expired);
+      if (!dryRun) {
+        try {
+          needs.expiry().commit();
+        } catch (CommitFailedException e) {
+          throw new CadastreException(CadastreException.Kind.CONFLICT, "Other writers kept committing.", e);
+        }
+        commits++;
+      }
+      done.add("expire %s, and delete %s (%s)".formatted(Units.count(expired.size(), "snapshot"), Units.count(freed.size(), "file"), Units.bytes(freed.values().stream().mapToLong(Long::longValue).sum())));
+      deletions.addAll(freed.keySet());
+    }
+  }
+
+  private void removeOrphans() {
+    List<FileInfo> orphans;
+    try {
+      orphans = needs.mayDeleteFiles() && budget.allows(0) ? new Orphans(needs.table(), needs.upkeep().orphanAge()).find() : List.of();
+    } catch (CadastreException e) {
+      left.add("orphan removal, since " + e.getMessage());
+      return;
+    }
+    if (!orphans.isEmpty()) {
+      List<String> locations = orphans.stream().map(FileInfo::location).toList();
+      (dryRun ? List.<String>of() : locations).forEach(needs.table().iceberg().io()::deleteFile);
+      done.add("delete %s (%s)".formatted(Units.count(orphans.size(), "orphan file"), Units.bytes(orphans.stream().mapToLong(FileInfo::size).sum())));
+      deletions.addAll(locations);
+    }
+  }
+
+  private void commit(Consumer<Transaction> changes) {
+    if (!dryRun) {
+      needs = Needs.of(new Commit(needs.table()).run(changes));
+      commits++;
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package dev.cadastre.internal.merge;
+
+import java.util.function.IntPredicate;
+import dev.cadastre.internal.workload.ScanFilter;
+import dev.cadastre.internal.engine.DuckTypes;
+import java.util.Optional;
+import java.util.ArrayList;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.engine.Duck;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import dev.cadastre.internal.table.Session;
+import dev.cadastre.internal.table.IcebergTable;
+import java.util.List;
+import org.apache.iceberg.types.Types.NestedField;
+import dev.cadastre.internal.workload.Plan;
+import dev.cadastre.internal.text.Tokens;
+
+/**
+ * What a merge's conditions say of the target's rows.
+ *
+ * @param matched holds for every row that the ON condition can match
+ * @param unmatched holds for every row that a NOT MATCHED BY SOURCE clause can change
+ * @param keys the columns that are set equal to values of the source
+ */
+record Candidates(Filter matched, Filter unmatched, List<NestedField> keys) {
+  /** {@code source} is the staged source with its alias, or null. */
+  static Candidates of(IcebergTable table, Merge merge, @Nullable String source) {
+    Function<String, Filter> alone =
+        condition -> Plan.ofCondition(table.workspace(), table.schema(), merge.alias(), condition).map(ScanFilter::filter).orElse(Filter.ALL);
+    if (!table.workspace().session().isOn(Session.Setting.PRUNING)) {
+      return new Candidates(Filter.ALL, merge.clauses(Merge.When.NOT_MATCHED_BY_SOURCE).isEmpty() ? Filter.NONE : Filter.ALL, List.of());
+    }
+    Tokens tokens = new Tokens(merge.on());
+    List<Filter> parts = new ArrayList<>();
+    List<NestedField> keys = new ArrayList<>();
+    for (Tokens.Span span : tokens.conjuncts(new Tokens.Span(0, tokens.size()))) {
+      Optional<Filter> byKeys = source == null ? Optional.empty() : byKeys(table, merge, source, tokens, span, keys);
+      parts.add(byKeys.orElseGet(() -> alone.apply(tokens.text(span))));
+    }
+    Filter unmatched = Filter.or(merge.clauses(Merge.When.NOT_MATCHED_BY_SOURCE).stream().map(Merge.Clause::condition).map(alone).toList());
+    return new Candidates(Filter.and(parts), unmatched, keys);
+  }
+
+  Filter either() {
+    return Filter.or(List.of(matched, unmatched));
+  }
+
+  /** The filter of an equality between a target column and an expression of the source. */
+  private static Optional<Filter> byKeys(IcebergTable table, Merge merge, String source, Tokens tokens, Tokens.Span span, List<NestedField> keys) {
+    IntPredicate weaker = index -> tokens.is(index, "=", "==", "IS", "OR", "NOT", "<", ">", "<=", ">=", "<>", "!=", "IN", "BETWEEN", "LIKE", "ILIKE", "COLLATE", "ISNULL", "NOTNULL");
+    int sign = tokens.next(span.from(), index -> index >= span.to() || weaker.test(index));
+    boolean nullSafe = tokens.is(sign, "IS") && tokens.is(sign + 1, "NOT") && tokens.is(sign + 2, "DISTINCT");
+    Tokens.Span left = new Tokens.Span(span.from(), sign);
+    Tokens.Span right = new Tokens.Span(sign + (nullSafe ? 4 : 1), span.to());
+    if (sign >= span.to() || !(nullSafe || tokens.is(sign, "=", "==")) || tokens.next(right.from(), index -> index >= span.to() || weaker.test(index)) < span.to()) {
+      return Optional.empty();
+    }
+    for (List<Tokens.Span> sides : List.of(List.of(left, right), List.of(right, left))) {
+      List<String> name = tokens.name(sides.get(0));
+      boolean ours = name.size() == 1 || (name.size() == 2 && name.get(0).equalsIgnoreCase(merge.alias()));
+      NestedField column = ours ? table.schema().asStruct().caseInsensitiveField(name.get(name.size() - 1)) : null;
+      String value = tokens.text(sides.get(1));
+      String query = "SELECT " + value + " FROM " + source;
+      if (column != null && !value.matches("(?is).*(collate|random|uuid\\s*\\().*") && Plan.of(table.workspace(), query).error().isEmpty()) {
+        Duck duck = table.workspace().duck();
+        String type = DuckTypes.sql(column.type());
+        if (findsEveryMatch(duck.describe(query).get(0).type(), type)) {
+          keys.addAll(value.matches("(?s)'.*'|[\\d.]+|(?i:true|false)") ? List.of() : List.of(column));
+          return Optional.of(KeyFilter.of(duck, column, "SELECT TRY_CAST((" + value + ") AS " + type + ") FROM " + source, nullSafe));
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** Whether every target value that compares equal to a source value is that value cast. */
+  private static boolean findsEveryMatch(String sourceType, String targetType) {
+    String exact = "U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL.*";
+    return sourceType.equals(targetType)
+        || (sourceType.matches(exact) && targetType.matches(exact))
+        || (sourceType.equals("VARCHAR") && !targetType.equals("BLOB"))
+        || (sourceType.matches("DATE|TIMESTAMP") && targetType.matches("DATE|TIMESTAMP"));
+  }
+}
