@@ -46,7 +46,6 @@
     <dependency>
       <groupId>org.xerial</groupId>
       <artifactId>sqlite-jdbc</artifactId>
-      <version>3.53.2.1</version>
       <scope>runtime</scope>
     </dependency>
     <dependency>

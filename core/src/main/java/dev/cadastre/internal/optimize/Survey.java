@@ -1,33 +1,33 @@
 package dev.cadastre.internal.optimize;
 
-import dev.cadastre.internal.layout.Sample;
-import java.util.LinkedHashSet;
+import dev.cadastre.Listener;
+import dev.cadastre.internal.engine.FileWriter;
+import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.layout.Choice;
+import dev.cadastre.internal.layout.CostModel;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Node;
-import java.util.Comparator;
-import org.apache.iceberg.PartitionSpec;
-import dev.cadastre.internal.engine.FileWriter;
-import dev.cadastre.internal.layout.Choice;
-import dev.cadastre.internal.layout.Router;
-import java.util.Collection;
-import dev.cadastre.internal.layout.Key;
-import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.layout.Sizes;
-import dev.cadastre.internal.table.Props;
-import dev.cadastre.internal.engine.Target;
-import dev.cadastre.internal.table.TableFile;
-import java.util.stream.Stream;
-import dev.cadastre.internal.table.Locations;
-import dev.cadastre.internal.layout.Routing;
-import dev.cadastre.internal.table.Workspace;
-import dev.cadastre.internal.table.TableSample;
-import java.util.ArrayList;
-import dev.cadastre.internal.layout.CostModel;
 import dev.cadastre.internal.layout.Query;
+import dev.cadastre.internal.layout.Router;
+import dev.cadastre.internal.layout.Routing;
+import dev.cadastre.internal.layout.Sample;
+import dev.cadastre.internal.layout.Sizes;
 import dev.cadastre.internal.table.LakeTable;
-import java.util.Set;
-import dev.cadastre.Listener;
+import dev.cadastre.internal.table.Locations;
+import dev.cadastre.internal.table.Props;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.TableSample;
+import dev.cadastre.internal.table.Workspace;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.iceberg.PartitionSpec;
 
 /**
  * A sample of a table, with the sizes that its target means in rows.
@@ -37,20 +37,41 @@ import java.util.List;
 public record Survey(LakeTable table, Sample sample, Sizes sizes, double bytesPerRow) {
   private static final int TRIAL_FILES = 4;
 
-  public static Survey of(Workspace workspace, LakeTable table, List<TableFile> files, Collection<Integer> columns, Target target) {
+  public static Survey of(
+      Workspace workspace,
+      LakeTable table,
+      List<TableFile> files,
+      Collection<Integer> columns,
+      Target target) {
     workspace.listener().progress("Sampling " + table.name(), 0.02);
     Set<Integer> ids = new LinkedHashSet<>(columns);
     table.spec().fields().forEach(field -> ids.add(field.sourceId()));
     long listed = TableFile.rows(files);
     double bytesPerRow = (double) Math.max(1, TableFile.bytes(files)) / Math.max(1, listed);
     // Files that others wrote, or tiny ones, say little about the size of ours.
-    if (target.rows() == 0 && !files.isEmpty() && files.stream().allMatch(file -> Locations.isLocal(file.location()))) {
-      List<TableFile> some = files.stream().sorted(Comparator.comparingLong(TableFile::bytes).reversed()).limit(listed / files.size() > 8192 ? TRIAL_FILES : 256).toList();
+    if (target.rows() == 0
+        && !files.isEmpty()
+        && files.stream().allMatch(file -> Locations.isLocal(file.location()))) {
+      List<TableFile> some =
+          files.stream()
+              .sorted(Comparator.<TableFile>comparingLong(TableFile::bytes).reversed())
+              .limit(listed / files.size() > 8192 ? TRIAL_FILES : 256)
+              .toList();
       bytesPerRow =
-          new FileWriter(workspace.duck(), table.schema(), new Props(table.properties()).encoding(table.schema()), Listener.SILENT)
+          new FileWriter(
+                  workspace.duck(),
+                  table.schema(),
+                  new Props(table.properties()).encoding(table.schema()),
+                  Listener.SILENT)
               .bytesPerRow(table.scan(some, table.schema().columns(), Filter.ALL));
     }
-    Sample sample = TableSample.draw(workspace, table, files, ids, Target.sampleSize(target.sizes(bytesPerRow, listed), listed));
+    Sample sample =
+        TableSample.draw(
+            workspace,
+            table,
+            files,
+            ids,
+            Target.sampleSize(target.sizes(bytesPerRow, listed), listed));
     return new Survey(table, sample, target.sizes(bytesPerRow, sample.rows()), bytesPerRow);
   }
 
@@ -70,8 +91,16 @@ public record Survey(LakeTable table, Sample sample, Sizes sizes, double bytesPe
   public List<Query> lookUps(List<Key> keys) {
     List<Query> queries = new ArrayList<>();
     for (Key key : keys) {
-      List<Object> values = sample.has(key.column()) ? sample.values(key.column()).stream().<Object>flatMap(Stream::ofNullable).toList() : List.of();
-      TableSample.spread(values, 64).forEach(value -> queries.add(new Query(new Filter.Compare(key.column(), Filter.Operator.EQUAL, value), 2)));
+      List<Object> values =
+          sample.has(key.column())
+              ? sample.values(key.column()).stream().<Object>flatMap(Stream::ofNullable).toList()
+              : List.of();
+      TableSample.spread(values, 64)
+          .forEach(
+              value ->
+                  queries.add(
+                      new Query(
+                          new Filter.Compare(key.column(), Filter.Operator.EQUAL, value), 2)));
     }
     return queries;
   }

@@ -1,28 +1,29 @@
 package dev.cadastre.internal.table;
 
-import java.util.Locale;
-import java.util.ArrayList;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.Map;
-import java.io.StringReader;
-import java.util.Optional;
-import dev.cadastre.internal.text.TextFiles;
-import org.apache.iceberg.util.PropertyUtil;
-import java.nio.file.Files;
-import java.util.Properties;
-import java.util.Set;
-import java.util.regex.Pattern;
-import java.util.TreeSet;
-import org.apache.iceberg.CatalogProperties;
-import org.apache.iceberg.catalog.Catalog;
-import dev.cadastre.internal.text.NearMatch;
-import org.apache.iceberg.CatalogUtil;
-import java.util.HashMap;
-import java.io.IOException;
-import static java.util.stream.Collectors.toCollection;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
+import static java.util.stream.Collectors.toCollection;
+
+import dev.cadastre.internal.text.NearMatch;
+import dev.cadastre.internal.text.TextFiles;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.util.PropertyUtil;
 
 /** A catalog's Iceberg properties, from the configuration file, the environment and the caller. */
 public record CatalogConfig(String name, Map<String, String> properties) {
@@ -30,17 +31,24 @@ public record CatalogConfig(String name, Map<String, String> properties) {
   public static final String LOCAL = "cadastre";
 
   private static final String ENVIRONMENT_PREFIX = "CADASTRE_CATALOG__";
-  private static final Pattern SECRET_KEY = Pattern.compile("(?i).*(secret|token$|password|credential$|access-key|[._-]key$).*");
-  private static final Pattern SECRET_IN_URI = Pattern.compile("(?i)(?:password|token)=([^&;\\s]+)|://[^/:@\\s]*:([^@\\s]+)@");
+  private static final Pattern SECRET_KEY =
+      Pattern.compile("(?i).*(secret|token$|password|credential$|access-key|[._-]key$).*");
+  private static final Pattern SECRET_IN_URI =
+      Pattern.compile("(?i)(?:password|token)=([^&;\\s]+)|://[^/:@\\s]*:([^@\\s]+)@");
 
   /** A dead endpoint should fail in seconds, where the clients' own defaults take minutes. */
   private static final Map<String, String> DEFAULTS =
       Map.of(
-          CatalogProperties.FILE_IO_IMPL, LakeFileIO.class.getName(),
-          "rest.client.connection-timeout-ms", "5000",
-          "rest.client.max-retries", "2",
-          "rest-metrics-reporting-enabled", "false",
-          "http-client.apache.connection-timeout-ms", "3000");
+          CatalogProperties.FILE_IO_IMPL,
+          LakeFileIO.class.getName(),
+          "rest.client.connection-timeout-ms",
+          "5000",
+          "rest.client.max-retries",
+          "2",
+          "rest-metrics-reporting-enabled",
+          "false",
+          "http-client.apache.connection-timeout-ms",
+          "3000");
 
   public static CatalogConfig local(Path warehouse) {
     Map<String, String> properties = new HashMap<>(DEFAULTS);
@@ -49,11 +57,14 @@ public record CatalogConfig(String name, Map<String, String> properties) {
     return new CatalogConfig(LOCAL, completed(properties));
   }
 
-  public static CatalogConfig named(String name, Map<String, String> given, Map<String, String> environment) {
+  public static CatalogConfig named(
+      String name, Map<String, String> given, Map<String, String> environment) {
     Path file =
         Optional.ofNullable(environment.get("CADASTRE_CONFIG"))
             .map(Path::of)
-            .orElse(userFolder(environment, "XDG_CONFIG_HOME", ".config").resolve("catalogs.properties"));
+            .orElse(
+                userFolder(environment, "XDG_CONFIG_HOME", ".config")
+                    .resolve("catalogs.properties"));
     Map<String, String> all = read(file);
     environment.forEach(
         (key, value) -> {
@@ -63,12 +74,21 @@ public record CatalogConfig(String name, Map<String, String> properties) {
           }
         });
     Map<String, String> own = new HashMap<>(PropertyUtil.propertiesWithPrefix(all, name + "."));
-    own.putAll(PropertyUtil.propertiesWithPrefix(all, name.toLowerCase(Locale.ROOT).replace('_', '-') + "."));
+    own.putAll(
+        PropertyUtil.propertiesWithPrefix(
+            all, name.toLowerCase(Locale.ROOT).replace('_', '-') + "."));
     own.putAll(given);
     if (own.isEmpty()) {
-      Set<String> known = all.keySet().stream().map(key -> key.replaceFirst("\\..*", "")).collect(toCollection(TreeSet::new));
-      throw badInput("There is no catalog '%s'.%s Define it in %s, as in %s.uri=...".formatted(name, NearMatch.hint(name, known), file, name));
-    } else if (!own.containsKey("uri") && !own.containsKey("type") && !own.containsKey("catalog-impl")) {
+      Set<String> known =
+          all.keySet().stream()
+              .map(key -> key.replaceFirst("\\..*", ""))
+              .collect(toCollection(TreeSet::new));
+      throw badInput(
+          "There is no catalog '%s'.%s Define it in %s, as in %s.uri=..."
+              .formatted(name, NearMatch.hint(name, known), file, name));
+    } else if (!own.containsKey("uri")
+        && !own.containsKey("type")
+        && !own.containsKey("catalog-impl")) {
       throw badInput("The catalog '" + name + "' needs a uri, a type or a catalog-impl.");
     }
     DEFAULTS.forEach(own::putIfAbsent);
@@ -76,7 +96,7 @@ public record CatalogConfig(String name, Map<String, String> properties) {
   }
 
   /** Cadastre's folder under one of the user's standard folders. */
-  static Path userFolder(Map<String, String> environment, String variable, String inHome) {
+  public static Path userFolder(Map<String, String> environment, String variable, String inHome) {
     String home = environment.getOrDefault("HOME", System.getProperty("user.home"));
     return Path.of(environment.getOrDefault(variable, home + "/" + inHome), "cadastre");
   }
@@ -94,7 +114,10 @@ public record CatalogConfig(String name, Map<String, String> properties) {
             secrets.add(value);
             secrets.add(value.substring(value.indexOf(':') + 1));
           }
-          SECRET_IN_URI.matcher(value).results().forEach(found -> secrets.add(found.group(found.group(1) == null ? 2 : 1)));
+          SECRET_IN_URI
+              .matcher(value)
+              .results()
+              .forEach(found -> secrets.add(found.group(found.group(1) == null ? 2 : 1)));
         });
     String redacted = text;
     for (String secret : secrets) {
@@ -134,7 +157,9 @@ public record CatalogConfig(String name, Map<String, String> properties) {
       throw failure("Cannot read " + file, e);
     }
     Map<String, String> all = new HashMap<>();
-    properties.stringPropertyNames().forEach(key -> all.put(key, properties.getProperty(key).strip()));
+    properties
+        .stringPropertyNames()
+        .forEach(key -> all.put(key, properties.getProperty(key).strip()));
     return all;
   }
 }

@@ -1,0 +1,147 @@
+package dev.cadastre.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.Listener;
+import dev.cadastre.Report;
+import java.io.BufferedWriter;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Locale;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+
+/** Results go to standard output; progress, notices and errors go to standard error. */
+final class Console implements Listener {
+  private static final int BAR = 20;
+
+  /** Where output is no terminal, a step is only worth a line once the run has taken this long. */
+  private static final Duration PATIENCE = Duration.ofSeconds(1);
+
+  private final InputStream in;
+  private final PrintWriter out;
+  private final PrintWriter err;
+  private final boolean terminal;
+  private final long start = System.nanoTime();
+  private final CountDownLatch stopped = new CountDownLatch(1);
+  private String lastStep = "";
+  private boolean barShown;
+  private boolean json;
+
+  Console(InputStream in, OutputStream out, OutputStream err, boolean terminal) {
+    this.in = in;
+    this.out = new PrintWriter(new BufferedWriter(new OutputStreamWriter(out, UTF_8), 1 << 16));
+    this.err = new PrintWriter(new OutputStreamWriter(err, UTF_8), true);
+    this.terminal = terminal;
+  }
+
+  static Console standard() {
+    return new Console(
+        System.in,
+        new FileOutputStream(FileDescriptor.out),
+        System.err,
+        Boolean.getBoolean("cadastre.terminal"));
+  }
+
+  InputStream in() {
+    return in;
+  }
+
+  synchronized PrintWriter out() {
+    clearBar();
+    return out;
+  }
+
+  PrintWriter err() {
+    return err;
+  }
+
+  /** Whether a person is at the keyboard. */
+  boolean isInteractive() {
+    return in == System.in && System.console() != null;
+  }
+
+  /** Makes every message a line of JSON, for a log collector. */
+  synchronized void logAsJson() {
+    json = true;
+  }
+
+  @Override
+  public synchronized void progress(String step, double done) {
+    if (terminal && !json) {
+      int filled = (int) Math.round(BAR * Math.min(1, done));
+      err.print(
+          "\r\u001b[K["
+              + "#".repeat(filled)
+              + " ".repeat(BAR - filled)
+              + "] "
+              + step.substring(0, Math.min(step.length(), 55)));
+      err.flush();
+      barShown = true;
+    } else if (!json && !step.equals(lastStep) && System.nanoTime() - start > PATIENCE.toNanos()) {
+      err.println(step + "...");
+    }
+    lastStep = step;
+  }
+
+  @Override
+  public void notice(String message) {
+    log("Note", message);
+  }
+
+  /** Shows an error, and returns its exit code. */
+  int fail(CadastreException error) {
+    flush();
+    log("Error", error.getMessage());
+    if (System.getenv("CADASTRE_DEBUG") != null) {
+      error.printStackTrace(err);
+    }
+    return error.kind() == CadastreException.Kind.BAD_INPUT ? Main.BAD_INPUT : Main.FAILURE;
+  }
+
+  void flush() {
+    out().flush();
+  }
+
+  void stop() {
+    stopped.countDown();
+  }
+
+  /** Waits, and says whether to go on: false once a signal has asked the process to stop. */
+  boolean pause(Duration time) {
+    try {
+      return !stopped.await(time.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+
+  private synchronized void log(String level, String message) {
+    clearBar();
+    err.println(
+        json
+            ? Json.of(
+                Report.builder()
+                    .put("time", Instant.now().toString())
+                    .put("level", level.toLowerCase(Locale.ROOT))
+                    .put("message", message)
+                    .build())
+            : level + ": " + message);
+  }
+
+  private void clearBar() {
+    if (barShown) {
+      err.print("\r\u001b[K");
+      err.flush();
+      barShown = false;
+    }
+  }
+}

@@ -1,0 +1,87 @@
+package dev.cadastre.cli;
+
+import dev.cadastre.Cadastre;
+import dev.cadastre.CadastreException;
+import dev.cadastre.MaintainOptions;
+import dev.cadastre.Report;
+import dev.cadastre.internal.text.Folders;
+import dev.cadastre.internal.text.Units;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    description = "Keep layouts, files and snapshots in order, doing only what pays.",
+    footer = {
+      "  cadastre maintain --dry-run",
+      "  cadastre maintain events --budget 20GB",
+      "  cadastre maintain --every 10m --format json --metrics-file cadastre.prom"
+    })
+final class MaintainCommand implements Action {
+  @Parameters(arity = "0..1", paramLabel = "TABLE", description = "The table. Default: all.")
+  @Nullable String table;
+
+  @Option(
+      names = "--every",
+      paramLabel = "TIME",
+      converter = GlobalOptions.Time.class,
+      description = "Run again at this interval, until stopped.")
+  @Nullable Duration every;
+
+  @Option(
+      names = "--budget",
+      paramLabel = "LIMIT",
+      description = "The most that a run rewrites, such as 20GB, or takes, such as 10m.")
+  @Nullable String budget;
+
+  @Option(names = "--dry-run", description = "List what would be done, with every deletion.")
+  boolean dryRun;
+
+  @Option(
+      names = "--metrics-file",
+      paramLabel = "FILE",
+      description = "Write Prometheus metrics here after each run.")
+  @Nullable Path metricsFile;
+
+  @Mixin EngineOptions engine;
+
+  @Override
+  public int run(Main main) {
+    MaintainOptions options = new MaintainOptions().dryRun(dryRun);
+    if (budget != null) {
+      options =
+          budget.strip().matches("(?i).*[\\dbkgt]")
+              ? options.byteBudget(Units.parseBytes(budget))
+              : options.timeBudget(Units.parseDuration(budget));
+    }
+    if (main.printer().format() == Printer.Format.JSON) {
+      main.console().logAsJson();
+    }
+    Cadastre cadastre = main.cadastre(engine::apply);
+    int exit = once(main, cadastre, options);
+    while (every != null && main.console().pause(every)) {
+      try {
+        once(main, cadastre, options);
+      } catch (CadastreException e) {
+        // A catalog that is away for a while must not end the service.
+        main.console().fail(e);
+      }
+    }
+    return every == null ? exit : 0;
+  }
+
+  private int once(Main main, Cadastre cadastre, MaintainOptions options) {
+    Report run = table == null ? cadastre.maintain(options) : cadastre.maintain(table, options);
+    main.printer().print(run);
+    if (metricsFile != null) {
+      Folders.replace(
+          metricsFile,
+          Prometheus.of(run, table == null ? cadastre.status() : cadastre.status(table)));
+    }
+    return run.count("failures") == 0 ? 0 : Main.FAILURE;
+  }
+}

@@ -1,0 +1,5 @@
+/** The command line and its shell. */
+@NullMarked
+package dev.cadastre.cli;
+
+import org.jspecify.annotations.NullMarked;
