@@ -1,32 +1,39 @@
 package dev.cadastre;
 
-import dev.cadastre.internal.merge.Eraser;
-import dev.cadastre.internal.table.Traffic;
-import dev.cadastre.internal.load.Loader;
-import dev.cadastre.internal.text.SqlLexer;
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
-import dev.cadastre.internal.table.Locations;
+import static dev.cadastre.CadastreException.badInput;
+
 import dev.cadastre.internal.adopt.Adopter;
-import dev.cadastre.internal.table.Workspace;
-import dev.cadastre.internal.sql.Statements;
-import dev.cadastre.internal.merge.ChangeFiles;
+import dev.cadastre.internal.advise.Advisor;
+import dev.cadastre.internal.advise.Design;
+import dev.cadastre.internal.advise.Page;
+import dev.cadastre.internal.load.Loader;
 import dev.cadastre.internal.maintain.Maintainer;
-import java.util.function.Supplier;
+import dev.cadastre.internal.maintain.Status;
+import dev.cadastre.internal.merge.ChangeFiles;
+import dev.cadastre.internal.merge.Eraser;
 import dev.cadastre.internal.merge.Watcher;
 import dev.cadastre.internal.optimize.Optimizer;
-import dev.cadastre.internal.maintain.Status;
+import dev.cadastre.internal.sql.Declarations;
+import dev.cadastre.internal.sql.Statements;
 import dev.cadastre.internal.table.IcebergTable;
-import java.util.List;
+import dev.cadastre.internal.table.Locations;
 import dev.cadastre.internal.table.TableName;
-import static dev.cadastre.CadastreException.badInput;
+import dev.cadastre.internal.table.Traffic;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.SqlLexer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.iceberg.Schema;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The tables of one warehouse or catalog, and all that can be done with them.
  *
- * <p>An instance runs one operation at a time; only {@link #cancel} may be called from another thread.
- * Every failure is a {@link CadastreException}. Table names are written as on the command line, such as
- * {@code events} or {@code sales.events}.
+ * <p>An instance runs one operation at a time; only {@link #cancel} may be called from another
+ * thread. Every failure is a {@link CadastreException}. Table names are written as on the command
+ * line, such as {@code events} or {@code sales.events}.
  */
 public final class Cadastre implements AutoCloseable {
   private final Workspace workspace;
@@ -65,7 +72,10 @@ public final class Cadastre implements AutoCloseable {
     return reporting(() -> Adopter.adopt(workspace, name(table), folder));
   }
 
-  /** Runs one statement. Its result is closed by the next operation, if the caller has not closed it. */
+  /**
+   * Runs one statement. Its result is closed by the next operation, if the caller has not closed
+   * it.
+   */
   public Result sql(String statement) {
     Result result = guarded(() -> new Statements(workspace).run(statement));
     open = result;
@@ -79,7 +89,11 @@ public final class Cadastre implements AutoCloseable {
 
   /** The locations of a table's live data files. */
   public List<String> files(String table) {
-    return guarded(() -> workspace.warehouse().load(name(table)).files().stream().map(file -> Locations.display(file.location())).toList());
+    return guarded(
+        () ->
+            workspace.warehouse().load(name(table)).files().stream()
+                .map(file -> Locations.display(file.location()))
+                .toList());
   }
 
   /** Rewrites a table's files into a layout, which is stored with it. */
@@ -87,17 +101,32 @@ public final class Cadastre implements AutoCloseable {
     return reporting(() -> Optimizer.run(iceberg(table, "optimize"), options));
   }
 
+  /** Says which design would suit a table, or a path to Parquet files, and what it would gain. */
+  public Report advise(String tableOrPath, AdviseOptions options) {
+    return reporting(() -> Advisor.run(workspace, tableOrPath, options, ideas(options)));
+  }
+
+  /** Writes an HTML page that draws a table's files, as they are and as advised. */
+  public Report report(String tableOrPath, AdviseOptions options, Path file) {
+    return reporting(() -> Page.write(workspace, tableOrPath, options, ideas(options), file));
+  }
+
   /** Applies files of changes to a table, by key. */
   public Report merge(String table, List<Path> files, MergeOptions options) {
     return reporting(() -> ChangeFiles.merge(iceberg(table, "merge"), files, options));
   }
 
-  /** Merges, exactly once, what arrives in a folder or a staging table, until {@link #cancel}led. */
+  /**
+   * Merges, exactly once, what arrives in a folder or a staging table, until {@link #cancel}led.
+   */
   public Report watch(String table, String folderOrTable, MergeOptions options) {
     return reporting(() -> Watcher.run(iceberg(table, "merge"), folderOrTable, options));
   }
 
-  /** Removes rows from storage and from history. The receipt's {@code complete} says whether none is left. */
+  /**
+   * Removes rows from storage and from history. The receipt's {@code complete} says whether none is
+   * left.
+   */
   public Report erase(String table, EraseOptions options) {
     return reporting(() -> Eraser.run(iceberg(table, "erase"), options));
   }
@@ -111,7 +140,9 @@ public final class Cadastre implements AutoCloseable {
     return reporting(() -> Status.of(workspace, name(table)));
   }
 
-  /** Does for every table whatever pays under its policy. The report counts the {@code failures}. */
+  /**
+   * Does for every table whatever pays under its policy. The report counts the {@code failures}.
+   */
   public Report maintain(MaintainOptions options) {
     return reporting(() -> Maintainer.run(workspace, null, options));
   }
@@ -132,6 +163,11 @@ public final class Cadastre implements AutoCloseable {
       closeResult();
       workspace.close();
     }
+  }
+
+  private static Function<Schema, List<Design>> ideas(AdviseOptions options) {
+    return schema ->
+        options.whatIfs().stream().map(clauses -> Declarations.design(schema, clauses)).toList();
   }
 
   private TableName name(String table) {

@@ -54,6 +54,8 @@ public final class Main {
     COMMANDS.put("explain", ExplainCommand::new);
     COMMANDS.put("files", FilesCommand::new);
     COMMANDS.put("optimize", OptimizeCommand::new);
+    COMMANDS.put("advise", AdviseCommand::new);
+    COMMANDS.put("report", ReportCommand::new);
     COMMANDS.put("merge", MergeCommand::new);
     COMMANDS.put("erase", EraseCommand::new);
     COMMANDS.put("adopt", AdoptCommand::new);

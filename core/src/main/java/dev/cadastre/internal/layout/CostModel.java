@@ -1,11 +1,12 @@
 package dev.cadastre.internal.layout;
 
-import java.util.stream.Stream;
-import java.util.function.IntFunction;
-import java.util.Map;
+import static java.util.Objects.requireNonNull;
+
 import java.util.HashMap;
 import java.util.List;
-import static java.util.Objects.requireNonNull;
+import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
 
 /** The share read: the part of all rows that lies in blocks a query cannot rule out. */
 public final class CostModel {
@@ -39,10 +40,17 @@ public final class CostModel {
   }
 
   static QueryBits expected(List<Query> log, Sample sample, int count) {
-    List<Integer> columns = Stream.concat(Digest.columns(log).stream().filter(sample::has), sample.partitionFields().stream()).toList();
-// Not the seed that learners use, or their luck would count as a gain.
-List<Filter> imagined = new Habits(log, sample).imagine(count, 2);
-return new QueryBits(imagined.stream().map(sample::withPartitions).toList(), columns, sample);
+    // Not the seed that learners use, or their luck would count as a gain.
+    return indexed(new Habits(log, sample).imagine(count, 2), log, sample);
+  }
+
+  /** Filters on the columns of a log, ready to be priced. */
+  static QueryBits indexed(List<Filter> filters, List<Query> log, Sample sample) {
+    List<Integer> columns =
+        Stream.concat(
+                Digest.columns(log).stream().filter(sample::has), sample.partitionFields().stream())
+            .toList();
+    return new QueryBits(filters.stream().map(sample::withPartitions).toList(), columns, sample);
   }
 
   static Share predict(QueryBits queries, Cell all, Routing routing) {
@@ -67,7 +75,8 @@ return new QueryBits(imagined.stream().map(sample::withPartitions).toList(), col
         byBlock += (double) block.size() * queries.count(queries.matching(extents));
         rows += block.size();
       }
-      byFile += (double) rows * queries.count(queries.matching(id -> requireNonNull(whole.get(id))));
+      byFile +=
+          (double) rows * queries.count(queries.matching(id -> requireNonNull(whole.get(id))));
       next += file.blocks();
     }
     return new Share(byFile / total, byBlock / total);

@@ -1,14 +1,16 @@
 package dev.cadastre.internal.layout;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.LinkedHashMap;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.TreeMap;
-import java.util.Collection;
-import java.util.List;
-import static java.util.Objects.requireNonNull;
 
 /**
  * Guesses the queries to come from those logged, so that a layout fits their habits and not their
@@ -66,7 +68,7 @@ final class Habits {
     SplittableRandom random = new SplittableRandom(seed);
     List<Filter> imagined = new ArrayList<>();
     for (Query query : Digest.draw(log, count)) {
-      imagined.add(query.weight() >= 2 ? query.filter() : vary(query.filter(), random));
+      imagined.add(vary(query.filter(), random));
     }
     return imagined;
   }

@@ -1,15 +1,17 @@
 package dev.cadastre.internal.layout;
+
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.stream.Stream;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Compares a learned tree with the best sort and curves on held-back queries. */
 public final class LayoutChooser {
   private static final int MOST_KEYS = 4;
   private static final int KEY_CANDIDATES = 6;
-  private static final int HELD_BACK_ONE_IN = 3;
+  private static final int FOLDS = 3;
   private static final int FEWEST_TO_HOLD_BACK = 12;
   private static final int TRIAL_QUERIES = 512;
   private static final int TRIAL_ROWS_A_LEAF = 48;
@@ -24,23 +26,25 @@ public final class LayoutChooser {
   private final List<Query> training = new ArrayList<>();
   private final List<Query> heldBack = new ArrayList<>();
 
-  private LayoutChooser(Sample sample, List<Query> digest, Sizes sizes) {
+  /** Holds back every third query of each shape, starting at {@code fold}. */
+  private LayoutChooser(Sample sample, List<Query> digest, Sizes sizes, int fold) {
     this.sample = sample;
     this.sizes = sizes;
     for (List<Query> shape : Habits.byShape(digest)) {
-      for (int i = 0; i < shape.size(); i++) {
-        Query query = shape.get(i);
-        // A query that recurs, or is alone of its kind, is on both sides: it will come again.
-        boolean shared = query.weight() >= 2 || shape.size() < HELD_BACK_ONE_IN || digest.size() < FEWEST_TO_HOLD_BACK;
-        boolean held = i % HELD_BACK_ONE_IN == HELD_BACK_ONE_IN - 1;
-        if (shared) {
-          training.add(query);
-          heldBack.add(query);
-        } else if (held) {
-          heldBack.add(new Query(query.filter(), query.weight()));
-        } else {
-          training.add(query);
-        }
+      int dealt = 0;
+      for (Query query : shape) {
+        // Each run of a query is dealt by itself, so one that recurs is on both sides.
+        long runs = Math.max(1, Math.round(query.weight()));
+        long held = (dealt + fold + runs) / FOLDS - (dealt + fold) / FOLDS;
+        boolean tooFew =
+            digest.size() < FEWEST_TO_HOLD_BACK || (shape.size() < FOLDS && runs < FOLDS);
+        training.add(
+            new Query(
+                query.filter(), tooFew ? query.weight() : query.weight() * (runs - held) / runs));
+        heldBack.add(
+            new Query(
+                query.filter(), tooFew ? query.weight() / FOLDS : query.weight() * held / runs));
+        dealt = (int) ((dealt + runs) % FOLDS);
       }
     }
   }
@@ -54,18 +58,60 @@ public final class LayoutChooser {
       return new Choice(Layout.PACKED, routing, new Share(1, 1), List.of());
     }
     keys.parallelStream().forEach(key -> sample.column(key.column()));
-    LayoutChooser chooser = new LayoutChooser(sample, digest, sizes);
+    LayoutChooser chooser = new LayoutChooser(sample, digest, sizes, 0);
     // The tree usually wins, so it is learned while the comparison runs.
     CompletableFuture<List<Candidate>> comparison =
         CompletableFuture.supplyAsync(() -> chooser.compare(keys));
     Choice tree = chooser.build(Layout.Strategy.TREE, keys, digest, log);
     List<Candidate> candidates = comparison.join();
     Candidate winner = candidates.get(0);
-    Choice built =
-        winner.strategy() == Layout.Strategy.TREE
-            ? tree
-            : chooser.build(winner.strategy(), winner.keys(), digest, log);
-    return new Choice(built.layout(), built.routing(), built.predicted(), candidates);
+    if (winner.strategy() != Layout.Strategy.TREE) {
+      Choice built = chooser.build(winner.strategy(), winner.keys(), digest, log);
+      return new Choice(built.layout(), built.routing(), built.predicted(), candidates);
+    }
+    double optimism =
+        IntStream.range(0, FOLDS)
+            .parallel()
+            .mapToDouble(fold -> new LayoutChooser(sample, digest, sizes, fold).optimism(keys))
+            .average()
+            .orElse(1);
+    double factor = Math.max(1, optimism);
+    Share predicted =
+        new Share(
+            Math.min(1, factor * tree.predicted().files()),
+            Math.min(1, factor * tree.predicted().rowGroups()));
+    return new Choice(tree.layout(), tree.routing(), predicted, candidates);
+  }
+
+  /** How much more a tree reads of queries and rows that it has not seen than it promises. */
+  private double optimism(List<Key> keys) {
+    Sizes coarse =
+        new Sizes(
+            Math.max(
+                Math.min(sizes.fileRows(), sample.rows() / MOST_SEARCH_LEAVES * 2),
+                sample.rows() / MOST_SEARCH_LEAVES),
+            Long.MAX_VALUE);
+    Cell some = Cell.of(sample).thinned((int) Tune.d("cvrows", 16384));
+    Routing routing =
+        new Router(
+                new Layout("", Layout.Strategy.TREE, keys, training, Node.LEAF),
+                some,
+                coarse,
+                Tune.d("cvthorough", 0) > 0)
+            .route(Node.LEAF, "");
+    double promised =
+        CostModel.predict(CostModel.expected(training, sample, TRIAL_QUERIES), some, routing)
+            .files();
+    List<Filter> unseen =
+        Digest.draw(Digest.merged(heldBack), TRIAL_QUERIES).stream().map(Query::filter).toList();
+    return promised == 0
+        ? 1
+        : CostModel.predict(
+                    CostModel.indexed(unseen, heldBack, sample),
+                    Cell.of(sample).thinned(65536),
+                    routing)
+                .files()
+            / promised;
   }
 
   private Choice build(
@@ -83,7 +129,8 @@ public final class LayoutChooser {
     QueryBits unseen = CostModel.expected(heldBack, sample, TRIAL_QUERIES);
     List<Key> curveKeys = bestKeys(Layout.Strategy.HILBERT, keys, known);
     List<Candidate> candidates = new ArrayList<>();
-    candidates.add(trial(Layout.Strategy.SORT, bestKeys(Layout.Strategy.SORT, keys, known), unseen, sizes));
+    candidates.add(
+        trial(Layout.Strategy.SORT, bestKeys(Layout.Strategy.SORT, keys, known), unseen, sizes));
     if (curveKeys.size() > 1) {
       candidates.add(trial(Layout.Strategy.HILBERT, curveKeys, unseen, sizes));
       candidates.add(trial(Layout.Strategy.ZORDER, curveKeys, unseen, sizes));

@@ -1,19 +1,26 @@
 package dev.cadastre.internal.layout;
-import java.util.Map;
-import java.util.SplittableRandom;
-import java.util.ArrayList;
-import java.util.function.UnaryOperator;
-import java.util.HashMap;
-import java.util.Optional;
-import java.util.IdentityHashMap;
-import java.math.BigInteger;
-import java.util.Collections;
-import java.util.List;
+
 import static java.util.Objects.requireNonNull;
+
+import java.math.BigInteger;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.function.UnaryOperator;
+import java.util.stream.LongStream;
 
 /** How the conditions on one column vary among the queries of one shape. */
 final class Literals {
+  private static final long MICROS_A_DAY = 86_400_000_000L;
+
   private final RankedColumn column;
+  private final long monthUnit;
   private final Map<Filter, List<Filter.Term>> conditions = new IdentityHashMap<>();
   private final Map<List<Filter.Term>, Double> uses = new HashMap<>();
   private final List<Object> anchors = new ArrayList<>();
@@ -35,13 +42,40 @@ final class Literals {
       }
     }
     this.grid = Math.max(1, step.longValue());
+    this.monthUnit =
+        LongStream.of(1, MICROS_A_DAY).filter(this::startsMonths).findFirst().orElse(0);
   }
 
-  /** A query's conditions on the column: as they are if they recur, or else moved a little. */
+  /**
+   * Whether the anchors, as counts of a unit of which this many make a day, are all firsts of
+   * months.
+   */
+  private boolean startsMonths(long unit) {
+    return grid / unit < 28
+        && anchors.stream().distinct().count() >= 4
+        && anchors.stream()
+            .allMatch(
+                anchor ->
+                    anchor instanceof Long value
+                        && Math.abs(value / unit) < 1_000_000
+                        && monthStart(value, unit) == value);
+  }
+
+  private static long monthStart(double near, long unit) {
+    return LocalDate.ofEpochDay(Math.round(near / unit) + 15).withDayOfMonth(1).toEpochDay() * unit;
+  }
+
+  /**
+   * A query's conditions on the column: the more often they recur, the less likely they are to be
+   * moved.
+   */
   List<Filter.Term> vary(Filter query, SplittableRandom random) {
     List<Filter.Term> terms = requireNonNull(conditions.get(query));
     Optional<Object> anchor = anchor(terms);
-    if (anchor.isEmpty() || uses.getOrDefault(terms, 0.0) >= 2 || column.top() == 0) {
+    double repeats = Math.max(0, uses.getOrDefault(terms, 0.0) - 1);
+    if (anchor.isEmpty()
+        || column.top() == 0
+        || random.nextDouble() < repeats / (repeats + Tune.d("doubt", 2))) {
       return terms;
     }
     int at = Collections.binarySearch(anchors, anchor.get(), Values::compare);
@@ -60,7 +94,8 @@ final class Literals {
       Object anchor, Object low, Object high, SplittableRandom random) {
     if (anchor instanceof Long from) {
       double to = (Long) low + random.nextDouble() * ((double) (Long) high - (Long) low);
-      long shift = Math.round((to - from) / grid) * grid;
+      long shift =
+          monthUnit > 0 ? monthStart(to, monthUnit) - from : Math.round((to - from) / grid) * grid;
       return value -> (Long) value + shift;
     }
     int lowest = column.ceiling(low);

@@ -1,11 +1,15 @@
 package dev.cadastre.internal.layout;
-import java.util.concurrent.ConcurrentHashMap;
+
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 final class Tune {
-  private static final Map<String, Double> CACHE = new ConcurrentHashMap<>();
+  static final Map<String, Double> CACHE = new ConcurrentHashMap<>();
+
   private Tune() {}
+
   static double d(String name, double fallback) {
-    return CACHE.computeIfAbsent(name, n -> Double.parseDouble(System.getProperty(n, "" + fallback)));
+    return CACHE.computeIfAbsent(
+        name, n -> Double.parseDouble(System.getProperty(n, "" + fallback)));
   }
 }

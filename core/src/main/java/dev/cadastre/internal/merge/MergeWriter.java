@@ -1,31 +1,32 @@
 package dev.cadastre.internal.merge;
 
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.Scan;
+import dev.cadastre.internal.table.Commit;
+import dev.cadastre.internal.table.IcebergFilters;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.TableWriter;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.util.ContentFileUtil;
-import org.apache.iceberg.OverwriteFiles;
-import dev.cadastre.internal.engine.Scan;
-import org.apache.iceberg.Snapshot;
 import java.util.stream.Stream;
-import dev.cadastre.internal.table.TableFile;
-import org.apache.iceberg.Transaction;
-import org.apache.iceberg.RowDelta;
-import org.apache.iceberg.expressions.Expression;
-import org.apache.iceberg.Schema;
-import dev.cadastre.internal.table.TableWriter;
-import org.apache.iceberg.util.DeleteFileSet;
-import java.util.HashMap;
-import dev.cadastre.internal.table.IcebergFilters;
-import java.util.ArrayList;
-import dev.cadastre.internal.engine.Duck;
-import org.apache.iceberg.util.DataFileSet;
-import dev.cadastre.internal.table.IcebergTable;
 import org.apache.iceberg.DataFile;
-import dev.cadastre.internal.table.Commit;
-import java.util.List;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.OverwriteFiles;
+import org.apache.iceberg.RowDelta;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotUpdate;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.util.DataFileSet;
+import org.apache.iceberg.util.DeleteFileSet;
 import org.apache.iceberg.util.ScanTaskUtil;
-import dev.cadastre.internal.engine.Rows;
 
 /** Writes the files of a merge, and adds them to a transaction under serializable validation. */
 final class MergeWriter {
@@ -52,15 +53,28 @@ final class MergeWriter {
       if (!plan.rewritten().isEmpty()) {
         Rows old = table.rows(plan.rewritten(), schema.columns());
         String own = duck.keep("own", changesIn(plan.rewritten()));
-        String rows = "SELECT %1$s, pos FROM (%2$s) ANTI JOIN %3$s USING (pos) UNION ALL SELECT %1$s, pos FROM %3$s WHERE NOT deleted AND NOT moved".formatted(columns, old.sql(), own);
-        data.addAll(writer.replace(plan.rewritten(), new Rows(rows, old.count() - duck.rowsOf("FROM " + own + " WHERE deleted OR moved")), schema));
+        String rows =
+            "SELECT %1$s, pos FROM (%2$s) ANTI JOIN %3$s USING (pos) UNION ALL SELECT %1$s, pos FROM %3$s WHERE NOT deleted AND NOT moved"
+                .formatted(columns, old.sql(), own);
+        data.addAll(
+            writer.replace(
+                plan.rewritten(),
+                new Rows(
+                    rows, old.count() - duck.rowsOf("FROM " + own + " WHERE deleted OR moved")),
+                schema));
       }
       if (!plan.masked().isEmpty()) {
-        deletes.addAll(new DeleteWriter(table, plan.masked()).write("SELECT pos FROM (" + changesIn(plan.masked()) + ")"));
+        deletes.addAll(
+            new DeleteWriter(table, plan.masked())
+                .write("SELECT pos FROM (" + changesIn(plan.masked()) + ")"));
       }
       String added =
           "SELECT %1$s FROM (%2$s) WHERE moved AND NOT deleted UNION ALL SELECT %1$s FROM (%3$s) WHERE NOT deleted UNION ALL SELECT %1$s FROM %4$s"
-              .formatted(columns, changesIn(plan.rewritten()), changesIn(plan.masked()), changes.inserted());
+              .formatted(
+                  columns,
+                  changesIn(plan.rewritten()),
+                  changesIn(plan.masked()),
+                  changes.inserted());
       data.addAll(writer.append(Rows.of(duck, duck.keep("added", added)), schema));
     } catch (RuntimeException e) {
       table.storage().discard(locations());
@@ -69,11 +83,15 @@ final class MergeWriter {
   }
 
   List<String> locations() {
-    return Stream.concat(data.stream(), deletes.stream()).map(file -> file.location()).distinct().toList();
+    return Stream.concat(data.stream(), deletes.stream())
+        .map(file -> file.location())
+        .distinct()
+        .toList();
   }
 
   long bytes() {
-    return data.stream().mapToLong(DataFile::fileSizeInBytes).sum() + deletes.stream().mapToLong(ScanTaskUtil::contentSizeInBytes).sum();
+    return data.stream().mapToLong(DataFile::fileSizeInBytes).sum()
+        + deletes.stream().mapToLong(ScanTaskUtil::contentSizeInBytes).sum();
   }
 
   long dataFiles() {
@@ -82,37 +100,75 @@ final class MergeWriter {
 
   void commit(Transaction transaction, String verb) {
     Expression read = IcebergFilters.of(changes.candidates().either(), table.iceberg());
-    List<TableFile> removed = Stream.concat(plan.dropped().stream(), plan.rewritten().stream()).toList();
+    List<TableFile> removed =
+        Stream.concat(plan.dropped().stream(), plan.rewritten().stream()).toList();
     Optional<Long> base = table.snapshot().map(Snapshot::snapshotId);
     if (deletes.isEmpty()) {
-      OverwriteFiles overwrite = transaction.newOverwrite().conflictDetectionFilter(read).validateNoConflictingData().validateNoConflictingDeletes();
+      OverwriteFiles overwrite =
+          transaction
+              .newOverwrite()
+              .conflictDetectionFilter(read)
+              .validateNoConflictingData()
+              .validateNoConflictingDeletes();
       base.ifPresent(overwrite::validateFromSnapshot);
-      overwrite.deleteFiles(DataFileSet.of(removed.stream().map(TableFile::data).toList()), DeleteFileSet.of(ownDeletes(removed)));
+      overwrite.deleteFiles(
+          DataFileSet.of(removed.stream().map(TableFile::data).toList()),
+          DeleteFileSet.of(ownDeletes(removed)));
       data.forEach(overwrite::addFile);
-      overwrite.set(Commit.OPERATION, verb).commit();
+      sign(overwrite, verb).commit();
       return;
     }
-    RowDelta delta = transaction.newRowDelta().conflictDetectionFilter(read).validateNoConflictingDataFiles().validateNoConflictingDeleteFiles();
+    RowDelta delta =
+        transaction
+            .newRowDelta()
+            .conflictDetectionFilter(read)
+            .validateNoConflictingDataFiles()
+            .validateNoConflictingDeleteFiles();
     base.ifPresent(delta::validateFromSnapshot);
-    delta.validateDeletedFiles().validateDataFilesExist(plan.masked().stream().map(TableFile::location).toList());
+    delta
+        .validateDeletedFiles()
+        .validateDataFilesExist(plan.masked().stream().map(TableFile::location).toList());
     removed.forEach(file -> delta.removeRows(file.data()));
     ownDeletes(removed).forEach(delta::removeDeletes);
     ownDeletes(plan.masked()).forEach(delta::removeDeletes);
     data.forEach(delta::addRows);
     deletes.forEach(delta::addDeletes);
-    delta.set(Commit.OPERATION, verb).commit();
+    sign(delta, verb).commit();
+  }
+
+  private SnapshotUpdate<?> sign(SnapshotUpdate<?> update, String verb) {
+    Map.of(
+            Commit.OPERATION,
+            verb,
+            Commit.ROWS_CHANGED,
+            Long.toString(plan.changed()),
+            Commit.WRITER,
+            table.workspace().id())
+        .forEach(update::set);
+    return update;
   }
 
   /** The delete files that concern one of these files and no other. */
   private static List<DeleteFile> ownDeletes(List<TableFile> files) {
-    return files.stream().flatMap(file -> file.deletes().stream()).filter(ContentFileUtil::isFileScoped).toList();
+    return files.stream()
+        .flatMap(file -> file.deletes().stream())
+        .filter(ContentFileUtil::isFileScoped)
+        .toList();
   }
 
   /** The changes to some of the files, with positions that point into that shorter list. */
   private String changesIn(List<TableFile> some) {
     Map<String, String> places = new HashMap<>();
     some.forEach(file -> places.put(file.location(), Integer.toString(places.size())));
-    String place = some.isEmpty() ? "NULL" : Scan.lookUp(changes.files().stream().map(file -> places.getOrDefault(file.location(), "NULL")).toList(), Scan.FILE);
-    return "FROM (SELECT * REPLACE ((CAST(%s AS BIGINT) << 32) + %s AS pos) FROM %s) WHERE pos IS NOT NULL".formatted(place, Scan.ROW, changes.changed());
+    String place =
+        some.isEmpty()
+            ? "NULL"
+            : Scan.lookUp(
+                changes.files().stream()
+                    .map(file -> places.getOrDefault(file.location(), "NULL"))
+                    .toList(),
+                Scan.FILE);
+    return "FROM (SELECT * REPLACE ((CAST(%s AS BIGINT) << 32) + %s AS pos) FROM %s) WHERE pos IS NOT NULL"
+        .formatted(place, Scan.ROW, changes.changed());
   }
 }

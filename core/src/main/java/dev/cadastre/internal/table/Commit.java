@@ -1,35 +1,43 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.RewriteFiles;
+import static java.util.Objects.requireNonNull;
+
+import dev.cadastre.CadastreException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.DeleteFiles;
-
-import org.apache.iceberg.exceptions.CleanableFailure;
-import java.time.Duration;
+import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Snapshot;
-import java.util.concurrent.locks.LockSupport;
-import org.apache.iceberg.exceptions.NoSuchTableException;
-import java.util.ArrayList;
-import org.apache.iceberg.exceptions.AlreadyExistsException;
-import dev.cadastre.CadastreException;
-import java.util.List;
-import java.util.Optional;
-import java.util.function.Consumer;
-import org.apache.iceberg.exceptions.ValidationException;
-import org.apache.iceberg.ContentFile;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.Collection;
-import java.util.Objects;
-import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.Transaction;
-import static java.util.Objects.requireNonNull;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.CleanableFailure;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.exceptions.ValidationException;
 
-/** Commits changes to an Iceberg table. A commit landed, failed or is unknown; only a failure deletes its files. */
+/**
+ * Commits changes to an Iceberg table. A commit landed, failed or is unknown; only a failure
+ * deletes its files.
+ */
 public final class Commit {
   /** The key, in a snapshot's summary, of the Cadastre operation that made it. */
   public static final String OPERATION = "cadastre.operation";
+
+  /** The keys of how many rows a merge changed, and of the process that ran it. */
+  public static final String ROWS_CHANGED = "cadastre.rows-changed";
+
+  public static final String WRITER = "cadastre.writer";
 
   private static final int ATTEMPTS = 8;
 
@@ -70,14 +78,18 @@ public final class Commit {
       boolean isNew = made != null && !made.equals(fresh.snapshot().orElse(null));
       try {
         transaction.commitTransaction();
-        return creation == null ? new IcebergTable(table.workspace(), table.name(), fresh.iceberg(), null) : table.refreshed();
+        return creation == null
+            ? new IcebergTable(table.workspace(), table.name(), fresh.iceberg(), null)
+            : table.refreshed();
       } catch (RuntimeException e) {
         Optional<IcebergTable> landed = isNew ? landed(requireNonNull(made), e) : Optional.empty();
         if (landed.isPresent()) {
           return landed.get();
         } else if (!(e instanceof CleanableFailure) && !(e instanceof AlreadyExistsException)) {
           throw unknown(e);
-        } else if (!(e instanceof CommitFailedException) || creation != null || attempt == ATTEMPTS) {
+        } else if (!(e instanceof CommitFailedException)
+            || creation != null
+            || attempt == ATTEMPTS) {
           throw failed(e);
         }
         pause(attempt);
@@ -88,7 +100,8 @@ public final class Commit {
   /** Waits longer after each attempt, and by a random time, so that rivals fall out of step. */
   public static void pause(int attempt) {
     long most = Math.min(4_000, 50L << attempt);
-    LockSupport.parkNanos(Duration.ofMillis(ThreadLocalRandom.current().nextLong(most / 2, most)).toNanos());
+    LockSupport.parkNanos(
+        Duration.ofMillis(ThreadLocalRandom.current().nextLong(most / 2, most)).toNanos());
   }
 
   private IcebergTable sameTable(IcebergTable fresh) {
@@ -98,10 +111,13 @@ public final class Commit {
     return fresh;
   }
 
-  /** An answer can be lost, or be to a repeat of the request, so the catalog is asked what happened. */
+  /**
+   * An answer can be lost, or be to a repeat of the request, so the catalog is asked what happened.
+   */
   private Optional<IcebergTable> landed(Snapshot made, RuntimeException cause) {
     try {
-      return Optional.of(table.refreshed()).filter(now -> now.iceberg().snapshot(made.snapshotId()) != null);
+      return Optional.of(table.refreshed())
+          .filter(now -> now.iceberg().snapshot(made.snapshotId()) != null);
     } catch (NoSuchTableException e) {
       return Optional.empty();
     } catch (RuntimeException e) {
@@ -113,17 +129,23 @@ public final class Commit {
     return new CadastreException(
         CadastreException.Kind.COMMIT_UNKNOWN,
         "The commit to '%s' was not confirmed (%s). It either landed whole or not at all; see DESCRIBE HISTORY %s before running it again."
-            .formatted(table.name(), table.workspace().explain(cause).getMessage(), table.name().sql()),
+            .formatted(
+                table.name(), table.workspace().explain(cause).getMessage(), table.name().sql()),
         cause);
   }
 
   private RuntimeException failed(RuntimeException cause) {
     table.storage().discard(newFiles);
-    if (cause instanceof ValidationException || cause instanceof CommitFailedException || cause instanceof AlreadyExistsException) {
-      String reason = Objects.toString(cause.getMessage(), "").replaceFirst("(?s)( matching|: \\[|: /|: s3).*", "");
+    if (cause instanceof ValidationException
+        || cause instanceof CommitFailedException
+        || cause instanceof AlreadyExistsException) {
+      String reason =
+          Objects.toString(cause.getMessage(), "")
+              .replaceFirst("(?s)( matching|: \\[|: /|: s3).*", "");
       return new CadastreException(
           CadastreException.Kind.CONFLICT,
-          "Another writer changed '%s' meanwhile (%s). Nothing was committed; run it again.".formatted(table.name(), reason),
+          "Another writer changed '%s' meanwhile (%s). Nothing was committed; run it again."
+              .formatted(table.name(), reason),
           cause);
     }
     return cause;
@@ -146,8 +168,10 @@ public final class Commit {
   }
 
   /** Takes out delete files that apply to no live file. */
-  public static void removeDangling(Transaction transaction, Snapshot base, List<DeleteFile> dangling, String operation) {
-    RewriteFiles rewrite = transaction.newRewrite().validateFromSnapshot(base.snapshotId()).set(OPERATION, operation);
+  public static void removeDangling(
+      Transaction transaction, Snapshot base, List<DeleteFile> dangling, String operation) {
+    RewriteFiles rewrite =
+        transaction.newRewrite().validateFromSnapshot(base.snapshotId()).set(OPERATION, operation);
     dangling.forEach(rewrite::deleteFile);
     rewrite.commit();
   }

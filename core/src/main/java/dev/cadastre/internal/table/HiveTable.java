@@ -1,42 +1,52 @@
 package dev.cadastre.internal.table;
 
-import java.util.Locale;
-import dev.cadastre.internal.text.Units;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.FileFormat;
-import java.nio.file.Path;
-import dev.cadastre.internal.engine.ParquetReader;
-import dev.cadastre.CadastreException;
-import dev.cadastre.internal.engine.Rows;
-import java.util.function.Predicate;
-import java.util.Optional;
-import org.apache.iceberg.DataFiles;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.LinkedHashMap;
-import java.util.HashMap;
-import java.util.stream.Collectors;
-import dev.cadastre.internal.engine.FileReader;
-import org.apache.iceberg.mapping.NameMapping;
-import org.apache.iceberg.mapping.MappingUtil;
-import java.util.ArrayList;
-import dev.cadastre.internal.text.Folders;
-import java.util.List;
-import java.util.Map;
-import java.util.UUID;
-import dev.cadastre.internal.layout.Filter;
-import java.nio.file.Files;
-import dev.cadastre.internal.engine.Scan;
-import java.util.Set;
-import org.apache.iceberg.SchemaParser;
-import org.apache.iceberg.PartitionSpec;
-import dev.cadastre.internal.engine.ParquetFile;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.Schema;
+import static dev.cadastre.CadastreException.badInput;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
-import static dev.cadastre.CadastreException.badInput;
 
-/** A folder that Hive lays out. Its files are whatever a listing finds, so others' partitions just appear. */
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.engine.FileReader;
+import dev.cadastre.internal.engine.FooterMetrics;
+import dev.cadastre.internal.engine.ParquetFile;
+import dev.cadastre.internal.engine.ParquetReader;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.Scan;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.text.Folders;
+import dev.cadastre.internal.text.Units;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.Metrics;
+import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.SortOrder;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.mapping.MappingUtil;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A folder that Hive lays out. Its files are whatever a listing finds, so others' partitions just
+ * appear.
+ */
 public final class HiveTable implements LakeTable {
   private static final int CHECKED_FILES = 32;
   private static final int CHECKED_ROWS = 1000;
@@ -94,7 +104,9 @@ public final class HiveTable implements LakeTable {
         definition.text()
             ? "Copy it into one: CREATE TABLE new_name AS SELECT * FROM " + name.sql()
             : "Adopt its files without copying them: cadastre adopt new_name " + folder();
-    return badInput("%s needs an Iceberg table, and '%s' is a Hive folder. %s".formatted(operation, name, remedy));
+    return badInput(
+        "%s needs an Iceberg table, and '%s' is a Hive folder. %s"
+            .formatted(operation, name, remedy));
   }
 
   @Override
@@ -104,7 +116,8 @@ public final class HiveTable implements LakeTable {
 
   @Override
   public String id() {
-    return UUID.nameUUIDFromBytes((definition.location() + definition.schemaJson()).getBytes(UTF_8)).toString();
+    return UUID.nameUUIDFromBytes((definition.location() + definition.schemaJson()).getBytes(UTF_8))
+        .toString();
   }
 
   @Override
@@ -130,18 +143,62 @@ public final class HiveTable implements LakeTable {
   @Override
   public List<TableFile> files(Filter filter) {
     if (listed == null) {
-      listed = Files.exists(folder()) ? HiveWrite.betweenWrites(folder(), () -> list(folder())) : List.of();
+      listed =
+          Files.exists(folder())
+              ? HiveWrite.betweenWrites(folder(), () -> list(folder()))
+              : List.of();
     }
     return listed;
   }
 
-  /** Lists the files under the table's folder, as {@code root} spells it. Row counts are not known. */
+  /**
+   * The files with row counts and bounds, which takes a read of each footer, or of all the text.
+   */
+  public List<TableFile> described() {
+    MetricsConfig all =
+        MetricsConfig.from(
+            Map.of(TableProperties.DEFAULT_WRITE_METRICS_MODE, "full"),
+            schema,
+            SortOrder.unsorted());
+    Function<TableFile, Metrics> metrics =
+        file ->
+            footer(file)
+                .map(footer -> FooterMetrics.of(footer, schema, all, names, Map.of()))
+                .orElseGet(
+                    () ->
+                        new Metrics(
+                            workspace
+                                .duck()
+                                .rowsOf(scan(List.of(file), dataColumns(), Filter.ALL))));
+    return files().stream()
+        .map(
+            file ->
+                new TableFile(
+                    DataFiles.builder(spec)
+                        .copy(file.data())
+                        .withMetrics(metrics.apply(file))
+                        .build(),
+                    spec,
+                    List.of()))
+        .toList();
+  }
+
+  /**
+   * Lists the files under the table's folder, as {@code root} spells it. Row counts are not known.
+   */
   List<TableFile> list(Path root) {
     List<TableFile> files = new ArrayList<>();
     for (DataFolders.Entry entry : DataFolders.files(root)) {
       Partition partition = partition(root.relativize(entry.path()), entry.path());
       if (entry.size() > 0) {
-        DataFile data = DataFiles.builder(spec).withPath(entry.path().toString()).withFormat(FileFormat.PARQUET).withPartition(partition).withFileSizeInBytes(entry.size()).withRecordCount(0).build();
+        DataFile data =
+            DataFiles.builder(spec)
+                .withPath(entry.path().toString())
+                .withFormat(FileFormat.PARQUET)
+                .withPartition(partition)
+                .withFileSizeInBytes(entry.size())
+                .withRecordCount(0)
+                .build();
         files.add(new TableFile(data, spec, List.of()));
       }
     }
@@ -155,18 +212,31 @@ public final class HiveTable implements LakeTable {
       level =
           level.stream()
               .flatMap(parent -> Folders.children(parent).stream())
-              .filter(child -> Files.isDirectory(child) && HivePaths.column(child.getFileName().toString()).filter(column.name()::equalsIgnoreCase).isPresent())
+              .filter(
+                  child ->
+                      Files.isDirectory(child)
+                          && HivePaths.column(child.getFileName().toString())
+                              .filter(column.name()::equalsIgnoreCase)
+                              .isPresent())
               .toList();
     }
-    return level.stream().collect(groupingBy(path -> partition(root.relativize(path), path), LinkedHashMap::new, Collectors.toList()));
+    return level.stream()
+        .collect(
+            groupingBy(
+                path -> partition(root.relativize(path), path),
+                LinkedHashMap::new,
+                Collectors.toList()));
   }
 
   private Partition partition(Path relative, Path file) {
     List<@Nullable Object> values = new ArrayList<>();
     for (NestedField column : partitionColumns()) {
-      String folder = values.size() < relative.getNameCount() ? relative.getName(values.size()).toString() : "";
+      String folder =
+          values.size() < relative.getNameCount() ? relative.getName(values.size()).toString() : "";
       if (HivePaths.column(folder).filter(column.name()::equalsIgnoreCase).isEmpty()) {
-        throw badInput("%s lies outside the %s=... folders of table '%s'. Move it, or correct PARTITIONED BY.".formatted(file, column.name(), name));
+        throw badInput(
+            "%s lies outside the %s=... folders of table '%s'. Move it, or correct PARTITIONED BY."
+                .formatted(file, column.name(), name));
       }
       values.add(FolderValues.parse(column, HivePaths.value(folder), file));
     }
@@ -176,13 +246,20 @@ public final class HiveTable implements LakeTable {
   @Override
   public Predicate<TableFile> partitionTest(Filter filter) {
     Predicate<TableFile> partitions = PartitionFilter.test(filter, schema);
-    Set<Integer> buckets = definition.bucketCount() == 0 ? null : HiveBuckets.matching(filter, bucketColumns(), this::bucket);
-    return buckets == null ? partitions : partitions.and(file -> bucketOf(file) < 0 || buckets.contains(bucketOf(file)));
+    Set<Integer> buckets =
+        definition.bucketCount() == 0
+            ? null
+            : HiveBuckets.matching(filter, bucketColumns(), this::bucket);
+    return buckets == null
+        ? partitions
+        : partitions.and(file -> bucketOf(file) < 0 || buckets.contains(bucketOf(file)));
   }
 
   @Override
   public Optional<ParquetFile> footer(TableFile file) {
-    return definition.text() ? Optional.empty() : Optional.of(ParquetFile.open(Path.of(file.location())).withoutIds());
+    return definition.text()
+        ? Optional.empty()
+        : Optional.of(ParquetFile.open(Path.of(file.location())).withoutIds());
   }
 
   @Override
@@ -195,17 +272,31 @@ public final class HiveTable implements LakeTable {
             file -> {
               Map<Integer, Optional<Object>> constants = new HashMap<>();
               for (NestedField column : partitionColumns()) {
-                constants.put(column.fieldId(), Optional.ofNullable(file.partition().values().get(constants.size())));
+                constants.put(
+                    column.fieldId(),
+                    Optional.ofNullable(file.partition().values().get(constants.size())));
               }
-              FileReader reader = footer(file).<FileReader>map(footer -> ParquetReader.of(columns, footer, names)).orElse(text);
+              FileReader reader =
+                  footer(file)
+                      .<FileReader>map(footer -> ParquetReader.of(columns, footer, names))
+                      .orElse(text);
               return new Scan.File(Path.of(file.location()), reader, constants);
             }));
   }
 
   @Override
   public List<Buckets> buckets() {
-    String scheme = "Hive's version " + definition.hashVersion() + " hash of " + hashes(bucketColumns()).toString().toLowerCase(Locale.ROOT).replaceAll("[\\[\\]]", "");
-    return definition.bucketCount() == 0 ? List.of() : List.of(new Buckets(scheme, bucketColumns(), definition.bucketCount(), this::bucketOf));
+    String scheme =
+        "Hive's version "
+            + definition.hashVersion()
+            + " hash of "
+            + hashes(bucketColumns())
+                .toString()
+                .toLowerCase(Locale.ROOT)
+                .replaceAll("[\\[\\]]", "");
+    return definition.bucketCount() == 0
+        ? List.of()
+        : List.of(new Buckets(scheme, bucketColumns(), definition.bucketCount(), this::bucketOf));
   }
 
   @Override
@@ -218,12 +309,31 @@ public final class HiveTable implements LakeTable {
     List<TableFile> files = definition.bucketCount() == 0 ? List.of() : files();
     for (int i = 0; i < files.size(); i += 1 + files.size() / CHECKED_FILES) {
       TableFile file = files.get(i);
-      String sample = "SELECT " + Rows.columns(bucketColumns()) + " FROM (" + scan(List.of(file), bucketColumns(), Filter.ALL) + ") LIMIT " + CHECKED_ROWS;
+      String sample =
+          "SELECT "
+              + Rows.columns(bucketColumns())
+              + " FROM ("
+              + scan(List.of(file), bucketColumns(), Filter.ALL)
+              + ") LIMIT "
+              + CHECKED_ROWS;
       String kept = workspace.duck().keep("sample", sample);
-      if (workspace.duck().rowsOf("FROM %s WHERE %s <> %s".formatted(kept, bucketSql(bucketColumns(), definition.bucketCount()), bucketOf(file))) > 0) {
+      if (workspace
+              .duck()
+              .rowsOf(
+                  "FROM %s WHERE %s <> %s"
+                      .formatted(
+                          kept,
+                          bucketSql(bucketColumns(), definition.bucketCount()),
+                          bucketOf(file)))
+          > 0) {
         throw badInput(
             "%s does not hold the bucket that its name gives, under Hive's version %s hash of %s into %s. Check the key and the count, try TBLPROPERTIES ('bucketing_version'='%s'), or leave out CLUSTERED BY."
-                .formatted(file.location(), definition.hashVersion(), String.join(", ", definition.bucketColumns()), Units.count(definition.bucketCount(), "bucket"), 3 - definition.hashVersion()));
+                .formatted(
+                    file.location(),
+                    definition.hashVersion(),
+                    String.join(", ", definition.bucketColumns()),
+                    Units.count(definition.bucketCount(), "bucket"),
+                    3 - definition.hashVersion()));
       }
     }
   }
@@ -234,10 +344,17 @@ public final class HiveTable implements LakeTable {
   }
 
   private int bucket(List<@Nullable Object> key) {
-    return HiveHash.bucket(HiveHash.hash(definition.hashVersion(), hashes(bucketColumns()), key::get), definition.bucketCount());
+    return HiveHash.bucket(
+        HiveHash.hash(definition.hashVersion(), hashes(bucketColumns()), key::get),
+        definition.bucketCount());
   }
 
   private List<HiveHash> hashes(List<NestedField> key) {
-    return key.stream().map(column -> HiveHash.of(column.name(), definition.hiveTypes().get(schema.columns().indexOf(column)))).toList();
+    return key.stream()
+        .map(
+            column ->
+                HiveHash.of(
+                    column.name(), definition.hiveTypes().get(schema.columns().indexOf(column))))
+        .toList();
   }
 }

@@ -1,16 +1,16 @@
 package dev.cadastre.internal.table;
 
-import org.jspecify.annotations.Nullable;
-import java.util.List;
-import java.util.function.IntFunction;
+import dev.cadastre.internal.engine.BloomFilters;
+import dev.cadastre.internal.engine.FileColumn;
+import dev.cadastre.internal.engine.ParquetFile;
 import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.engine.FileColumn;
-import org.apache.iceberg.types.Types.NestedField;
+import java.util.List;
 import java.util.Set;
-import dev.cadastre.internal.engine.BloomFilters;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
-import dev.cadastre.internal.engine.ParquetFile;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the files and row groups that a filter cannot rule out. */
 public record Skipping(LakeTable table, Filter filter) {
@@ -24,7 +24,9 @@ public record Skipping(LakeTable table, Filter filter) {
   }
 
   public List<TableFile> afterBounds(List<TableFile> files) {
-    return files.stream().filter(file -> Bounds.mayMatch(filter, file.bounds(table.schema()))).toList();
+    return files.stream()
+        .filter(file -> Bounds.mayMatch(filter, file.bounds(table.schema())))
+        .toList();
   }
 
   public List<TableFile> afterBloomFilters(List<TableFile> files) {
@@ -32,29 +34,43 @@ public record Skipping(LakeTable table, Filter filter) {
     if (!usesBloomFilters() && (table instanceof IcebergTable || filter.equals(Filter.ALL))) {
       return files;
     }
-    List<Boolean> kept = Parallel.map(files, file -> table.footer(file).map(footer -> !groups(file, footer, true).isEmpty()).orElse(true));
+    List<Boolean> kept =
+        Parallel.map(
+            files,
+            file ->
+                table
+                    .footer(file)
+                    .map(footer -> !groups(file, footer, true).isEmpty())
+                    .orElse(true));
     return IntStream.range(0, files.size()).filter(kept::get).mapToObj(files::get).toList();
   }
 
   public boolean usesBloomFilters() {
     Set<Integer> declared = bloomColumns();
-    return filter.terms().anyMatch(term -> declared.contains(term.column()) && lookUp(term) != null);
+    return filter
+        .terms()
+        .anyMatch(term -> declared.contains(term.column()) && lookUp(term) != null);
   }
 
   /** The row groups of a file that may hold a matching row. */
-  public List<ParquetFile.Group> groups(TableFile file, ParquetFile footer, boolean withBloomFilters) {
+  public List<ParquetFile.Group> groups(
+      TableFile file, ParquetFile footer, boolean withBloomFilters) {
     Set<Integer> declared = withBloomFilters ? bloomColumns() : Set.of();
     return footer.groups().stream()
         .filter(group -> Bounds.mayMatch(filter, bounds(table, file, group)))
-        .filter(group -> declared.isEmpty() || filter.holds(term -> mayMatch(term, file, group, declared)))
+        .filter(
+            group ->
+                declared.isEmpty() || filter.holds(term -> mayMatch(term, file, group, declared)))
         .toList();
   }
 
-  /** A row group's bounds by column.  */
-  public static IntFunction<Bounds> bounds(LakeTable table, TableFile file, ParquetFile.Group group) {
+  /** A row group's bounds by column. */
+  public static IntFunction<Bounds> bounds(
+      LakeTable table, TableFile file, ParquetFile.Group group) {
     return id -> {
       NestedField column = table.schema().asStruct().field(id);
-      FileColumn stored = column == null ? null : group.file().column(column, table.names()).orElse(null);
+      FileColumn stored =
+          column == null ? null : group.file().column(column, table.names()).orElse(null);
       if (column == null || stored == null) {
         return Bounds.UNKNOWN;
       }
@@ -63,14 +79,23 @@ public record Skipping(LakeTable table, Filter filter) {
     };
   }
 
-  private boolean mayMatch(Filter.Term term, TableFile file, ParquetFile.Group group, Set<Integer> declared) {
+  private boolean mayMatch(
+      Filter.Term term, TableFile file, ParquetFile.Group group, Set<Integer> declared) {
     Bounds bounds = bounds(table, file, group).apply(term.column());
     Filter.In values = declared.contains(term.column()) ? lookUp(term) : null;
     NestedField column = table.schema().findField(term.column());
     return bounds.mayMatch(term)
         && (values == null
-            || group.file().column(column, table.names())
-                .map(stored -> BloomFilters.mayHoldAny(group, stored, column.type(), values.between(bounds.min(), bounds.max())))
+            || group
+                .file()
+                .column(column, table.names())
+                .map(
+                    stored ->
+                        BloomFilters.mayHoldAny(
+                            group,
+                            stored,
+                            column.type(),
+                            values.between(bounds.min(), bounds.max())))
                 .orElse(true));
   }
 
@@ -78,7 +103,8 @@ public record Skipping(LakeTable table, Filter filter) {
     return new Props(table.properties()).bloomFilters(table.schema()).keySet();
   }
 
-  private static Filter.@Nullable In lookUp(Filter.Term term) {
+  /** The values that a term looks up, if it is an = or an IN. */
+  public static Filter.@Nullable In lookUp(Filter.Term term) {
     if (term instanceof Filter.Compare compare && compare.operator() == Filter.Operator.EQUAL) {
       return new Filter.In(term.column(), List.of(compare.value()));
     }

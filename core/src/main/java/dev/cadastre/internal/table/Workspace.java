@@ -1,18 +1,19 @@
 package dev.cadastre.internal.table;
 
-import java.util.function.Supplier;
-import java.util.Optional;
+import static dev.cadastre.CadastreException.badInput;
 
-import dev.cadastre.internal.engine.Duck;
-import java.util.concurrent.CompletableFuture;
-import dev.cadastre.internal.text.Units;
-import java.nio.file.Path;
-import dev.cadastre.Settings;
 import dev.cadastre.CadastreException;
 import dev.cadastre.Listener;
+import dev.cadastre.Settings;
+import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Scratch;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.text.Units;
+import java.nio.file.Path;
 import java.util.Map;
-import static dev.cadastre.CadastreException.badInput;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 
 /** What every operation works with: the catalog, DuckDB, the session and the listener. */
 public final class Workspace implements AutoCloseable {
@@ -20,6 +21,7 @@ public final class Workspace implements AutoCloseable {
 
   private final Settings settings;
   private final Session session = new Session();
+  private final String id = Layout.newId();
   private final CatalogConfig config;
   private final Path state;
   private final RangeCache cache;
@@ -33,10 +35,16 @@ public final class Workspace implements AutoCloseable {
     this.settings = settings;
     Map<String, String> environment = System.getenv();
     Path folder = settings.warehouse().toAbsolutePath().normalize();
-    config = settings.catalog().map(name -> CatalogConfig.named(name, settings.catalogProperties(), environment)).orElseGet(() -> CatalogConfig.local(folder));
+    config =
+        settings
+            .catalog()
+            .map(name -> CatalogConfig.named(name, settings.catalogProperties(), environment))
+            .orElseGet(() -> CatalogConfig.local(folder));
     if (settings.catalog().isPresent()) {
       TableName.checkNew(config.name());
-      Path usual = CatalogConfig.userFolder(environment, "XDG_STATE_HOME", ".local/state").resolve(config.name());
+      Path usual =
+          CatalogConfig.userFolder(environment, "XDG_STATE_HOME", ".local/state")
+              .resolve(config.name());
       state = Path.of(config.properties().getOrDefault("cadastre.state", usual.toString()));
     } else {
       state = folder.resolve(".cadastre");
@@ -64,25 +72,33 @@ public final class Workspace implements AutoCloseable {
   }
 
   /** Lets statements run again after a cancellation. */
-public void resume() {
-  if (engine.isDone()) {
-    duck().resume();
-  }
-}
-
-/** Runs an operation, and then removes its temporary tables and folders. It does not wait for DuckDB first. */
-public <T> T scoped(Supplier<T> operation) {
-  try {
-    return operation.get();
-  } finally {
-    if (engine.isDone() && !engine.isCompletedExceptionally()) {
-      duck().clear();
+  public void resume() {
+    if (engine.isDone()) {
+      duck().resume();
     }
   }
-}
 
-public Warehouse warehouse() {
+  /**
+   * Runs an operation, and then removes its temporary tables and folders. It does not wait for
+   * DuckDB first.
+   */
+  public <T> T scoped(Supplier<T> operation) {
+    try {
+      return operation.get();
+    } finally {
+      if (engine.isDone() && !engine.isCompletedExceptionally()) {
+        duck().clear();
+      }
+    }
+  }
+
+  public Warehouse warehouse() {
     return warehouse;
+  }
+
+  /** Tells this workspace's commits from those of other writers. */
+  public String id() {
+    return id;
   }
 
   public Session session() {
@@ -94,10 +110,10 @@ public Warehouse warehouse() {
   }
 
   public Optional<String> sparkMaster() {
-  return settings.spark();
-}
+    return settings.spark();
+  }
 
-public CatalogConfig config() {
+  public CatalogConfig config() {
     return config;
   }
 
@@ -113,14 +129,19 @@ public CatalogConfig config() {
   public long memory() {
     return memory > 0
         ? memory
-        : ((com.sun.management.OperatingSystemMXBean) java.lang.management.ManagementFactory.getOperatingSystemMXBean()).getTotalMemorySize() / 2;
+        : ((com.sun.management.OperatingSystemMXBean)
+                    java.lang.management.ManagementFactory.getOperatingSystemMXBean())
+                .getTotalMemorySize()
+            / 2;
   }
 
   /** Any failure as one of ours, with no secret in its message. */
   public CadastreException explain(RuntimeException error) {
     CadastreException ours = Failures.translate(error, config.name());
     String redacted = config.redact(ours.getMessage());
-    return redacted.equals(ours.getMessage()) ? ours : new CadastreException(ours.kind(), redacted, null);
+    return redacted.equals(ours.getMessage())
+        ? ours
+        : new CadastreException(ours.kind(), redacted, null);
   }
 
   @Override

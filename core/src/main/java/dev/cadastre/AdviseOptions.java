@@ -1,0 +1,97 @@
+package dev.cadastre;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What {@link Cadastre#advise} and {@link Cadastre#report} weigh. */
+public final class AdviseOptions {
+  /** The systems that advice can be written for. */
+  public enum Dialect {
+    SPARK,
+    TRINO,
+    DELTA,
+    HIVE,
+    HUDI
+  }
+
+  private final List<String> whatIfs = new ArrayList<>();
+  private @Nullable Path log;
+  private @Nullable Duration retention;
+  private @Nullable Dialect dialect;
+  private long targetFileSize;
+  private long targetFileRows;
+  private boolean apply;
+
+  /** The query log. Without one, the queries that were run here are used. */
+  public AdviseOptions queries(Path file) {
+    log = file;
+    return this;
+  }
+
+  public Optional<Path> log() {
+    return Optional.ofNullable(log);
+  }
+
+  /** Adds a design to score, such as {@code PARTITIONED BY (days(ts)) CLUSTER BY (client_id)}. */
+  public AdviseOptions whatIf(String clauses) {
+    whatIfs.add(clauses);
+    return this;
+  }
+
+  public List<String> whatIfs() {
+    return List.copyOf(whatIfs);
+  }
+
+  /** The age at which rows will be deleted, which favours partitions that can be dropped. */
+  public AdviseOptions retention(Duration age) {
+    retention = age;
+    return this;
+  }
+
+  public Optional<Duration> retention() {
+    return Optional.ofNullable(retention);
+  }
+
+  /** Also gives the nearest design, and its statements, for another system. */
+  public AdviseOptions dialect(Dialect system) {
+    dialect = system;
+    return this;
+  }
+
+  public Optional<Dialect> dialect() {
+    return Optional.ofNullable(dialect);
+  }
+
+  /** As {@link OptimizeOptions#targetFileSize}. With no target, the advisor chooses one. */
+  public AdviseOptions targetFileSize(long bytes) {
+    targetFileSize = bytes;
+    return this;
+  }
+
+  public long targetFileSize() {
+    return targetFileSize;
+  }
+
+  public AdviseOptions targetFileRows(long rows) {
+    targetFileRows = rows;
+    return this;
+  }
+
+  public long targetFileRows() {
+    return targetFileRows;
+  }
+
+  /** Carries the advice out. */
+  public AdviseOptions apply(boolean carryOut) {
+    apply = carryOut;
+    return this;
+  }
+
+  public boolean apply() {
+    return apply;
+  }
+}

@@ -1,0 +1,91 @@
+package dev.cadastre.internal.advise;
+
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.layout.Query;
+import dev.cadastre.internal.layout.Sample;
+import dev.cadastre.internal.layout.Share;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.RelativeDates;
+import dev.cadastre.internal.table.Skipping;
+import dev.cadastre.internal.workload.Workload;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Predicate;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types.NestedField;
+
+/**
+ * What the advisor knows of a table. It is only statistics, so it can describe a table of any size.
+ *
+ * @param sample holds every column that a design may use
+ * @param current the table's present design
+ * @param share what the log reads now
+ */
+record Facts(
+    Schema schema,
+    Sample sample,
+    double bytesPerRow,
+    Workload workload,
+    Design current,
+    Share share,
+    long files,
+    long partitions,
+    Writes writes) {
+  /** How the table is written, from its history. */
+  record Writes(long appends, long changes, long tinyChanges, int writers) {
+    static final Writes UNKNOWN = new Writes(0, 0, 0, 0);
+  }
+
+  long bytes() {
+    return Math.round(sample.rows() * bytesPerRow);
+  }
+
+  /** The share of the log that filters a column. */
+  double filtered(int column) {
+    return weightOf(
+        query ->
+            query
+                .filter()
+                .terms()
+                .anyMatch(term -> term.column() == column && !(term instanceof Filter.NotNull)));
+  }
+
+  /** The share of the log that looks up single values of a column. */
+  double lookedUp(int column) {
+    return weightOf(
+        query ->
+            query
+                .filter()
+                .terms()
+                .anyMatch(term -> term.column() == column && Skipping.lookUp(term) != null));
+  }
+
+  /**
+   * The table's distinct values of a column. Those seen once in the sample stand for others never
+   * seen.
+   */
+  long distinct(int column) {
+    return sample.estimateDistinct(List.of(column));
+  }
+
+  /** The sampled columns that are dates or times, the most filtered first. */
+  List<NestedField> timeColumns() {
+    return schema.columns().stream()
+        .filter(
+            column ->
+                RelativeDates.unitsPerDay(column.type()) > 0
+                    && sample.has(column.fieldId())
+                    && sample.distinct(column.fieldId()) > 0)
+        .sorted(Comparator.comparingDouble(column -> -filtered(column.fieldId())))
+        .toList();
+  }
+
+  String name(int column) {
+    return Columns.name(schema, column);
+  }
+
+  private double weightOf(Predicate<Query> test) {
+    return workload.queries().stream().filter(test).mapToDouble(Query::weight).sum()
+        / Math.max(1e-9, workload.weight());
+  }
+}
