@@ -1,18 +1,19 @@
 package dev.cadastre.internal.engine;
 
-import java.util.List;
-import java.sql.ResultSet;
-import org.apache.iceberg.types.Types.NestedField;
-import java.math.BigInteger;
-import org.duckdb.DuckDBReadableVector;
-import org.duckdb.DuckDBWritableVector;
-import org.duckdb.DuckDBScalarFunction;
-import org.duckdb.DuckDBDataChunkReader;
-import java.sql.SQLException;
-import java.io.Serializable;
-import org.duckdb.DuckDBColumnType;
-import dev.cadastre.internal.text.Units;
 import static dev.cadastre.CadastreException.failure;
+
+import dev.cadastre.internal.text.Units;
+import java.io.Serializable;
+import java.math.BigInteger;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import org.apache.iceberg.types.Types.NestedField;
+import org.duckdb.DuckDBColumnType;
+import org.duckdb.DuckDBDataChunkReader;
+import org.duckdb.DuckDBReadableVector;
+import org.duckdb.DuckDBScalarFunction;
+import org.duckdb.DuckDBWritableVector;
 
 /** A count of rows and the sum of their hashes, which no reordering changes. */
 public record Checksum(long rows, long hashSum) implements Serializable {
@@ -20,10 +21,10 @@ public record Checksum(long rows, long hashSum) implements Serializable {
   private static final String FUNCTION = "cadastre_tally";
 
   public static Checksum of(Duck duck, String query, List<NestedField> columns) {
-  return duck.one("SELECT " + aggregates(columns) + " FROM (" + query + ")", row -> read(row, 1));
-}
+    return duck.one("SELECT " + aggregates(columns) + " FROM (" + query + ")", row -> read(row, 1));
+  }
 
-public Checksum plus(Checksum other) {
+  public Checksum plus(Checksum other) {
     return new Checksum(rows + other.rows, hashSum + other.hashSum);
   }
 
@@ -57,15 +58,26 @@ public Checksum plus(Checksum other) {
 
     /** The database's tally, at zero. */
     public static Tally start(Duck duck) {
-      Tally tally = (Tally) duck.function(FUNCTION, List.of(DuckDBColumnType.BIGINT), DuckDBColumnType.BOOLEAN, new Tally());
+      Tally tally =
+          (Tally)
+              duck.function(
+                  FUNCTION,
+                  List.of(DuckDBColumnType.BIGINT),
+                  DuckDBColumnType.BOOLEAN,
+                  new Tally());
       tally.take();
       return tally;
     }
 
-    /** A condition that is always true, and counts each row that it is asked about. */
+    /**
+     * An expression that is always true, and counts each row. In WHERE it might run below a join.
+     */
     public String observe(List<NestedField> columns) {
       // The hash is unsigned; this subtraction only moves it into a signed long's range.
-      return FUNCTION + "(CAST(CAST(hash(" + Rows.columns(columns) + ") AS HUGEINT) - 9223372036854775808 AS BIGINT))";
+      return FUNCTION
+          + "(CAST(CAST(hash("
+          + Rows.columns(columns)
+          + ") AS HUGEINT) - 9223372036854775808 AS BIGINT))";
     }
 
     public synchronized Checksum take() {

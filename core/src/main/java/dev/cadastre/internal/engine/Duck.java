@@ -1,29 +1,29 @@
 package dev.cadastre.internal.engine;
 
-import dev.cadastre.internal.text.Sql;
-import java.util.function.Supplier;
-import java.util.ArrayDeque;
-import java.util.List;
-import org.duckdb.DuckDBAppender;
-import org.duckdb.DuckDBConnection;
-import dev.cadastre.internal.text.Folders;
-import java.nio.file.Path;
-import java.util.Deque;
-import org.duckdb.DuckDBScalarFunction;
-import java.util.Properties;
-import java.util.HashMap;
-import java.sql.ResultSet;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
 import dev.cadastre.CadastreException;
-import java.util.Map;
-import java.sql.SQLException;
-import org.duckdb.DuckDBFunctions;
-import org.duckdb.DuckDBColumnType;
+import dev.cadastre.internal.text.Folders;
+import dev.cadastre.internal.text.Sql;
+import java.nio.file.Path;
 import java.sql.PreparedStatement;
-import org.duckdb.DuckDBScalarFunctionBuilder;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.duckdb.DuckDBAppender;
+import org.duckdb.DuckDBColumnType;
+import org.duckdb.DuckDBConnection;
+import org.duckdb.DuckDBFunctions;
+import org.duckdb.DuckDBScalarFunction;
+import org.duckdb.DuckDBScalarFunctionBuilder;
+import org.jspecify.annotations.Nullable;
 
 /** One embedded DuckDB database, with its memory limit, scratch folder and time zone set. */
 public final class Duck implements AutoCloseable {
@@ -57,7 +57,9 @@ public final class Duck implements AutoCloseable {
   private volatile boolean cancelled;
   private boolean inTransaction;
 
-  /** Opens a database that may use {@code memoryBytes} and spills into the folder {@code scratch}. */
+  /**
+   * Opens a database that may use {@code memoryBytes} and spills into the folder {@code scratch}.
+   */
   public Duck(long memoryBytes, Path scratch) {
     this.scratch = scratch;
     Properties settings = new Properties();
@@ -65,13 +67,15 @@ public final class Duck implements AutoCloseable {
     settings.setProperty("autoload_known_extensions", "false");
     settings.setProperty("memory_limit", memoryBytes + "B");
     settings.setProperty("temp_directory", scratch.resolve("spill").toString());
-    settings.setProperty("jdbc_stream_results", "true");
+
     try {
-      connection = (DuckDBConnection) new org.duckdb.DuckDBDriver().connect("jdbc:duckdb:", settings);
+      connection =
+          (DuckDBConnection) new org.duckdb.DuckDBDriver().connect("jdbc:duckdb:", settings);
     } catch (SQLException e) {
       throw DuckErrors.translate(e);
     }
-    execute("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET enable_geoparquet_conversion = false");
+    execute(
+        "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET enable_geoparquet_conversion = false");
   }
 
   public void execute(String sql) {
@@ -130,7 +134,23 @@ public final class Duck implements AutoCloseable {
     return statement;
   }
 
-  /** Stops the running statement, and refuses others until {@link #resume}. Safe from any thread. */
+  /**
+   * Runs a prepared query so that its rows stream. The driver then loses the text of an early
+   * error.
+   */
+  public boolean stream(PreparedStatement statement) throws SQLException {
+    tidy("SET jdbc_stream_results = true");
+    return statement.execute();
+  }
+
+  /** Ends {@link #stream}, once its statement is closed. */
+  public void endStream() {
+    tidy("SET jdbc_stream_results = false");
+  }
+
+  /**
+   * Stops the running statement, and refuses others until {@link #resume}. Safe from any thread.
+   */
   public void cancel() {
     cancelled = true;
     PreparedStatement statement = running;
@@ -164,13 +184,13 @@ public final class Duck implements AutoCloseable {
   }
 
   /** Closes every scope. */
-public void clear() {
-  while (!leftovers.isEmpty()) {
-    leftovers.pop().run();
+  public void clear() {
+    while (!leftovers.isEmpty()) {
+      leftovers.pop().run();
+    }
   }
-}
 
-/** Runs work in a {@link #scope}. */
+  /** Runs work in a {@link #scope}. */
   public <T> T scoped(Supplier<T> work) {
     Scope scope = scope();
     try (scope) {
@@ -250,7 +270,10 @@ public void clear() {
 
   /** Registers a Java function on first use, and returns the one that bears the name. */
   public DuckDBScalarFunction function(
-      String name, List<DuckDBColumnType> parameters, DuckDBColumnType result, DuckDBScalarFunction body) {
+      String name,
+      List<DuckDBColumnType> parameters,
+      DuckDBColumnType result,
+      DuckDBScalarFunction body) {
     if (!functions.containsKey(name)) {
       try (DuckDBScalarFunctionBuilder builder = DuckDBFunctions.scalarFunction()) {
         builder.withName(name).withParameters(parameters.toArray(new DuckDBColumnType[0]));

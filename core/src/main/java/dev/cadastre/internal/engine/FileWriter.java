@@ -1,21 +1,22 @@
 package dev.cadastre.internal.engine;
 
-import dev.cadastre.internal.text.Sql;
-import dev.cadastre.internal.layout.Routing;
-import java.util.List;
-import java.util.ArrayList;
-import dev.cadastre.internal.text.Folders;
 import dev.cadastre.Listener;
-import java.nio.file.Path;
-import dev.cadastre.internal.layout.Sizes;
 import dev.cadastre.internal.layout.Key;
-import dev.cadastre.internal.text.Units;
 import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.layout.Routing;
+import dev.cadastre.internal.layout.Sizes;
+import dev.cadastre.internal.text.Folders;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.Units;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.iceberg.Schema;
 
 /**
- * Writes rows as Parquet files in the scratch folder. DuckDB writes each row group as a piece of its
- * own, since it cannot be told where to end one; the pieces are then stitched into files and checked.
+ * Writes rows as Parquet files in the scratch folder. DuckDB writes each row group as a piece of
+ * its own, since it cannot be told where to end one; the pieces are then stitched into files and
+ * checked.
  */
 public final class FileWriter {
   private static final int PLAIN_GROUP_ROWS = 122_880;
@@ -47,22 +48,33 @@ public final class FileWriter {
     Checksum.Tally tally = Checksum.Tally.start(duck);
     Path pieces = duck.newFolder("pieces");
     Layout layout = arrangement.layout();
-    if (layout.strategy() == Layout.Strategy.PACK && divisions.all().size() == 1 && sizes.fileRows() >= Math.min(rows.count(), 8L * PLAIN_GROUP_ROWS)) {
+    if (layout.strategy() == Layout.Strategy.PACK
+        && divisions.all().size() == 1
+        && sizes.fileRows() >= Math.min(rows.count(), 8L * PLAIN_GROUP_ROWS)) {
       listener.progress("Writing " + Units.count(rows.count(), "row"), 0.2);
       Path piece = pieces.resolve("all.parquet");
       duck.execute(
-          "COPY (SELECT %s FROM (%s) WHERE %s) TO %s (%s, ROW_GROUP_SIZE %s)"
-              .formatted(Rows.columns(schema.columns()), rows.sql(), tally.observe(schema.columns()), Sql.string(piece.toString()),
-                  encoding.options(schema.columns()), Math.min(PLAIN_GROUP_ROWS, 4 * sizes.blockRows())));
+          "COPY (SELECT %s, %s AS seen FROM (%s)) TO %s (%s, ROW_GROUP_SIZE %s)"
+              .formatted(
+                  Rows.columns(schema.columns()),
+                  tally.observe(schema.columns()),
+                  rows.sql(),
+                  Sql.string(piece.toString()),
+                  encoding.options(schema.columns()),
+                  Math.min(PLAIN_GROUP_ROWS, 4 * sizes.blockRows())));
       assembly.add(List.of(piece), divisions.all().get(0).values(), "", arrangement.target(), 1);
     } else {
       Distribution distribution = new Distribution(duck, divisions, schema, arrangement, sizes);
       layout = distribution.layout();
       listener.progress("Writing " + Units.count(rows.count(), "row"), 0.2);
       String query =
-          "SELECT %s%s, %s AS piece FROM (%s) WHERE %s"
-              .formatted(Rows.columns(schema.columns()), arrangement.order().contains(Key.POSITION) ? ", pos" : "",
-                  distribution.pieceSql(divisions.all().size()), divisions.numbered(), tally.observe(schema.columns()));
+          "SELECT %s%s, CASE WHEN %s THEN %s END AS piece FROM (%s)"
+              .formatted(
+                  Rows.columns(schema.columns()),
+                  arrangement.order().contains(Key.POSITION) ? ", pos" : "",
+                  tally.observe(schema.columns()),
+                  distribution.pieceSql(divisions.all().size()),
+                  divisions.numbered());
       scatter(query, rows.count(), arrangement.order(), sizes, pieces);
       gather(pieces, divisions, distribution, arrangement.target(), assembly);
     }
@@ -75,7 +87,8 @@ public final class FileWriter {
 
   /** The rows in a file and in a row group, from the size of some rows written on trial. */
   public Sizes sizes(Rows rows, Target target) {
-    boolean plainlySmall = rows.count() < 1024 && (target.rows() > 0 || target.bytes() >= Target.DEFAULT_BYTES / 4);
+    boolean plainlySmall =
+        rows.count() < 1024 && (target.rows() > 0 || target.bytes() >= Target.DEFAULT_BYTES / 4);
     return target.sizes(plainlySmall ? 1 : bytesPerRow(rows.sql()), rows.count());
   }
 
@@ -83,9 +96,17 @@ public final class FileWriter {
     Path trial = duck.newFolder("trial").resolve("trial.parquet");
     duck.execute(
         "COPY (SELECT %s FROM (%s) LIMIT %s) TO %s (%s)"
-            .formatted(Rows.columns(schema.columns()), query, TRIAL_ROWS, Sql.string(trial.toString()), encoding.options(schema.columns())));
+            .formatted(
+                Rows.columns(schema.columns()),
+                query,
+                TRIAL_ROWS,
+                Sql.string(trial.toString()),
+                encoding.options(schema.columns())));
     ParquetFile written = ParquetFile.open(trial);
-    return Math.max(0.01, (double) written.groups().stream().mapToLong(ParquetFile.Group::bytes).sum() / Math.max(1, written.rows()));
+    return Math.max(
+        0.01,
+        (double) written.groups().stream().mapToLong(ParquetFile.Group::bytes).sum()
+            / Math.max(1, written.rows()));
   }
 
   private void scatter(String query, long rows, List<Key> order, Sizes sizes, Path folder) {
@@ -93,11 +114,20 @@ public final class FileWriter {
     duck.execute("SET partitioned_write_flush_threshold = " + (rows + 1));
     duck.execute(
         "COPY (%s) TO %s (%s, ROW_GROUP_SIZE %s, PARTITION_BY (piece), OVERWRITE_OR_IGNORE%s)"
-            .formatted(query, Sql.string(folder.toString()), encoding.options(schema.columns()), Math.max(2048, 4 * sizes.blockRows()),
+            .formatted(
+                query,
+                Sql.string(folder.toString()),
+                encoding.options(schema.columns()),
+                Math.max(2048, 4 * sizes.blockRows()),
                 order.isEmpty() ? "" : ", ORDER_BY (" + RoutingSql.orderBy(order) + ")"));
   }
 
-  private static void gather(Path folder, Divisions divisions, Distribution distribution, Target target, Assembly assembly) {
+  private static void gather(
+      Path folder,
+      Divisions divisions,
+      Distribution distribution,
+      Target target,
+      Assembly assembly) {
     for (int division = 0; division < divisions.all().size(); division++) {
       long piece = (long) division << Distribution.GROUP_BITS;
       for (Routing.PlannedFile file : distribution.routing(division).files()) {
@@ -105,7 +135,8 @@ public final class FileWriter {
         for (int i = 0; i < file.blocks(); i++) {
           pieces.addAll(Folders.children(folder.resolve("piece=" + piece++)));
         }
-        assembly.add(pieces, divisions.all().get(division).values(), file.region(), target, OVERSIZE);
+        assembly.add(
+            pieces, divisions.all().get(division).values(), file.region(), target, OVERSIZE);
       }
     }
   }

@@ -12,6 +12,7 @@ public final class LayoutChooser {
   private static final int MOST_KEYS = 4;
   private static final int KEY_CANDIDATES = 6;
   private static final int FOLDS = 3;
+  private static final int CHECK_ROWS = 16_384;
   private static final int FEWEST_TO_HOLD_BACK = 12;
   private static final int TRIAL_QUERIES = 512;
   private static final int TRIAL_ROWS_A_LEAF = 48;
@@ -91,13 +92,13 @@ public final class LayoutChooser {
                 Math.min(sizes.fileRows(), sample.rows() / MOST_SEARCH_LEAVES * 2),
                 sample.rows() / MOST_SEARCH_LEAVES),
             Long.MAX_VALUE);
-    Cell some = Cell.of(sample).thinned((int) Tune.d("cvrows", 16384));
+    Cell some = Cell.of(sample).thinned(CHECK_ROWS);
     Routing routing =
         new Router(
                 new Layout("", Layout.Strategy.TREE, keys, training, Node.LEAF),
                 some,
                 coarse,
-                Tune.d("cvthorough", 0) > 0)
+                false)
             .route(Node.LEAF, "");
     double promised =
         CostModel.predict(CostModel.expected(training, sample, TRIAL_QUERIES), some, routing)
@@ -108,7 +109,7 @@ public final class LayoutChooser {
         ? 1
         : CostModel.predict(
                     CostModel.indexed(unseen, heldBack, sample),
-                    Cell.of(sample).thinned(65536),
+                    Cell.of(sample).thinned(4 * CHECK_ROWS),
                     routing)
                 .files()
             / promised;

@@ -19,6 +19,9 @@ import java.util.stream.LongStream;
 final class Literals {
   private static final long MICROS_A_DAY = 86_400_000_000L;
 
+  /** A condition seen this many more times than once is as likely to be a habit as chance. */
+  private static final double DOUBT = 2;
+
   private final RankedColumn column;
   private final long monthUnit;
   private final Map<Filter, List<Filter.Term>> conditions = new IdentityHashMap<>();
@@ -57,7 +60,7 @@ final class Literals {
             .allMatch(
                 anchor ->
                     anchor instanceof Long value
-                        && Math.abs(value / unit) < 1_000_000
+                        && Math.abs((double) value / unit) < 1_000_000
                         && monthStart(value, unit) == value);
   }
 
@@ -75,11 +78,11 @@ final class Literals {
     double repeats = Math.max(0, uses.getOrDefault(terms, 0.0) - 1);
     if (anchor.isEmpty()
         || column.top() == 0
-        || random.nextDouble() < repeats / (repeats + Tune.d("doubt", 2))) {
+        || random.nextDouble() < repeats / (repeats + DOUBT)) {
       return terms;
     }
     int at = Collections.binarySearch(anchors, anchor.get(), Values::compare);
-    int reach = (int) Math.ceil(Math.sqrt(anchors.size()) * Tune.d("reach", 1));
+    int reach = (int) Math.ceil(Math.sqrt(anchors.size()));
     int gap = at + random.nextInt(-reach, reach);
     int last = anchors.size() - 1;
     gap = gap < 0 ? -1 - gap : gap >= last ? 2 * last - 1 - gap : gap;

@@ -1,24 +1,27 @@
 package dev.cadastre.internal.layout;
-import java.util.PriorityQueue;
-import java.util.Comparator;
-import java.util.Map;
-import java.util.ArrayList;
-import java.util.stream.IntStream;
-import java.util.HashMap;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
+
 import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Grows throw-away trees on some rows of a cell, to see where a first cut leads. The rows are
  * sorted once on each axis, and a node is the same run of places in every one of those orders.
  */
 final class Rehearsal {
-  private static final int CUTS_AN_AXIS = (int) Tune.d("cuts", 10);
+  private static final int CUTS_AN_AXIS = 10;
 
   /** Where the queries are indifferent, a faint preference for narrow cells decides. */
-  private static final double NARROWNESS = Tune.d("narrow", 0.002);
-  private static final double POWER = Tune.d("power", 0.8);
+  private static final double NARROWNESS = 0.002;
+
+  private static final double POWER = 0.8;
 
   private final List<Axis> axes;
   private final QueryBits queries;
@@ -284,7 +287,9 @@ final class Rehearsal {
     return part;
   }
 
-  /** A row can be halved only so often before its leaf is small; an uneven cut uses less of that. */
+  /**
+   * A row can be halved only so often before its leaf is small; an uneven cut uses less of that.
+   */
   private static final class Halvings {
     private static final int STEPS = 2048;
     private static final double[] USED =

@@ -1,24 +1,27 @@
 package dev.cadastre.internal.layout;
+
+import static java.util.stream.Collectors.groupingBy;
+
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Map;
 import java.util.IdentityHashMap;
 import java.util.List;
-import static java.util.stream.Collectors.groupingBy;
+import java.util.Map;
 
 /**
  * Learns cuts from queries. The cut that gains most at once is often not the best, so at each node
  * several are played out to a whole greedy subtree, and the one that ends best is kept.
  */
 final class TreeLearner implements Cutter {
-  private static final int IMAGINED_QUERIES = (int) Tune.d("imagined", 1024);
-  private static final int ROWS_A_LEAF = (int) Tune.d("leafrows", 64);
-  private static final int FEWEST_ROWS = (int) Tune.d("fewest", 1024);
+  private static final int IMAGINED_QUERIES = 1024;
+  private static final int ROWS_A_LEAF = 64;
+  private static final int FEWEST_ROWS = 1024;
   private static final int PROBE_ROWS = 4096;
 
   /** Leaves times openings that one level of the tree may play out. */
-  private static final int EFFORT = (int) Tune.d("effort", 1024);
-  private static final int MOST_OPENINGS = (int) Tune.d("openings", 16);
+  private static final int EFFORT = 1024;
+
+  private static final int MOST_OPENINGS = 16;
 
   /** Past this depth cuts only halve, which bounds the nesting of the SQL that routes rows. */
   private static final int FREE_DEPTH = 40;
@@ -53,7 +56,10 @@ final class TreeLearner implements Cutter {
     } else if (cell.path().size() >= FREE_DEPTH) {
       return new CurveCutter(keys, Curve.zOrder(keys.size())).cut(cell, Math.max(2, parts), grain);
     }
-    int rowLimit = parts <= 3 && grain.thorough() ? 4 * FEWEST_ROWS : Math.max(FEWEST_ROWS, parts * ROWS_A_LEAF);
+    int rowLimit =
+        parts <= 3 && grain.thorough()
+            ? 4 * FEWEST_ROWS
+            : Math.max(FEWEST_ROWS, parts * ROWS_A_LEAF);
     Rehearsal rehearsal = new Rehearsal(axes, queries, cell, rowLimit, grain);
     List<Plan> plans = new ArrayList<>();
     for (Rehearsal.Move move : varied(rehearsal.openings(), openings)) {
@@ -67,10 +73,12 @@ final class TreeLearner implements Cutter {
       Cell.Halves halves = cell.split(cut);
       if (Math.min(halves.left().size(), halves.right().size()) >= grain.min()) {
         Node left = grow(halves.left(), plan.outcome().leftLeaves(), grain, openings);
-        return new Node.Split(cut, left, grow(halves.right(), parts - left.leaves(), grain, openings));
+        return new Node.Split(
+            cut, left, grow(halves.right(), parts - left.leaves(), grain, openings));
       }
     }
-    int needed = cell.size() > grain.max() ? Math.max(2, parts) : Math.min(parts, grain.parts(cell.size()));
+    int needed =
+        cell.size() > grain.max() ? Math.max(2, parts) : Math.min(parts, grain.parts(cell.size()));
     return new CurveCutter(keys, Curve.zOrder(keys.size())).cut(cell, needed, grain);
   }
 
@@ -79,7 +87,7 @@ final class TreeLearner implements Cutter {
     int[] taken = new int[axes.size()];
     Map<Rehearsal.Move, Double> promise = new IdentityHashMap<>();
     for (Rehearsal.Move move : moves) {
-      promise.put(move, move.merit() / (1 + Tune.d("vary", 0.5) * taken[move.axis()]++));
+      promise.put(move, move.merit() / (1 + 0.5 * taken[move.axis()]++));
     }
     return moves.stream()
         .sorted(Comparator.comparingDouble(move -> -promise.getOrDefault(move, 0.0)))

@@ -1,39 +1,40 @@
 package dev.cadastre.internal.optimize;
 
-import dev.cadastre.internal.table.Skipping;
-import dev.cadastre.internal.layout.Layout;
-import dev.cadastre.internal.layout.Candidate;
-import java.util.Optional;
-import dev.cadastre.internal.text.TextTable;
-import dev.cadastre.internal.text.TokenCursor;
-import dev.cadastre.internal.text.Sql;
-import dev.cadastre.internal.layout.Choice;
-import dev.cadastre.OptimizeOptions;
+import static dev.cadastre.CadastreException.badInput;
+import static java.util.stream.Collectors.toSet;
+
 import dev.cadastre.CadastreException;
-import dev.cadastre.internal.table.FilterText;
+import dev.cadastre.OptimizeOptions;
+import dev.cadastre.Report;
+import dev.cadastre.internal.layout.Candidate;
+import dev.cadastre.internal.layout.Choice;
 import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.layout.Share;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.Commit;
+import dev.cadastre.internal.table.FilterText;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Shares;
+import dev.cadastre.internal.table.Skipping;
 import dev.cadastre.internal.table.StoredLayout;
 import dev.cadastre.internal.table.TableFile;
-import org.apache.iceberg.Transaction;
-import java.util.Locale;
-import dev.cadastre.internal.table.Columns;
-import dev.cadastre.internal.table.Workspace;
-import dev.cadastre.internal.text.Units;
-import java.util.function.Predicate;
-import dev.cadastre.internal.workload.ScanFilter;
 import dev.cadastre.internal.table.TableSample;
-import dev.cadastre.internal.layout.Share;
-import java.util.ArrayList;
-import dev.cadastre.Report;
-import java.util.function.Consumer;
-import java.util.Set;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Commit;
-import java.util.List;
-import dev.cadastre.internal.table.Shares;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.TextTable;
+import dev.cadastre.internal.text.TokenCursor;
+import dev.cadastre.internal.text.Units;
 import dev.cadastre.internal.workload.Plan;
-import static java.util.stream.Collectors.toSet;
-import static dev.cadastre.CadastreException.badInput;
+import dev.cadastre.internal.workload.ScanFilter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.iceberg.Transaction;
 
 /** Brings a table into a layout: plan, run and commit, in rounds until nothing is left to do. */
 public final class Optimizer {
@@ -43,7 +44,10 @@ public final class Optimizer {
   private static final int MOST_CONFLICTS = 5;
   private static final int GROUPS_SHOWN = 10;
 
-  /** Sorted rows spill at a few times their Parquet size, and pieces and files each take it once more. */
+  /**
+   * Sorted rows spill at a few times their Parquet size, and pieces and files each take it once
+   * more.
+   */
   private static final int SCRATCH_FACTOR = 5;
 
   private final IcebergTable table;
@@ -64,7 +68,8 @@ public final class Optimizer {
   public static Report run(IcebergTable table, OptimizeOptions options) {
     check(table, options);
     Optimizer optimizer = new Optimizer(table, options);
-    return optimizer.follow(Proposal.of(table, optimizer.files, options));
+    return optimizer.follow(
+        table.blamingDamage(optimizer.files, () -> Proposal.of(table, optimizer.files, options)));
   }
 
   /** Works towards a layout that was chosen elsewhere. */
@@ -85,22 +90,37 @@ public final class Optimizer {
   private Report follow(Proposal proposal) {
     StoredLayout stored = proposal.stored();
     List<Group> plan = plan(table, stored, files, file -> true);
-    Optional<Forecast> forecast = Forecast.of(table, files, plan, proposal);
-    if (forecast.isPresent() && table.spec().isUnpartitioned() && stored.layout().strategy() != Layout.Strategy.PACK) {
+    Optional<Forecast> forecast = forecast(plan, proposal);
+    if (forecast.isPresent()
+        && table.spec().isUnpartitioned()
+        && stored.layout().strategy() != Layout.Strategy.PACK) {
       Choice choice = forecast.get().choice();
-      boolean everything = plan.size() == 1 && plan.get(0).files().equals(files) && plan.get(0).kind() == Group.Kind.CLUSTER;
+      boolean everything =
+          plan.size() == 1
+              && plan.get(0).files().equals(files)
+              && plan.get(0).kind() == Group.Kind.CLUSTER;
       if (everything || (proposal.isNew() && !plan.isEmpty())) {
         // The cuts come from a sample of the whole table, which no single group has.
         stored = stored.with(choice.layout());
         boolean routable = everything && TableFile.bytes(files) <= TableSample.MOST_BYTES;
-        plan = routable ? List.of(new Group(Group.Kind.CLUSTER, files, "", 0, choice.routing())) : plan(table, stored, files, file -> true);
+        plan =
+            routable
+                ? List.of(new Group(Group.Kind.CLUSTER, files, "", 0, choice.routing()))
+                : plan(table, stored, files, file -> true);
       }
     }
     describe(proposal, plan);
     Share achieved = null;
     if (!options.dryRun()) {
       Consumer<Transaction> declaration = proposal.declaration();
-      try (Rewrites rewrites = new Rewrites(table, stored, declaration == null && !stored.equals(proposal.stored()) ? transaction -> {} : declaration, "optimize")) {
+      try (Rewrites rewrites =
+          new Rewrites(
+              table,
+              stored,
+              declaration == null && !stored.equals(proposal.stored())
+                  ? transaction -> {}
+                  : declaration,
+              "optimize")) {
         execute(rewrites, plan);
         rewrites.describe(report);
         IcebergTable after = rewrites.table();
@@ -116,13 +136,22 @@ public final class Optimizer {
     return options.dryRun() ? report.line("Dry run: nothing was changed.").build() : report.build();
   }
 
+  private Optional<Forecast> forecast(List<Group> plan, Proposal proposal) {
+    return table.blamingDamage(files, () -> Forecast.of(table, files, plan, proposal));
+  }
+
   private void execute(Rewrites rewrites, List<Group> first) {
     List<Group> plan = first;
     IcebergTable base = table;
     int conflicts = 0;
     for (int round = 0; !plan.isEmpty() && round < MOST_ROUNDS + conflicts; round++) {
       for (int i = 0; i < plan.size(); i++) {
-        table.workspace().listener().progress("Group %s of %s: %s".formatted(i + 1, plan.size(), plan.get(i)), (double) i / plan.size());
+        table
+            .workspace()
+            .listener()
+            .progress(
+                "Group %s of %s: %s".formatted(i + 1, plan.size(), plan.get(i)),
+                (double) i / plan.size());
         try {
           rewrites.run(base, plan.get(i));
         } catch (CadastreException e) {
@@ -137,20 +166,35 @@ public final class Optimizer {
       base = rewrites.table();
       // Files that others add meanwhile are left for the next run, or this one might never end.
       boolean retrying = conflicts > 0;
-      plan = plan(base, rewrites.stored(), base.files(), file -> retrying || original.contains(file.location()) || rewrites.wrote(file));
+      plan =
+          plan(
+              base,
+              rewrites.stored(),
+              base.files(),
+              file -> retrying || original.contains(file.location()) || rewrites.wrote(file));
     }
     rewrites.declare();
   }
 
   private static CadastreException resumable(CadastreException e, int commits) {
-    return new CadastreException(e.kind(), e.getMessage() + " The " + Units.count(commits, "group") + " committed before will stay, and the next optimize goes on from there.", e);
+    return new CadastreException(
+        e.kind(),
+        e.getMessage()
+            + " The "
+            + Units.count(commits, "group")
+            + " committed before will stay, and the next optimize goes on from there.",
+        e);
   }
 
-  private List<Group> plan(IcebergTable base, StoredLayout stored, List<TableFile> live, Predicate<TableFile> included) {
+  private List<Group> plan(
+      IcebergTable base, StoredLayout stored, List<TableFile> live, Predicate<TableFile> included) {
     Skipping skipping = new Skipping(base, scope);
-    List<TableFile> chosen = skipping.afterBounds(skipping.afterPartitions(live)).stream().filter(included).toList();
+    List<TableFile> chosen =
+        skipping.afterBounds(skipping.afterPartitions(live)).stream().filter(included).toList();
     Predicate<TableFile> forced = file -> options.full() && original.contains(file.location());
-    return new Planner(stored, base.spec(), base.schema(), Policy.eager(options.groupSize()), forced).plan(chosen, chosen.size() == live.size());
+    return new Planner(
+            stored, base.spec(), base.schema(), Policy.eager(options.groupSize()), forced)
+        .plan(chosen, chosen.size() == live.size());
   }
 
   private Filter scope(String condition) {
@@ -158,10 +202,22 @@ public final class Optimizer {
     TokenCursor in = new TokenCursor(condition);
     String text = in.textUntil("a filter");
     in.expectEnd();
-    workspace.duck().describe("SELECT 1 FROM %s AS %s WHERE %s".formatted(Plan.standIn(workspace.duck(), table.schema()), Sql.name(table.name().name()), text));
-    ScanFilter scan = Plan.ofCondition(workspace, table.schema(), table.name().name(), text).orElse(new ScanFilter(Filter.ALL, Set.of(), List.of()));
+    workspace
+        .duck()
+        .describe(
+            "SELECT 1 FROM %s AS %s WHERE %s"
+                .formatted(
+                    Plan.standIn(workspace.duck(), table.schema()),
+                    Sql.name(table.name().name()),
+                    text));
+    ScanFilter scan =
+        Plan.ofCondition(workspace, table.schema(), table.name().name(), text)
+            .orElse(new ScanFilter(Filter.ALL, Set.of(), List.of()));
     if (scan.filter().equals(Filter.ALL) && !scan.unused().isEmpty()) {
-      throw badInput("The filter cannot tell files apart (" + scan.unused().get(0) + "), so it would rewrite them all. Change it, or leave it out.");
+      throw badInput(
+          "The filter cannot tell files apart ("
+              + scan.unused().get(0)
+              + "), so it would rewrite them all. Change it, or leave it out.");
     }
     return scan.filter();
   }
@@ -170,22 +226,36 @@ public final class Optimizer {
     Layout layout = proposal.stored().layout();
     report.put("table", table.name().toString()).put("dry_run", options.dryRun());
     report.put("layout", layout.strategy().name().toLowerCase(Locale.ROOT));
-    report.put("keys", layout.keys().stream().map(key -> Columns.name(table.schema(), key.column())).toList());
+    report.put(
+        "keys",
+        layout.keys().stream().map(key -> Columns.name(table.schema(), key.column())).toList());
     if (proposal.workload() != null) {
       proposal.workload().describe(report);
     }
     if (proposal.learned() != null) {
       describe(proposal.learned().candidates());
     }
-    report.line("Layout: %s, in files of %s.".formatted(FilterText.layout(layout.strategy(), layout.keys(), table.schema()), proposal.stored().target()));
+    report.line(
+        "Layout: %s, in files of %s."
+            .formatted(
+                FilterText.layout(layout.strategy(), layout.keys(), table.schema()),
+                proposal.stored().target()));
     long bytes = plan.stream().mapToLong(Group::bytes).sum();
     long scratch = SCRATCH_FACTOR * plan.stream().mapToLong(Group::bytes).max().orElse(0);
-    report.put("files_before", (long) files.size()).put("bytes_to_rewrite", bytes).put("scratch_bytes", scratch);
-    report.put("files_to_rewrite", plan.stream().mapToLong(group -> group.files().size()).sum()).put("groups", (long) plan.size());
+    report
+        .put("files_before", (long) files.size())
+        .put("bytes_to_rewrite", bytes)
+        .put("scratch_bytes", scratch);
+    report
+        .put("files_to_rewrite", plan.stream().mapToLong(group -> group.files().size()).sum())
+        .put("groups", (long) plan.size());
     if (plan.isEmpty()) {
       report.line("Nothing to rewrite.");
     } else if (options.dryRun()) {
-      report.line("Plan: rewrite %s in %s, with up to %s of scratch space.".formatted(Units.bytes(bytes), Units.count(plan.size(), "group"), Units.bytes(scratch)));
+      report.line(
+          "Plan: rewrite %s in %s, with up to %s of scratch space."
+              .formatted(
+                  Units.bytes(bytes), Units.count(plan.size(), "group"), Units.bytes(scratch)));
       plan.stream().limit(GROUPS_SHOWN).forEach(group -> report.line("  " + group));
       if (plan.size() > GROUPS_SHOWN) {
         report.line("  and " + Units.count(plan.size() - GROUPS_SHOWN, "more group"));
@@ -194,12 +264,21 @@ public final class Optimizer {
   }
 
   private void describe(List<Candidate> candidates) {
-    TextTable lines = new TextTable().row("Compared on held-back queries", "by file", "by row group");
+    TextTable lines =
+        new TextTable().row("Compared on held-back queries", "by file", "by row group");
     List<Report> values = new ArrayList<>();
     for (Candidate candidate : candidates) {
       String name = FilterText.layout(candidate.strategy(), candidate.keys(), table.schema());
-      lines.row(candidate.strategy() == Layout.Strategy.TREE ? "a learned tree" : name, Units.percent(candidate.heldBack().files()), Units.percent(candidate.heldBack().rowGroups()));
-      values.add(Report.builder().put("layout", name).put("share_read", candidate.heldBack().files()).put("row_group_share_read", candidate.heldBack().rowGroups()).build());
+      lines.row(
+          candidate.strategy() == Layout.Strategy.TREE ? "a learned tree" : name,
+          Units.percent(candidate.heldBack().files()),
+          Units.percent(candidate.heldBack().rowGroups()));
+      values.add(
+          Report.builder()
+              .put("layout", name)
+              .put("share_read", candidate.heldBack().files())
+              .put("row_group_share_read", candidate.heldBack().rowGroups())
+              .build());
     }
     report.line(lines.render()).put("candidates", values);
   }
@@ -207,8 +286,12 @@ public final class Optimizer {
   /** In a large table, a few new rows are not worth rewriting the files around them. */
   private void noteStrays(IcebergTable after, StoredLayout stored, List<TableFile> live) {
     Policy strict = new Policy(true, 1e-9, 2, 0, options.groupSize());
-    if (scope.equals(Filter.ALL) && !new Planner(stored, after.spec(), after.schema(), strict, file -> false).plan(live, true).isEmpty()) {
-      report.line("Some new rows stay in files of their own, since they cost queries little; --full folds them in.");
+    if (scope.equals(Filter.ALL)
+        && !new Planner(stored, after.spec(), after.schema(), strict, file -> false)
+            .plan(live, true)
+            .isEmpty()) {
+      report.line(
+          "Some new rows stay in files of their own, since they cost queries little; --full folds them in.");
     }
   }
 }

@@ -1,27 +1,28 @@
 package dev.cadastre.internal.optimize;
 
-import java.util.HashSet;
-import dev.cadastre.internal.text.Units;
-import dev.cadastre.internal.table.TableWriter;
-import org.apache.iceberg.util.DeleteFileSet;
-import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.util.ContentFileUtil;
-import java.util.Collection;
-import dev.cadastre.internal.layout.Filter;
-import org.apache.iceberg.RewriteFiles;
-import dev.cadastre.internal.table.StoredLayout;
-import dev.cadastre.Report;
-import java.util.function.Consumer;
-import java.util.Set;
-import org.apache.iceberg.Snapshot;
-import org.jspecify.annotations.Nullable;
-import dev.cadastre.internal.table.TableFile;
-import org.apache.iceberg.DataFile;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Commit;
-import org.apache.iceberg.Transaction;
-import java.util.List;
 import static java.util.stream.Collectors.toSet;
+
+import dev.cadastre.Report;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.table.Commit;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.TableWriter;
+import dev.cadastre.internal.text.Units;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.util.DeleteFileSet;
+import org.jspecify.annotations.Nullable;
 
 /** Runs and commits groups one by one, and keeps count. */
 public final class Rewrites implements AutoCloseable {
@@ -37,8 +38,15 @@ public final class Rewrites implements AutoCloseable {
   private long rows;
   private int commits;
 
-  /** {@code declaration} stores a new layout; it joins the first commit, so that a failure changes nothing. */
-  public Rewrites(IcebergTable table, StoredLayout stored, @Nullable Consumer<Transaction> declaration, String operation) {
+  /**
+   * {@code declaration} stores a new layout; it joins the first commit, so that a failure changes
+   * nothing.
+   */
+  public Rewrites(
+      IcebergTable table,
+      StoredLayout stored,
+      @Nullable Consumer<Transaction> declaration,
+      String operation) {
     table.checkWritable();
     this.rewriter = Rewriter.of(table.workspace());
     this.table = table;
@@ -74,7 +82,10 @@ public final class Rewrites implements AutoCloseable {
 
   /** Rewrites a group that was planned on {@code base}. */
   public void run(IcebergTable base, Group group) {
-    TableWriter.Written result = base.workspace().duck().scoped(() -> rewriter.rewrite(base, stored, group));
+    TableWriter.Written result =
+        base.blamingDamage(
+            group.files(),
+            () -> base.workspace().duck().scoped(() -> rewriter.rewrite(base, stored, group)));
     StoredLayout grown = stored.with(result.layout());
     Collection<DeleteFile> obsolete = obsoleteDeletes(base, group);
     Snapshot start = base.snapshot().orElseThrow();
@@ -85,8 +96,13 @@ public final class Rewrites implements AutoCloseable {
             .run(
                 transaction -> {
                   storeLayout(transaction, grown);
-                  RewriteFiles rewrite = transaction.newRewrite().validateFromSnapshot(start.snapshotId()).set(Commit.OPERATION, operation);
-                  // Equality deletes that land meanwhile then still apply, though not across partitionings.
+                  RewriteFiles rewrite =
+                      transaction
+                          .newRewrite()
+                          .validateFromSnapshot(start.snapshotId())
+                          .set(Commit.OPERATION, operation);
+                  // Equality deletes that land meanwhile then still apply, though not across
+                  // partitionings.
                   if (group.kind() != Group.Kind.REPARTITION) {
                     rewrite.dataSequenceNumber(start.sequenceNumber());
                   }
@@ -119,27 +135,41 @@ public final class Rewrites implements AutoCloseable {
     if (commits > 0) {
       report.line(
           "Rewrote %s (%s) as %s (%s, %s), in %s."
-              .formatted(Units.count(filesRemoved, "file"), Units.bytes(bytesRemoved), Units.count(written.size(), "file"), Units.bytes(bytesWritten), Units.count(rows, "row"), Units.count(commits, "commit")));
+              .formatted(
+                  Units.count(filesRemoved, "file"),
+                  Units.bytes(bytesRemoved),
+                  Units.count(written.size(), "file"),
+                  Units.bytes(bytesWritten),
+                  Units.count(rows, "row"),
+                  Units.count(commits, "commit")));
     }
     report.put("files_rewritten", filesRemoved).put("files_written", (long) written.size());
-    report.put("bytes_rewritten", bytesRemoved).put("bytes_written", bytesWritten).put("rows_written", rows).put("commits", (long) commits);
+    report
+        .put("bytes_rewritten", bytesRemoved)
+        .put("bytes_written", bytesWritten)
+        .put("rows_written", rows)
+        .put("commits", (long) commits);
   }
 
   private void storeLayout(Transaction transaction, StoredLayout grown) {
     if (declaration != null) {
       grown.store(transaction);
       declaration.accept(transaction);
-    } else if (!grown.layout().tree().equals(stored.layout().tree()) && StoredLayout.read(transaction.table()).stamp().equals(grown.stamp())) {
+    } else if (!grown.layout().tree().equals(stored.layout().tree())
+        && StoredLayout.read(transaction.table()).stamp().equals(grown.stamp())) {
       grown.store(transaction);
     }
   }
 
   /** The delete files that apply to the group and to no other live file. */
   private static Collection<DeleteFile> obsoleteDeletes(IcebergTable base, Group group) {
-    Set<DeleteFile> obsolete = DeleteFileSet.of(group.files().stream().flatMap(file -> file.deletes().stream()).toList());
+    Set<DeleteFile> obsolete =
+        DeleteFileSet.of(group.files().stream().flatMap(file -> file.deletes().stream()).toList());
     if (!obsolete.stream().allMatch(ContentFileUtil::isFileScoped)) {
       Set<String> rewritten = group.files().stream().map(TableFile::location).collect(toSet());
-      base.files(Filter.ALL, List.of()).stream().filter(file -> !rewritten.contains(file.location())).forEach(file -> file.deletes().forEach(obsolete::remove));
+      base.files(Filter.ALL, List.of()).stream()
+          .filter(file -> !rewritten.contains(file.location()))
+          .forEach(file -> file.deletes().forEach(obsolete::remove));
     }
     return obsolete;
   }

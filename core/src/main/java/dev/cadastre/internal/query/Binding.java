@@ -1,28 +1,31 @@
 package dev.cadastre.internal.query;
 
-import dev.cadastre.internal.table.TableName;
+import static dev.cadastre.CadastreException.badInput;
 
-import dev.cadastre.internal.text.SqlLexer;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.DuckErrors;
 import dev.cadastre.internal.table.Session;
+import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.SqlLexer;
+import dev.cadastre.internal.text.Tokens;
+import dev.cadastre.internal.workload.Plan;
+import dev.cadastre.internal.workload.QueryLog;
+import java.sql.SQLException;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
-import dev.cadastre.internal.workload.QueryLog;
 import java.util.regex.Pattern;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
-import dev.cadastre.internal.engine.Duck;
-import dev.cadastre.internal.workload.Plan;
-import dev.cadastre.internal.engine.DuckErrors;
-import dev.cadastre.internal.text.Tokens;
-import dev.cadastre.internal.table.Workspace;
-import java.sql.SQLException;
 
 /**
- * A query tied to the files that it needs. It is planned on empty stand-ins, which shows its filters,
- * and then run on views of the files that pass them. One transaction gives both the same {@code now()}.
+ * A query tied to the files that it needs. It is planned on empty stand-ins, which shows its
+ * filters, and then run on views of the files that pass them. One transaction gives both the same
+ * {@code now()}.
  */
 public final class Binding implements AutoCloseable {
-  private static final Pattern UNKNOWN_TABLE = Pattern.compile("Table with name \"?([^\\s\"]+)\"? does not exist");
+  private static final Pattern UNKNOWN_TABLE =
+      Pattern.compile("Table with name \"?([^\\s\"]+)\"? does not exist");
 
   private final Workspace workspace;
   private final Names names;
@@ -47,7 +50,12 @@ public final class Binding implements AutoCloseable {
       return binding;
     } catch (RuntimeException e) {
       binding.close();
-      throw e;
+      Matcher unknown = UNKNOWN_TABLE.matcher(String.valueOf(e.getMessage()));
+      throw unknown.find()
+          ? workspace
+              .warehouse()
+              .unknown(workspace.warehouse().name(binding.typedName(unknown.group(1))))
+          : e;
     }
   }
 
@@ -67,12 +75,17 @@ public final class Binding implements AutoCloseable {
     names.use(workspace.session().namespace());
     Plan plan = Plan.of(workspace, sql);
     String error = plan.error().orElse("");
-    Matcher unknown = UNKNOWN_TABLE.matcher(error);
+
     if (plan.syntaxErrorAt().isPresent()) {
-      int offset = sql.offsetByCodePoints(0, Math.min(plan.syntaxErrorAt().getAsInt(), sql.codePointCount(0, sql.length())));
-      throw SqlLexer.errorAt(sql, offset, error.lines().findFirst().orElse("").replaceFirst("^syntax error ", "unexpected text "));
-    } else if (unknown.find()) {
-      throw workspace.warehouse().unknown(workspace.warehouse().name(typedName(unknown.group(1))));
+      int offset =
+          sql.offsetByCodePoints(
+              0, Math.min(plan.syntaxErrorAt().getAsInt(), sql.codePointCount(0, sql.length())));
+      throw SqlLexer.errorAt(
+          sql,
+          offset,
+          error.lines().findFirst().orElse("").replaceFirst("^syntax error ", "unexpected text "));
+    } else if (UNKNOWN_TABLE.matcher(error).find()) {
+      throw badInput(error);
     } else if (!error.isEmpty() && !sql.matches("(?is).*\\bpivot.*")) {
       // The user's mistake should show before any file is fetched.
       try {
@@ -81,13 +94,20 @@ public final class Binding implements AutoCloseable {
         throw DuckErrors.translate(e);
       }
     }
-    names.sources().forEach(source -> source.read(plan, workspace.session().isOn(Session.Setting.PRUNING)));
+    names
+        .sources()
+        .forEach(source -> source.read(plan, workspace.session().isOn(Session.Setting.PRUNING)));
     join = BucketJoin.find(workspace, sql, names).orElse(null);
   }
 
   private List<String> typedName(String reported) {
     String last = reported.substring(reported.lastIndexOf('.') + 1);
-    return new Tokens(sql).references().stream().filter(reference -> reference.name().equalsIgnoreCase(last)).map(Tokens.Reference::parts).findFirst().orElse(List.of(last));
+    return new Tokens(sql)
+        .references().stream()
+            .filter(reference -> reference.name().equalsIgnoreCase(last))
+            .map(Tokens.Reference::parts)
+            .findFirst()
+            .orElse(List.of(last));
   }
 
   /** The query's columns, without running it. */
@@ -103,14 +123,17 @@ public final class Binding implements AutoCloseable {
 
   /** Notes the query's filters in each table's log. */
   void log() {
-    sources().forEach(source -> new QueryLog(workspace, source.table()).record(source.wanted().filter(), false));
+    sources()
+        .forEach(
+            source ->
+                new QueryLog(workspace, source.table()).record(source.wanted().filter(), false));
   }
 
   boolean usesView(TableName name) {
-  return names.usesView(name);
-}
+    return names.usesView(name);
+  }
 
-List<Source> sources() {
+  List<Source> sources() {
     return names.sources().stream().filter(Source::isRead).toList();
   }
 

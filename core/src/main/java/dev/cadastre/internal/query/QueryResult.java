@@ -1,30 +1,31 @@
 package dev.cadastre.internal.query;
 
-import dev.cadastre.internal.table.Session;
-import dev.cadastre.Result;
-import java.sql.ResultSet;
-import dev.cadastre.internal.table.Workspace;
-import java.time.ZoneId;
-import dev.cadastre.Report;
-import java.util.Collections;
-import org.duckdb.DuckDBStruct;
-import java.util.TimeZone;
-import java.util.LinkedHashMap;
-import java.util.ArrayDeque;
-import java.sql.PreparedStatement;
-import java.util.Optional;
-import java.sql.Timestamp;
-import java.sql.ResultSetMetaData;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.time.LocalDateTime;
-import java.util.ArrayList;
-import java.time.OffsetDateTime;
-import dev.cadastre.internal.engine.DuckErrors;
-import java.util.Deque;
-import java.util.Map;
-import java.sql.SQLException;
 import static dev.cadastre.CadastreException.badInput;
+
+import dev.cadastre.Report;
+import dev.cadastre.Result;
+import dev.cadastre.internal.engine.DuckErrors;
+import dev.cadastre.internal.table.Session;
+import dev.cadastre.internal.table.Workspace;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Timestamp;
+import java.time.LocalDateTime;
+import java.time.OffsetDateTime;
+import java.time.ZoneId;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TimeZone;
+import org.duckdb.DuckDBStruct;
+import org.jspecify.annotations.Nullable;
 
 /** The rows of a query, streamed from DuckDB. */
 public final class QueryResult implements Result {
@@ -41,12 +42,21 @@ public final class QueryResult implements Result {
   }
 
   public static Result run(Workspace workspace, String query) {
+    return run(workspace, query, true);
+  }
+
+  private static Result run(Workspace workspace, String query, boolean streaming) {
     QueryResult result = new QueryResult(workspace);
     try {
-      result.start(query);
+      result.start(query, streaming);
       return result;
     } catch (SQLException e) {
       result.close();
+      workspace.duck().checkCancelled();
+      if (streaming && String.valueOf(e.getMessage()).endsWith("Invalid result set")) {
+        // Only a run that does not stream tells what the error was.
+        return run(workspace, query, false);
+      }
       throw DuckErrors.translate(e);
     } catch (RuntimeException e) {
       result.close();
@@ -54,13 +64,14 @@ public final class QueryResult implements Result {
     }
   }
 
-  private void start(String query) throws SQLException {
+  private void start(String query, boolean streaming) throws SQLException {
     resources.push(() -> workspace.duck().clear());
-Binding binding = Binding.plan(workspace, MetadataCount.of(workspace, query).orElse(query));
+    resources.push(() -> workspace.duck().endStream());
+    Binding binding = Binding.plan(workspace, MetadataCount.of(workspace, query).orElse(query));
     resources.push(binding);
     PreparedStatement statement = workspace.duck().prepare(binding.open());
     resources.push(statement);
-    if (statement.execute()) {
+    if (streaming ? workspace.duck().stream(statement) : statement.execute()) {
       rows = statement.getResultSet();
       ResultSetMetaData described = rows.getMetaData();
       for (int column = 1; column <= described.getColumnCount(); column++) {
@@ -99,7 +110,8 @@ Binding binding = Binding.plan(workspace, MetadataCount.of(workspace, query).orE
     try {
       // The driver's Timestamp passes through the JVM's own zone and calendar.
       boolean local = types.get(column).matches("TIMESTAMP(_[A-Z]+)?");
-      return plain(local ? rows.getObject(column + 1, LocalDateTime.class) : rows.getObject(column + 1));
+      return plain(
+          local ? rows.getObject(column + 1, LocalDateTime.class) : rows.getObject(column + 1));
     } catch (SQLException e) {
       throw DuckErrors.translate(e);
     }

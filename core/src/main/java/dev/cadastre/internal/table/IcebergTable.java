@@ -1,50 +1,56 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.Table;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.io.CloseableIterable;
-import java.util.Optional;
-import java.util.function.Predicate;
-import dev.cadastre.internal.engine.JavaFunctions;
-import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.PartitionField;
-import org.apache.iceberg.transforms.Transforms;
-import org.apache.iceberg.util.SnapshotUtil;
-import org.apache.iceberg.TableUtil;
-import java.util.Comparator;
-import java.util.Collection;
-import org.apache.iceberg.FileScanTask;
-import java.io.IOException;
-import org.apache.iceberg.Transaction;
-import org.apache.iceberg.TableScan;
-import org.apache.iceberg.mapping.NameMappingParser;
-import org.apache.iceberg.mapping.NameMapping;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.transforms.UnknownTransform;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.PartitionSpec;
-import java.util.ArrayList;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.types.Type;
-import java.util.List;
-import java.util.Map;
-import java.util.UUID;
-import dev.cadastre.internal.layout.Filter;
-import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.MetadataColumns;
-import java.util.Set;
-import org.apache.iceberg.HasTableOperations;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.cadastre.internal.engine.ParquetFile;
-import dev.cadastre.internal.engine.Rows;
-import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.Schema;
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.toSet;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.toSet;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.engine.Checksum;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.JavaFunctions;
+import dev.cadastre.internal.engine.ParquetFile;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.layout.Filter;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.TableScan;
+import org.apache.iceberg.TableUtil;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.mapping.NameMappingParser;
+import org.apache.iceberg.transforms.Transforms;
+import org.apache.iceberg.transforms.UnknownTransform;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.jspecify.annotations.Nullable;
 
 /** An Iceberg table at one snapshot. */
 public final class IcebergTable implements LakeTable {
@@ -58,7 +64,8 @@ public final class IcebergTable implements LakeTable {
   private Schema schema;
 
   /** {@code creation} is the transaction that makes the table, if it does not exist yet. */
-  public IcebergTable(Workspace workspace, TableName name, Table table, @Nullable Transaction creation) {
+  public IcebergTable(
+      Workspace workspace, TableName name, Table table, @Nullable Transaction creation) {
     this.workspace = workspace;
     this.name = name;
     this.table = table;
@@ -101,7 +108,8 @@ public final class IcebergTable implements LakeTable {
   public IcebergTable refreshed() {
     return creation == null && Warehouse.isMetadataFile(name.name())
         ? this
-        : new IcebergTable(workspace, name, workspace.warehouse().catalog().loadTable(name.identifier()), null);
+        : new IcebergTable(
+            workspace, name, workspace.warehouse().catalog().loadTable(name.identifier()), null);
   }
 
   /** The table as it was at a snapshot, with the columns that it had then. */
@@ -123,20 +131,26 @@ public final class IcebergTable implements LakeTable {
   /** Refuses, before any work is done, a table that cannot be written. */
   public void checkWritable() {
     if (Warehouse.isMetadataFile(name.name())) {
-      throw badInput("A table opened from its metadata file is read-only, since a write would fork it. Open it through its catalog.");
+      throw badInput(
+          "A table opened from its metadata file is read-only, since a write would fork it. Open it through its catalog.");
     } else if (properties().containsKey("encryption.key-id")) {
       throw badInput("Table '" + name + "' is encrypted, which is not supported.");
     }
     for (PartitionField field : spec().fields()) {
       if (field.transform() instanceof UnknownTransform<?, ?>) {
-        throw badInput("The partition transform " + field.transform() + " is unknown, so the table cannot be written here.");
+        throw badInput(
+            "The partition transform "
+                + field.transform()
+                + " is unknown, so the table cannot be written here.");
       }
     }
   }
 
   /** The columns, followed by those of row lineage where a rewrite must carry them. */
   public Schema rewriteSchema() {
-    return TableUtil.supportsRowLineage(table) ? MetadataColumns.schemaWithRowLineage(schema) : schema;
+    return TableUtil.supportsRowLineage(table)
+        ? MetadataColumns.schemaWithRowLineage(schema)
+        : schema;
   }
 
   @Override
@@ -146,7 +160,8 @@ public final class IcebergTable implements LakeTable {
 
   @Override
   public String id() {
-    return requireNonNullElse(metadata().uuid(), UUID.nameUUIDFromBytes(table.location().getBytes(UTF_8)).toString());
+    return requireNonNullElse(
+        metadata().uuid(), UUID.nameUUIDFromBytes(table.location().getBytes(UTF_8)).toString());
   }
 
   @Override
@@ -174,30 +189,47 @@ public final class IcebergTable implements LakeTable {
     return plan(filter, null);
   }
 
-  /** The same, with statistics only for some columns, which saves most of a large table's memory. */
+  /**
+   * The same, with statistics only for some columns, which saves most of a large table's memory.
+   */
   public List<TableFile> files(Filter filter, Collection<Integer> withStatistics) {
     return plan(filter, withStatistics);
   }
 
-  /** The files that appends have added since a snapshot, oldest first. Rewrites and deletes add none. */
-public List<TableFile> appendedSince(long snapshotId) {
-  List<TableFile> files = new ArrayList<>();
-  try (CloseableIterable<FileScanTask> tasks = table.newIncrementalAppendScan().fromSnapshotExclusive(snapshotId).planFiles()) {
-    tasks.forEach(task -> files.add(new TableFile(task.file(), task.spec(), List.of())));
-  } catch (IOException | IllegalArgumentException e) {
-    throw failure("What '" + name + "' gained since snapshot " + snapshotId + " can no longer be told; its snapshots were expired or rolled back", e);
+  /**
+   * The files that appends have added since a snapshot, oldest first. Rewrites and deletes add
+   * none.
+   */
+  public List<TableFile> appendedSince(long snapshotId) {
+    List<TableFile> files = new ArrayList<>();
+    try (CloseableIterable<FileScanTask> tasks =
+        table.newIncrementalAppendScan().fromSnapshotExclusive(snapshotId).planFiles()) {
+      tasks.forEach(task -> files.add(new TableFile(task.file(), task.spec(), List.of())));
+    } catch (IOException | IllegalArgumentException e) {
+      throw failure(
+          "What '"
+              + name
+              + "' gained since snapshot "
+              + snapshotId
+              + " can no longer be told; its snapshots were expired or rolled back",
+          e);
+    }
+    files.sort(Comparator.comparingLong(TableFile::sequence));
+    return files;
   }
-  files.sort(Comparator.comparingLong(TableFile::sequence));
-  return files;
-}
 
-private List<TableFile> plan(Filter filter, @Nullable Collection<Integer> withStatistics) {
+  private List<TableFile> plan(Filter filter, @Nullable Collection<Integer> withStatistics) {
     if (snapshot == null || filter.equals(Filter.NONE)) {
       return List.of();
     }
     boolean current = snapshot.equals(table.currentSnapshot());
-    Set<Integer> sources = table.specs().values().stream().flatMap(spec -> spec.fields().stream()).map(PartitionField::sourceId).collect(toSet());
-    Filter pushed = filter.map(term -> current && sources.contains(term.column()) ? term : Filter.ALL);
+    Set<Integer> sources =
+        table.specs().values().stream()
+            .flatMap(spec -> spec.fields().stream())
+            .map(PartitionField::sourceId)
+            .collect(toSet());
+    Filter pushed =
+        filter.map(term -> current && sources.contains(term.column()) ? term : Filter.ALL);
     TableScan scan = current ? table.newScan() : table.newScan().useSnapshot(snapshot.snapshotId());
     scan = scan.filter(IcebergFilters.of(pushed, table)).ignoreResiduals().includeColumnStats();
     Map<Integer, PartitionSpec> specs = table.specs();
@@ -211,7 +243,10 @@ private List<TableFile> plan(Filter filter, @Nullable Collection<Integer> withSt
     } catch (IOException e) {
       throw failure("Cannot read the manifests of " + name, e);
     }
-    files.sort(Comparator.comparingLong(TableFile::sequence).thenComparing(file -> file.data().manifestLocation()).thenComparing(file -> file.data().pos()));
+    files.sort(
+        Comparator.comparingLong(TableFile::sequence)
+            .thenComparing(file -> file.data().manifestLocation())
+            .thenComparing(file -> file.data().pos()));
     return files;
   }
 
@@ -224,7 +259,8 @@ private List<TableFile> plan(Filter filter, @Nullable Collection<Integer> withSt
   public Optional<ParquetFile> footer(TableFile file) {
     IcebergScan.checkReadable(file.data());
     ParquetFile known = footers.get(file.location());
-    ParquetFile footer = known != null ? known : ParquetFile.open(storage().source(file.location(), file.bytes()));
+    ParquetFile footer =
+        known != null ? known : ParquetFile.open(storage().source(file.location(), file.bytes()));
     if (!Locations.isLocal(file.location())) {
       footers.put(file.location(), footer);
     }
@@ -241,6 +277,38 @@ private List<TableFile> plan(Filter filter, @Nullable Collection<Integer> withSt
     return new IcebergScan(this, files).rows(columns);
   }
 
+  /**
+   * Runs work that reads these files. DuckDB does not say which file it failed on, so that is then
+   * found out.
+   */
+  public <T> T blamingDamage(List<TableFile> files, Supplier<T> work) {
+    try {
+      return work.get();
+    } catch (CadastreException e) {
+      if (e.getCause() instanceof SQLException
+          && !e.getMessage().matches("(?s)Out of memory.*|Cancelled.*|.*(write|space).*")) {
+        files.forEach(this::readThrough);
+      }
+      throw e;
+    }
+  }
+
+  private void readThrough(TableFile file) {
+    Duck duck = workspace.duck();
+    try {
+      duck.scoped(
+          () ->
+              Checksum.of(
+                  duck, scan(List.of(file), schema.columns(), Filter.ALL), schema.columns()));
+    } catch (CadastreException e) {
+      throw e.getCause() instanceof SQLException && e.kind() != CadastreException.Kind.CANCELLED
+          ? failure(
+              "The data file %s of table '%s' is damaged (%s). Restore it from a copy."
+                  .formatted(file.location(), name, e.getMessage().lines().findFirst().orElse("")))
+          : e;
+    }
+  }
+
   @Override
   public List<Buckets> buckets() {
     List<Buckets> all = new ArrayList<>();
@@ -249,8 +317,14 @@ private List<TableFile> plan(Filter filter, @Nullable Collection<Integer> withSt
       String transform = field.transform().toString();
       if (column != null && transform.startsWith("bucket[")) {
         // Iceberg hashes an int as a long, so the two can be joined.
-        Type hashed = column.type().typeId() == Type.TypeID.INTEGER ? Types.LongType.get() : column.type();
-        all.add(new Buckets("Iceberg's hash of " + hashed, List.of(column), Integer.parseInt(transform.replaceAll("\\D", "")), file -> bucket(file, field)));
+        Type hashed =
+            column.type().typeId() == Type.TypeID.INTEGER ? Types.LongType.get() : column.type();
+        all.add(
+            new Buckets(
+                "Iceberg's hash of " + hashed,
+                List.of(column),
+                Integer.parseInt(transform.replaceAll("\\D", "")),
+                file -> bucket(file, field)));
       }
     }
     return all;
@@ -259,7 +333,8 @@ private List<TableFile> plan(Filter filter, @Nullable Collection<Integer> withSt
   private static int bucket(TableFile file, PartitionField wanted) {
     List<PartitionField> fields = file.spec().fields();
     for (int i = 0; i < fields.size(); i++) {
-      if (fields.get(i).sourceId() == wanted.sourceId() && fields.get(i).transform().toString().equals(wanted.transform().toString())) {
+      if (fields.get(i).sourceId() == wanted.sourceId()
+          && fields.get(i).transform().toString().equals(wanted.transform().toString())) {
         return requireNonNullElse(file.data().partition().get(i, Integer.class), Buckets.NULLS);
       }
     }
@@ -269,8 +344,12 @@ private List<TableFile> plan(Filter filter, @Nullable Collection<Integer> withSt
   @Override
   public String bucketSql(List<NestedField> key, int count) {
     if (key.size() != 1 || !Transforms.bucket(count).canTransform(key.get(0).type())) {
-      throw badInput("Iceberg hashes one column, which is no boolean, floating-point number or nested value.");
+      throw badInput(
+          "Iceberg hashes one column, which is no boolean, floating-point number or nested value.");
     }
-    return "coalesce(" + JavaFunctions.transform(workspace.duck(), Transforms.bucket(count), key.get(0).type(), Rows.column(key.get(0))) + ", 0)";
+    return "coalesce("
+        + JavaFunctions.transform(
+            workspace.duck(), Transforms.bucket(count), key.get(0).type(), Rows.column(key.get(0)))
+        + ", 0)";
   }
 }

@@ -1,0 +1,190 @@
+package dev.cadastre;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+class ChangeFilesTest extends OnLake {
+  private int files;
+
+  private Report merge(MergeOptions options, String text) {
+    return cadastre.merge("t", List.of(lake.write("changes" + files++, text)), options);
+  }
+
+  private static MergeOptions cdc() {
+    return new MergeOptions("id").orderBy("ts").deleteWhen("op = 'd'");
+  }
+
+  @Test
+  void twoChangesOfAKeyNeedAnOrder() {
+    lake.run("CREATE TABLE t AS SELECT 5 AS id, 'a' AS v");
+    Lake.refuses(() -> merge(new MergeOptions("id"), "id,v\n5,b\n5,c\n"), "id = 5", "--order-by");
+    merge(new MergeOptions("id").orderBy("ts"), "id,v,ts\n5,c,2\n5,b,1\n");
+    merge(new MergeOptions("id").orderBy("ts"), "id,v,ts\n5,late,1\n");
+    assertThat(lake.rows("FROM t")).containsExactly("5 c");
+  }
+
+  @Test
+  void nullKeysMatch() {
+    lake.run("CREATE TABLE t (a INT, b INT, v STRING)");
+    merge(new MergeOptions("a", "b"), "a,b,v\n4,,x\n");
+    merge(new MergeOptions("a", "b"), "a,b,v\n4,,y\n");
+    assertThat(lake.rows("FROM t")).containsExactly("4 null y");
+  }
+
+  @Test
+  void aLateChangeNeitherOverwritesNorResurrects() {
+    lake.run("CREATE TABLE t (id INT NOT NULL, v STRING NOT NULL, ts INT)");
+    merge(cdc(), "id,v,ts,op\n1,new,5,u\n2,x,1,u\n2,,6,d\n3,,4,d\n");
+    merge(cdc(), "id,v,ts,op\n1,,4,d\n2,ghost,5,u\n3,back,7,u\n");
+    assertThat(lake.rows("FROM t ORDER BY id")).containsExactly("1 new 5", "3 back 7");
+    merge(cdc().horizon(Duration.ofMillis(1)), "id,v,ts,op\n2,past the horizon,5,u\n");
+    assertThat(lake.rows("FROM t")).hasSize(3);
+  }
+
+  @Test
+  void newColumnsAreOptInAndMissingOnesKeepTheirValues() {
+    lake.run("CREATE TABLE t AS FROM (VALUES (1, 'a', 'FR'), (1, 'b', 'DE')) v(id, v, country)");
+    Lake.refuses(
+        () -> merge(new MergeOptions("id"), "id,extra\n1,9\n"), "'extra'", "--add-columns");
+    merge(
+        new MergeOptions("id").where("country = 'FR'").reading(new LoadOptions().addColumns(true)),
+        "id,extra\n1,9\n");
+    assertThat(lake.rows("FROM t ORDER BY v")).containsExactly("1 a FR 9", "1 b DE null");
+  }
+
+  @Test
+  void debeziumEventsAreDecoded() {
+    lake.run("CREATE TABLE t (id INT, price DECIMAL(9,2), day DATE, seen TIMESTAMP, body STRING)");
+    String event =
+        "{\"op\":\"%s\",\"source\":{\"lsn\":%s,\"ts_ms\":1},\"before\":%s,\"after\":%s}\n";
+    String row =
+        "{\"id\":%s,\"price\":\"%s\",\"day\":19000,\"seen\":1700000000000000,\"body\":\"%s\"}";
+    String withheld = "__debezium_unavailable_value";
+    merge(
+        new MergeOptions("id"),
+        event.formatted("u", 100, null, row.formatted(1, "/w==", withheld))
+            + event.formatted("r", 99, null, row.formatted(1, "AA==", "long"))
+            + event.formatted("c", 101, null, row.formatted(2, "AIA=", "two"))
+            + "null\n");
+    assertThat(lake.rows("FROM t ORDER BY id"))
+        .containsExactly(
+            "1 -0.01 2022-01-08 2023-11-14T22:13:20 long",
+            "2 1.28 2022-01-08 2023-11-14T22:13:20 two");
+    merge(
+        new MergeOptions("id"),
+        event.formatted("u", 9, null, row.formatted(1, "AA==", "stale"))
+            + event.formatted("d", 200, "{\"id\":2}", null)
+            + event.formatted("c", 200, null, row.formatted(3, "AIA=", withheld)));
+    assertThat(lake.rows("SELECT id, body FROM t ORDER BY id")).containsExactly("1 long", "3 two");
+    String schema =
+        "{\"schema\":{\"fields\":[{\"field\":\"after\",\"fields\":[{\"field\":\"price\",\"name\":\"org.apache.kafka.connect.data.Decimal\",\"parameters\":{\"scale\":\"1\"}},"
+            + "{\"field\":\"seen\",\"name\":\"io.debezium.time.MicroTimestamp\"}]}]},\"payload\":%s}";
+    merge(
+        new MergeOptions("id"),
+        schema.formatted(
+            event
+                .formatted(
+                    "u",
+                    300,
+                    "{\"id\":1}",
+                    "{\"id\":4,\"price\":\"AIA=\",\"seen\":5,\"body\":\"" + withheld + "\"}")
+                .strip()));
+    assertThat(lake.rows("SELECT id, price, seen, body FROM t WHERE id <> 3"))
+        .containsExactly("4 12.80 1970-01-01T00:00:00.000005 long");
+    Lake.refuses(
+        () ->
+            merge(
+                new MergeOptions("id"),
+                event.formatted("u", 400, null, row.formatted(9, "AA==", withheld))),
+        "'body'",
+        "no earlier row");
+  }
+
+  @Test
+  void historyIsTheSameWhateverTheOrderOfArrival() {
+    List<String> changes =
+        new ArrayList<>(
+            List.of(
+                "1,a,1,u", "1,b,3,u", "1,a,5,u", "1,a,6,u", "1,,8,d", "1,c,9,u", "2,,2,d",
+                "2,z,1,u"));
+    MergeOptions options = cdc().contract(MergeOptions.Contract.SCD2);
+    for (int seed = 0; seed < 3; seed++) {
+      lake.run("DROP TABLE IF EXISTS t; CREATE TABLE t (id INT, v STRING)");
+      Collections.shuffle(changes, new Random(seed));
+      changes.forEach(change -> merge(options, "id,v,ts,op\n" + change + "\n"));
+      assertThat(
+              lake
+                  .rows(
+                      "SELECT * FROM t QUALIFY v IS DISTINCT FROM lag(v) OVER (ORDER BY id, valid_from) ORDER BY id, valid_from")
+                  .stream()
+                  .map(row -> row.substring(0, 5)))
+          .containsExactly("1 a 1", "1 b 3", "1 a 5", "1 c 9", "2 z 1");
+      assertThat(
+              lake.rows(
+                  "SELECT v, valid_from, valid_to FROM t WHERE is_current OR id = 2 ORDER BY id"))
+          .containsExactly("c 9 null", "z 1 2");
+      assertThat(lake.rows("FROM t WHERE valid_from <= 8 AND valid_to > 8")).isEmpty();
+      long snapshots = lake.snapshots("t");
+      merge(options, "id,v,ts,op\n" + String.join("\n", changes));
+      assertThat(lake.snapshots("t")).isEqualTo(snapshots);
+    }
+  }
+
+  @Test
+  void appendOnlyKeepsEveryChangeAndAViewOfTheLatest() {
+    lake.run("CREATE TABLE t (id INT, v STRING)");
+    merge(cdc().contract(MergeOptions.Contract.APPEND_ONLY), "id,v,ts,op\n1,a,1,u\n2,x,1,u\n");
+    merge(cdc().contract(MergeOptions.Contract.APPEND_ONLY), "id,v,ts,op\n1,b,2,u\n2,,2,d\n");
+    assertThat(lake.rows("FROM t")).hasSize(4);
+    assertThat(lake.rows("SELECT id, v FROM t_latest")).containsExactly("1 b");
+  }
+
+  @Test
+  void aWatchMergesEachFileOnceAndSetsBadOnesAside() {
+    lake.run(
+        "CREATE TABLE t (id INT, v STRING) TBLPROPERTIES ('history.expire.max-snapshot-age-ms' = '1')");
+    Map.of(
+            "1.csv",
+            "id,v\n1,a\n",
+            "2.csv",
+            "id,v\nx,bad\n",
+            "3.csv",
+            "id,v\n1,b\n2,c\n",
+            "4.csv.tmp",
+            "id,v\n9,half")
+        .forEach((name, text) -> lake.write("in/" + name, text).toFile().setLastModified(1000));
+    String inbox = lake.folder.resolve("in").toString();
+    lake.interfere(
+        "Finding",
+        other ->
+            Lake.refuses(
+                () -> other.cadastre.watch("t", inbox, new MergeOptions("id")), "Another watcher"));
+    assertThat(cadastre.watch("t", inbox, new MergeOptions("id")).text())
+        .contains("Merged 2 files", "1 set aside");
+    assertThat(lake.folder.resolve("in/_rejected/2.csv.reason.txt"))
+        .content()
+        .contains("line 2", "'id'");
+    lake.run("DELETE FROM t WHERE id = 2");
+    cadastre.maintain(new MaintainOptions());
+    lake.write("in/3.csv", "id,v\n1,b\n2,c\n").toFile().setLastModified(5000);
+    assertThat(cadastre.watch("t", inbox, new MergeOptions("id")).count("waves")).isZero();
+    assertThat(lake.rows("FROM t")).containsExactly("1 b");
+  }
+
+  @Test
+  void aStagingTableIsMergedFromWhereItWasLeft() {
+    lake.run(
+        "CREATE TABLE t (id INT, v STRING, ts INT); CREATE TABLE staging AS SELECT 1 AS id, 'a' AS v, 1 AS ts, 'u' AS op");
+    cadastre.watch("t", "staging", cdc());
+    lake.run("DELETE FROM t; INSERT INTO staging VALUES (2, 'b', 1, 'u'); OPTIMIZE staging");
+    cadastre.watch("t", "staging", cdc());
+    assertThat(lake.rows("FROM t")).containsExactly("2 b 1");
+  }
+}
