@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -95,11 +96,16 @@ final class Bench implements AutoCloseable {
 
   /** Runs {@code ./cadastre} on a warehouse as a user would, in a process of its own. */
   ProcessRun cadastre(Path warehouse, Object... arguments) throws IOException {
+    return cadastre(Map.of(), warehouse, arguments);
+  }
+
+  ProcessRun cadastre(Map<String, String> environment, Path warehouse, Object... arguments)
+      throws IOException {
     List<String> command = new ArrayList<>();
     command.add(System.getProperty("cadastre.launcher", ROOT.resolve("cadastre").toString()));
     command.addAll(List.of("-w", warehouse.toString()));
     Arrays.stream(arguments).map(Object::toString).forEach(command::add);
-    return ProcessRun.of(command);
+    return ProcessRun.of(command, environment);
   }
 
   /** A new warehouse that holds {@code file} as {@code table}. */

@@ -14,6 +14,7 @@ final class Figures {
   private final String name;
   private final double scale;
   private final List<Chart> charts = new ArrayList<>();
+  private final List<List<Chart>> scatters = new ArrayList<>();
   private final Map<String, Double> ratios = new LinkedHashMap<>();
 
   Figures(String name, double scale) {
@@ -25,6 +26,21 @@ final class Figures {
     Chart chart = new Chart(title, unit, new LinkedHashMap<>());
     charts.add(chart);
     return chart;
+  }
+
+  /** A cost and what it buys. */
+  record Point(double x, double y) {}
+
+  /** Points to plot against each other; each axis is also kept as a chart. */
+  void scatter(String title, String across, String up, Map<String, Point> points) {
+    Chart costs = chart(title, across);
+    Chart gains = chart(title, up);
+    points.forEach(
+        (label, point) -> {
+          costs.bar(label, point.x());
+          gains.bar(label, point.y());
+        });
+    scatters.add(List.of(costs, gains));
   }
 
   /** A ratio between two figures of this run, which is what carries over to other machines. */
@@ -51,7 +67,9 @@ final class Figures {
     new ObjectMapper()
         .writerWithDefaultPrettyPrinter()
         .writeValue(folder.resolve(name + ".json").toFile(), json);
-    Files.writeString(folder.resolve(name + ".svg"), Plot.svg(charts));
+    Files.writeString(
+        folder.resolve(name + ".svg"),
+        scatters.isEmpty() ? Plot.svg(charts) : ScatterPlot.svg(scatters));
   }
 
   private static String table(String title, String unit, Map<String, Double> values) {

@@ -4,8 +4,6 @@ import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.text.Sql;
-import io.trino.tpch.LineItem;
-import io.trino.tpch.LineItemGenerator;
 import java.io.IOException;
 import java.io.Writer;
 import java.nio.file.Files;
@@ -23,18 +21,20 @@ record Lineitem(Duck duck, Path folder, double scale) {
        l_comment: VARCHAR}
       """;
 
+  private static final String ORDER_COLUMNS =
+      """
+    {o_orderkey: BIGINT, o_custkey: BIGINT, o_orderstatus: VARCHAR, o_totalprice: 'DECIMAL(12,2)',
+     o_orderdate: DATE, o_orderpriority: VARCHAR, o_clerk: VARCHAR, o_shippriority: INTEGER,
+     o_comment: VARCHAR}
+    """;
+
   Path file() throws IOException {
-    Path file = folder.resolve("lineitem-" + scale + ".parquet");
-    if (Files.notExists(file)) {
-      Path text = folder.resolve("lineitem.tbl");
-      generate(text);
-      save(
-          "FROM read_csv(%s, delim = '|', header = false, auto_detect = false, columns = %s)"
-              .formatted(Sql.path(text), COLUMNS),
-          file);
-      Files.delete(text);
-    }
-    return file;
+    return generated(io.trino.tpch.TpchTable.LINE_ITEM, COLUMNS);
+  }
+
+  /** The orders that its rows belong to. */
+  Path orders() throws IOException {
+    return generated(io.trino.tpch.TpchTable.ORDERS, ORDER_COLUMNS);
   }
 
   /** The table several times over, each copy with order keys of its own. */
@@ -53,14 +53,25 @@ record Lineitem(Duck duck, Path folder, double scale) {
   }
 
   /** A small scale takes the first rows of scale factor 1, so the workloads' keys stay in range. */
-  private void generate(Path text) throws IOException {
-    int parts = (int) Math.max(1, Math.round(1 / scale));
-    try (Writer out = Files.newBufferedWriter(text)) {
-      for (LineItem item : new LineItemGenerator(Math.max(1, scale), 1, parts)) {
-        String line = item.toLine();
-        out.append(line, 0, line.length() - 1).append('\n');
+  private Path generated(io.trino.tpch.TpchTable<?> table, String columns) throws IOException {
+    Path file = folder.resolve(table.getTableName() + "-" + scale + ".parquet");
+    if (Files.notExists(file)) {
+      Path text = folder.resolve("rows.tbl");
+      try (Writer out = Files.newBufferedWriter(text)) {
+        for (io.trino.tpch.TpchEntity row :
+            table.createGenerator(
+                Math.max(1, scale), 1, (int) Math.max(1, Math.round(1 / scale)))) {
+          String line = row.toLine();
+          out.append(line, 0, line.length() - 1).append('\n');
+        }
       }
+      save(
+          "FROM read_csv(%s, delim = '|', header = false, auto_detect = false, columns = %s)"
+              .formatted(Sql.path(text), columns),
+          file);
+      Files.delete(text);
     }
+    return file;
   }
 
   private void save(String query, Path file) throws IOException {

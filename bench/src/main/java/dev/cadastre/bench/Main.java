@@ -21,6 +21,11 @@ public final class Main implements Callable<Integer> {
           new ShareReadBenchmark(),
           new OptimizeBenchmark(),
           new LargeOptimizeBenchmark(),
+          new MergeBenchmark(),
+          new BucketJoinBenchmark(),
+          new AdviseBenchmark(),
+          new IngestionBenchmark(),
+          new PlanningBenchmark(),
           new SparkQueriesBenchmark(),
           new StartupBenchmark());
 

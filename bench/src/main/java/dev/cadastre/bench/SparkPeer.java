@@ -118,6 +118,11 @@ final class SparkPeer {
     inDeltaCatalog("OPTIMIZE delta.`" + folder + "` " + clause);
   }
 
+  /** Runs it again with the same file size, which for liquid clustering is the incremental step. */
+  void optimizeDeltaAgain(Path folder) {
+    inDeltaCatalog("OPTIMIZE delta.`" + folder + "`");
+  }
+
   List<Path> deltaFiles(Path folder) {
     Dataset<Row> table = session().read().format("delta").load(folder.toString());
     return Arrays.stream(table.inputFiles()).map(file -> Path.of(URI.create(file))).toList();

@@ -46,12 +46,12 @@ enum Workload {
 
   /** The filters that a layout may learn from. */
   List<List<Term>> training() {
-    return filters(1);
+    return filters(1, QUERIES);
   }
 
   /** The filters that it is scored on. */
   List<List<Term>> test() {
-    return filters(2);
+    return filters(2, QUERIES);
   }
 
   String query(String select, List<Term> filter) {
@@ -59,10 +59,10 @@ enum Workload {
     return "SELECT " + select + " FROM " + table + " WHERE " + where;
   }
 
-  private List<List<Term>> filters(int seed) {
+  List<List<Term>> filters(int seed, int count) {
     Shapes shapes = new Shapes(new Draws(seed));
     List<List<Term>> filters = new ArrayList<>();
-    for (int number = 0; number < QUERIES; number++) {
+    for (int number = 0; number < count; number++) {
       filters.add(
           switch (this) {
             case TPCH -> shapes.tpch(number);

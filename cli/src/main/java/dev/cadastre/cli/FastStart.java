@@ -72,9 +72,11 @@ public final class FastStart {
         jars.add(jar.toString());
       }
     }
+    // The heavy work is DuckDB's, and the optimising compiler would only take cores from it.
     List<String> options =
         new ArrayList<>(
             List.of(
+                "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData",
                 "-Xmn96m",
@@ -85,9 +87,7 @@ public final class FastStart {
     options.addAll(unpackSqlite(folder));
     Path archive = folder.resolve("classes.jsa");
     List<String> training =
-        new ArrayList<>(
-            List.of(
-                java.toString(), "-XX:ArchiveClassesAtExit=" + archive, "-XX:TieredStopAtLevel=1"));
+        new ArrayList<>(List.of(java.toString(), "-XX:ArchiveClassesAtExit=" + archive));
     training.addAll(options);
     training.addAll(List.of(FastStart.class.getName(), folder.resolve("training").toString()));
     if (new ProcessBuilder(training).inheritIO().start().waitFor() != 0) {

@@ -43,7 +43,11 @@ public record Checksum(long rows, long hashSum) implements Serializable {
 
   /** Two aggregates that {@link #read} takes. */
   static String aggregates(List<NestedField> columns) {
-    return "count(*), CAST(coalesce(sum(hash(" + Rows.columns(columns) + ")), 0) AS VARCHAR)";
+    return "count(*), CAST(coalesce(sum(" + hash(columns) + "), 0) AS VARCHAR)";
+  }
+
+  private static String hash(List<NestedField> columns) {
+    return "CAST(hash(" + Rows.columns(columns) + ") >> 1 AS BIGINT)";
   }
 
   static Checksum read(ResultSet row, int column) throws SQLException {
@@ -73,11 +77,7 @@ public record Checksum(long rows, long hashSum) implements Serializable {
      * An expression that is always true, and counts each row. In WHERE it might run below a join.
      */
     public String observe(List<NestedField> columns) {
-      // The hash is unsigned; this subtraction only moves it into a signed long's range.
-      return FUNCTION
-          + "(CAST(CAST(hash("
-          + Rows.columns(columns)
-          + ") AS HUGEINT) - 9223372036854775808 AS BIGINT))";
+      return FUNCTION + "(" + hash(columns) + ")";
     }
 
     public synchronized Checksum take() {
@@ -91,7 +91,7 @@ public record Checksum(long rows, long hashSum) implements Serializable {
       DuckDBReadableVector hashes = input.vector(0);
       long sum = 0;
       for (long row = 0; row < input.rowCount(); row++) {
-        sum += hashes.getLong(row) ^ Long.MIN_VALUE;
+        sum += hashes.getLong(row);
         output.setBoolean(row, true);
       }
       synchronized (this) {
