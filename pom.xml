@@ -38,17 +38,7 @@
     <!-- The launchers set this: they need no archive, sources or Javadoc. -->
     <release.skip>false</release.skip>
     <test.jvm.options>-Xmx2g -XX:TieredStopAtLevel=1</test.jvm.options>
-    <!-- Spark reaches into these parts of the JDK. -->
-    <spark.jvm.options>
-      --add-opens=java.base/java.lang=ALL-UNNAMED
-      --add-opens=java.base/java.lang.invoke=ALL-UNNAMED
-      --add-opens=java.base/java.net=ALL-UNNAMED
-      --add-opens=java.base/java.nio=ALL-UNNAMED
-      --add-opens=java.base/java.util=ALL-UNNAMED
-      --add-opens=java.base/java.util.concurrent=ALL-UNNAMED
-      --add-opens=java.base/sun.nio.ch=ALL-UNNAMED
-      --add-opens=java.base/sun.util.calendar=ALL-UNNAMED
-    </spark.jvm.options>
+    <spark.jvm.options>"@${maven.multiModuleProjectDirectory}/.mvn/spark-jvm.options"</spark.jvm.options>
   </properties>
 
   <dependencyManagement>

@@ -188,6 +188,8 @@ class HiveTest extends OnLake {
             "SELECT * FROM a FULL JOIN b USING (id)",
             "SELECT a.*, b.v FROM a LEFT JOIN b ON b.id = a.id AND b.v < -30",
             "SELECT x.id, only_a, sum(x.v + y.v) FROM a x, b y WHERE x.id = y.id AND x.v > 5 GROUP BY x.id, only_a HAVING count(*) > 1",
+            "SELECT abs(id) % 3 AS k, round(avg(a.v), 3), count(b.v), min(only_a) FROM a LEFT JOIN b USING (id) WHERE a.v > 2 GROUP BY k ORDER BY count(*)",
+            "SELECT count(DISTINCT a.v % 7), median(b.v), count(*) FROM a JOIN b ON a.id = b.id",
             "SELECT count(*), max(c.v) FROM a RIGHT JOIN b ON a.id = b.id JOIN a c ON c.v = -b.v WHERE a.v IS NULL")) {
       lake.run("SET cadastre.bucket_join = never");
       List<String> columns = cadastre.sql(query).columns();

@@ -9,12 +9,15 @@ import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.Sql;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.IntToLongFunction;
+import java.util.function.IntConsumer;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToLongFunction;
 
@@ -25,6 +28,7 @@ import java.util.function.ToLongFunction;
 final class IngestionBenchmark implements Benchmark {
   private static final int FILES = 64;
   private static final int MERGE_EVERY = 16;
+  private static final int STRIDE = 12;
 
   @Override
   public String name() {
@@ -39,19 +43,23 @@ final class IngestionBenchmark implements Benchmark {
       Replay replay =
           new Replay(bench, data.orElseThrow(), order.equals("shuffled") ? "hash(id)" : "date, id");
       Map<String, Figures.Point> points = new LinkedHashMap<>();
-      points.put("No maintenance", replay.inCadastre(cadastre -> 0));
+      points.put("No maintenance", replay.inCadastre(1, cadastre -> 0));
       points.put(
           "Cadastre, maintain",
           replay.inCadastre(
+              1,
               cadastre ->
                   cadastre.maintain("flights", new MaintainOptions()).count("bytes_written")));
+      // A full rewrite does not depend on the ones before it, so some stand for all.
       points.put(
           "Full rewrites",
           replay.inCadastre(
+              STRIDE,
               cadastre ->
-                  cadastre
-                      .optimize("flights", new OptimizeOptions().full(true))
-                      .count("bytes_written")));
+                  STRIDE
+                      * cadastre
+                          .optimize("flights", new OptimizeOptions().full(true))
+                          .count("bytes_written")));
       points.put("Delta, liquid (appends only)", replay.inDelta());
       figures.scatter("Batches " + order, "MB rewritten", "mean share read", points);
       Figures.Point ours = requireNonNull(points.get("Cadastre, maintain"));
@@ -71,7 +79,7 @@ final class IngestionBenchmark implements Benchmark {
     Replay(Bench bench, Path data, String order) throws IOException {
       this.bench = bench;
       this.folder = bench.folder("batches");
-      this.batches = (int) Math.max(4, bench.scaled(192));
+      this.batches = (int) Math.max(STRIDE, bench.scaled(192));
       long rows = bench.rows(data);
       this.fileRows = rows / FILES + 1;
       bench
@@ -88,7 +96,7 @@ final class IngestionBenchmark implements Benchmark {
                       Sql.string(folder.toString())));
     }
 
-    Figures.Point inCadastre(ToLongFunction<Cadastre> upkeep) throws IOException {
+    Figures.Point inCadastre(int stride, ToLongFunction<Cadastre> upkeep) throws IOException {
       Path warehouse = bench.folder("warehouse");
       try (Cadastre cadastre = Cadastre.open(warehouse)) {
         cadastre.load("flights", batch(0));
@@ -98,6 +106,7 @@ final class IngestionBenchmark implements Benchmark {
                 .queries(bench.trainingLog(Workload.FLIGHTS))
                 .targetFileRows(fileRows));
         return replay(
+            stride,
             number -> {
               cadastre.load("flights", batch(number));
               if (number % MERGE_EVERY == 0) {
@@ -112,8 +121,8 @@ final class IngestionBenchmark implements Benchmark {
                             + " s ON t.id = s.id WHEN MATCHED THEN UPDATE SET delay = s.delay")
                     .close();
               }
-              return upkeep.applyAsLong(cadastre);
             },
+            () -> upkeep.applyAsLong(cadastre),
             () -> cadastre.files("flights").stream().map(Path::of).toList());
       } finally {
         Bench.delete(warehouse);
@@ -126,9 +135,27 @@ final class IngestionBenchmark implements Benchmark {
       String name =
           spark.createDelta(table, batch(0), "CLUSTER BY (" + Workload.FLIGHTS.curveKeys() + ")");
       spark.optimizeDelta(table, "", FILES / 2);
+      // Liquid clustering leaves finished cubes alone, but its default cube is far larger than this
+      // table.
+      long cube =
+          spark.deltaFiles(table).stream().mapToLong(file -> file.toFile().length()).sum() / 2;
+      spark
+          .session()
+          .conf()
+          .set(
+              "spark.databricks.delta.optimize.clustering.mergeStrategy.minCubeSize.threshold",
+              cube);
+      List<String> waiting = new ArrayList<>();
       return replay(
-          number -> {
-            spark.view("batch", batch(number));
+          STRIDE,
+          number -> waiting.add(batch(number).toString()),
+          () -> {
+            spark
+                .session()
+                .read()
+                .parquet(waiting.toArray(String[]::new))
+                .createOrReplaceTempView("batch");
+            waiting.clear();
             spark.sql("INSERT INTO " + name + " SELECT * FROM batch");
             Set<Path> before = Set.copyOf(spark.deltaFiles(table));
             spark.optimizeDeltaAgain(table);
@@ -140,16 +167,26 @@ final class IngestionBenchmark implements Benchmark {
           () -> spark.deltaFiles(table));
     }
 
-    /** {@code step} adds a batch and returns the bytes that the upkeep after it wrote. */
-    private Figures.Point replay(IntToLongFunction step, Supplier<List<Path>> files) {
+    /**
+     * Adds every batch; in the middle of each stride runs the upkeep, which gives its bytes, and
+     * scores.
+     */
+    private Figures.Point replay(
+        int stride, IntConsumer add, LongSupplier upkeep, Supplier<List<Path>> files) {
       ShareRead scorer = new ShareRead(bench.duck(), Workload.FLIGHTS.test());
+      Map<Path, ShareRead.Reads> known = new HashMap<>();
       long bytes = 0;
-      double shares = 0;
+      List<Double> shares = new ArrayList<>();
       for (int number = 1; number <= batches; number++) {
-        bytes += step.applyAsLong(number);
-        shares += scorer.byFile(files.get());
+        add.accept(number);
+        if (number % stride == stride / 2) {
+          bytes += upkeep.getAsLong();
+          shares.add(scorer.byFile(files.get(), known));
+        }
       }
-      return new Figures.Point(bytes / (double) (1 << 20), shares / batches);
+      return new Figures.Point(
+          bytes / (double) (1 << 20),
+          shares.stream().mapToDouble(Double::doubleValue).average().orElseThrow());
     }
 
     private Path batch(int number) {

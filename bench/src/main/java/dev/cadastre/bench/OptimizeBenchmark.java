@@ -27,6 +27,11 @@ final class OptimizeBenchmark implements Benchmark {
     double copy = time.bar("DuckDB, plain copy", bench.median(() -> plainCopy(bench, data)));
     zorder(bench, data);
     double spark = time.bar("Iceberg Z-order, warm Spark", bench.median(() -> zorder(bench, data)));
+    double engine =
+        time.bar(
+            "Cadastre on a local Spark, whole process",
+            optimize(bench, data, FILES, "--engine", "spark", "--master", "local[*]").seconds());
+    figures.ratio("On Spark over embedded", engine / cadastre);
     figures.ratio("Spark's time over Cadastre's", spark / cadastre);
     figures.ratio("Cadastre's time over the copy's", cadastre / copy);
   }

@@ -5,7 +5,9 @@ import static java.util.stream.Collectors.joining;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.text.Sql;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * Scores a layout, whoever wrote it: the share of the rows that lie in blocks whose true least and
@@ -13,8 +15,29 @@ import java.util.List;
  * so it trusts neither Cadastre nor a peer's statistics.
  */
 record ShareRead(Duck duck, List<List<Term>> filters) {
+  /** A block's rows, and how many of the queries must read them. */
+  record Reads(long rows, long queries) {}
+
   double byFile(List<Path> files) {
-    return score(rows(files), "filename");
+    return byFile(files, new HashMap<>());
+  }
+
+  /** The same, reading only the files that are not yet known. */
+  double byFile(List<Path> files, Map<Path, Reads> known) {
+    List<Path> fresh = files.stream().filter(file -> !known.containsKey(file)).toList();
+    if (!fresh.isEmpty()) {
+      blocks(rows(fresh), "filename").forEach(block -> known.put(block.getKey(), block.getValue()));
+    }
+    return share(
+        files.stream()
+            .map(file -> known.getOrDefault(file.toAbsolutePath(), new Reads(0, 0)))
+            .toList());
+  }
+
+  private double share(List<Reads> blocks) {
+    return blocks.stream().mapToDouble(block -> (double) block.rows() * block.queries()).sum()
+        / blocks.stream().mapToLong(Reads::rows).sum()
+        / filters.size();
   }
 
   double byRowGroup(List<Path> files) {
@@ -27,7 +50,8 @@ record ShareRead(Duck duck, List<List<Term>> filters) {
             .formatted(Sql.paths(files));
     String joined =
         " ASOF JOIN " + starts + " ON filename = file_name AND file_row_number >= start";
-    return score(rows(files) + joined, "filename, start");
+    return share(
+        blocks(rows(files) + joined, "filename, start").stream().map(Map.Entry::getValue).toList());
   }
 
   private static String rows(List<Path> files) {
@@ -35,7 +59,7 @@ record ShareRead(Duck duck, List<List<Term>> filters) {
         .formatted(Sql.paths(files));
   }
 
-  private double score(String rows, String block) {
+  private List<Map.Entry<Path, Reads>> blocks(String rows, String block) {
     String bounds =
         filters.stream()
             .flatMap(List::stream)
@@ -50,8 +74,9 @@ record ShareRead(Duck duck, List<List<Term>> filters) {
                     filter.stream().map(Term::onBounds).collect(joining(" AND ", "(", ")::INT")))
             .collect(joining(", ", "list_sum([", "])"));
     String query =
-        "SELECT sum(size * %s) / sum(size) FROM (SELECT count(*) AS size, %s FROM %s GROUP BY %s)";
-    return duck.one(query.formatted(touches, bounds, rows, block), row -> row.getDouble(1))
-        / filters.size();
+        "SELECT filename, size, %s FROM (SELECT filename, count(*) AS size, %s FROM %s GROUP BY %s)";
+    return duck.list(
+        query.formatted(touches, bounds, rows, block),
+        row -> Map.entry(Path.of(row.getString(1)), new Reads(row.getLong(2), row.getLong(3))));
   }
 }

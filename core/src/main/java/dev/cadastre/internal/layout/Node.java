@@ -1,12 +1,18 @@
 package dev.cadastre.internal.layout;
 
+import java.io.Serializable;
+import java.util.HashSet;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
 
 /**
  * A tree of cuts. A <em>region</em> names a node by the way to it from the root: {@code ""} is the
  * root, and {@code "01"} the right child of its left child.
  */
-public sealed interface Node {
+public sealed interface Node extends Serializable {
   Node LEAF = new Leaf();
 
   record Leaf() implements Node {}
@@ -27,6 +33,31 @@ public sealed interface Node {
       node = region.charAt(depth) == '0' ? split.left() : split.right();
     }
     return Optional.of(node);
+  }
+
+  /** The region of the one leaf that holds every row within these bounds, if there is one. */
+  default Optional<String> leafHolding(IntFunction<Bounds> bounds) {
+    if (!(this instanceof Split split)) {
+      return Optional.of("");
+    }
+    Bounds known = bounds.apply(split.cut().keys().get(0).column());
+    if (split.cut().keys().size() > 1
+        || (known.mayHaveValue() && (known.min() == null || known.max() == null))) {
+      return Optional.empty();
+    }
+    Set<Boolean> sides = new HashSet<>();
+    Stream.of(known.min(), known.max())
+        .filter(Objects::nonNull)
+        .forEach(value -> sides.add(split.cut().sendsLeft(column -> value)));
+    if (known.mayHaveNull()) {
+      sides.add(split.cut().sendsLeft(column -> null));
+    }
+    boolean left = sides.contains(true);
+    return sides.size() == 1
+        ? (left ? split.left() : split.right())
+            .leafHolding(bounds)
+            .map(below -> (left ? "0" : "1") + below)
+        : Optional.empty();
   }
 
   /** This tree with the node of an existing region replaced. */

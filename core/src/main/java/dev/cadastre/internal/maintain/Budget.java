@@ -1,7 +1,7 @@
 package dev.cadastre.internal.maintain;
 
-import java.time.Duration;
 import dev.cadastre.MaintainOptions;
+import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 
 /** What is left of a run's bytes and time. */
@@ -21,6 +21,11 @@ final class Budget {
 
   boolean allows(long cost) {
     return cost <= bytes && Duration.ofNanos(System.nanoTime() - start).compareTo(time) < 0;
+  }
+
+  /** Whether no table could use up what is left. */
+  boolean isAmple() {
+    return allows(Long.MAX_VALUE / 2);
   }
 
   void spend(long cost) {

@@ -1,30 +1,31 @@
 package dev.cadastre.internal.maintain;
 
-import dev.cadastre.internal.layout.Layout;
-import java.util.Map;
-import org.apache.iceberg.DeleteFile;
-import dev.cadastre.internal.table.FilterText;
-import dev.cadastre.CadastreException;
-import org.apache.iceberg.exceptions.CommitFailedException;
-import dev.cadastre.internal.optimize.Group;
-import org.apache.iceberg.Snapshot;
-import org.jspecify.annotations.Nullable;
-import dev.cadastre.internal.table.TableFile;
-import org.apache.iceberg.Transaction;
-import org.apache.iceberg.io.FileInfo;
-import dev.cadastre.internal.text.Units;
-import java.util.HashSet;
-import dev.cadastre.internal.optimize.Proposal;
-import java.util.ArrayList;
-import dev.cadastre.internal.table.Reachable;
-import dev.cadastre.Report;
-import java.util.function.Consumer;
-import java.util.Set;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Commit;
-import java.util.List;
-import dev.cadastre.internal.optimize.Rewrites;
 import static java.util.Objects.requireNonNull;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.Report;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.optimize.Group;
+import dev.cadastre.internal.optimize.Proposal;
+import dev.cadastre.internal.optimize.Rewrites;
+import dev.cadastre.internal.table.Commit;
+import dev.cadastre.internal.table.FilterText;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Reachable;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.text.Units;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.io.FileInfo;
+import org.jspecify.annotations.Nullable;
 
 /** One run of maintenance on one table. Each step commits by itself, so what is done stays done. */
 final class TableUpkeep {
@@ -50,7 +51,15 @@ final class TableUpkeep {
       left.add("everything: cadastre.maintain.enabled is false");
       return;
     }
-    List<Runnable> steps = List.of(this::dropOldPartitions, this::relearn, this::rewrite, this::dropDanglingDeletes, this::rewriteManifests, this::expire, this::removeOrphans);
+    List<Runnable> steps =
+        List.of(
+            this::dropOldPartitions,
+            this::relearn,
+            this::rewrite,
+            this::dropDanglingDeletes,
+            this::rewriteManifests,
+            this::expire,
+            this::removeOrphans);
     for (Runnable step : steps) {
       needs.table().workspace().duck().checkCancelled();
       try {
@@ -66,34 +75,67 @@ final class TableUpkeep {
   }
 
   Report report(@Nullable String error) {
-    Report.Builder report = Report.builder().line(needs.table().name() + (done.isEmpty() && left.isEmpty() && error == null ? ": nothing to do." : ":"));
+    Report.Builder report =
+        Report.builder()
+            .line(
+                needs.table().name()
+                    + (done.isEmpty() && left.isEmpty() && error == null
+                        ? ": nothing to do."
+                        : ":"));
     done.forEach(step -> report.line((dryRun ? "  Would " : "  Did: ") + step));
     (dryRun ? deletions : List.<String>of()).forEach(file -> report.line("    " + file));
     left.forEach(step -> report.line("  Left: " + step));
     if (error != null) {
       report.line("  Failed: " + error);
     }
-    return report.put("name", needs.table().name().toString()).put("done", done).put("left", left).put("deletions", deletions)
-        .put("commits", commits).put("bytes_written", bytesWritten).put("files", (long) needs.files().size()).put("error", error).build();
+    return report
+        .put("name", needs.table().name().toString())
+        .put("done", done)
+        .put("left", left)
+        .put("deletions", deletions)
+        .put("commits", commits)
+        .put("bytes_written", bytesWritten)
+        .put("files", (long) needs.files().size())
+        .put("error", error)
+        .build();
   }
 
   private void dropOldPartitions() {
     List<TableFile> old = needs.pastRetention();
     if (!old.isEmpty()) {
       commit(transaction -> Commit.remove(transaction, old, "retention"));
-      done.add("drop %s past the retention (%s)".formatted(Units.count(old.stream().map(TableFile::partition).distinct().count(), "partition"), Units.count(TableFile.rows(old), "row")));
+      done.add(
+          "drop %s past the retention (%s)"
+              .formatted(
+                  Units.count(
+                      old.stream().map(TableFile::partition).distinct().count(), "partition"),
+                  Units.count(TableFile.rows(old), "row")));
       old.forEach(file -> deletions.add(file.location()));
     }
   }
 
-  /** The new layout is only declared here. Its files then count as misplaced, and are rewritten like any. */
+  /**
+   * The new layout is only declared here. Its files then count as misplaced, and are rewritten like
+   * any.
+   */
   private void relearn() {
-    Proposal proposal = needs.table().workspace().duck().scoped(() -> new Relearning(needs).proposal()).orElse(null);
+    Proposal proposal =
+        needs
+            .table()
+            .workspace()
+            .duck()
+            .scoped(() -> new Relearning(needs).proposal())
+            .orElse(null);
     if (proposal != null) {
       Layout layout = proposal.stored().layout();
-      String step = "relearn the layout for the recent queries: " + FilterText.layout(layout.strategy(), layout.keys(), needs.table().schema());
-      if (budget.allows(Math.min(TableFile.bytes(needs.files()), needs.upkeep().policy().groupBytes()))) {
-        commit(((Consumer<Transaction>) proposal.stored()::store).andThen(requireNonNull(proposal.declaration())));
+      String step =
+          "relearn the layout for the recent queries: "
+              + FilterText.layout(layout.strategy(), layout.keys(), needs.table().schema());
+      if (budget.allows(
+          Math.min(TableFile.bytes(needs.files()), needs.upkeep().policy().groupBytes()))) {
+        commit(
+            ((Consumer<Transaction>) proposal.stored()::store)
+                .andThen(requireNonNull(proposal.declaration())));
         done.add(step);
       } else {
         left.add(step + " (over the budget)");
@@ -106,17 +148,29 @@ final class TableUpkeep {
     long start = needs.table().metadata().lastSequenceNumber();
     List<Group> plan = needs.rewrites(budget.bytes());
     if (!plan.isEmpty()) {
-      try (Rewrites rewrites = new Rewrites(needs.table(), needs.stored(), null, "maintain")) {
-        for (int round = 0; round < MOST_ROUNDS && runAll(rewrites, plan, contested) && !dryRun; round++) {
-          needs = Needs.of(rewrites.table().refreshed());
-          // A group of nothing but files that came since would keep the run going as long as writers do.
-          plan = needs.rewrites(budget.bytes()).stream().filter(group -> group.files().stream().anyMatch(file -> file.sequence() <= start || rewrites.wrote(file))).toList();
-        }
+      Rewrites rewrites = new Rewrites(needs.table(), needs.stored(), null, "maintain");
+      for (int round = 0;
+          round < MOST_ROUNDS && runAll(rewrites, plan, contested) && !dryRun;
+          round++) {
+        needs = Needs.of(rewrites.table().refreshed());
+        // A group of nothing but files that came since would keep the run going as long as writers
+        // do.
+        plan =
+            needs.rewrites(budget.bytes()).stream()
+                .filter(
+                    group ->
+                        group.files().stream()
+                            .anyMatch(file -> file.sequence() <= start || rewrites.wrote(file)))
+                .toList();
       }
     }
-    List<Group> waiting = budget.allows(1L << 60) || dryRun ? List.of() : needs.rewrites(Long.MAX_VALUE);
+    List<Group> waiting = budget.isAmple() || dryRun ? List.of() : needs.rewrites(Long.MAX_VALUE);
     if (!waiting.isEmpty() && contested.isEmpty()) {
-      left.add("%s of rewrites, in %s (over the budget)".formatted(Units.bytes(waiting.stream().mapToLong(Group::bytes).sum()), Units.count(waiting.size(), "group")));
+      left.add(
+          "%s of rewrites, in %s (over the budget)"
+              .formatted(
+                  Units.bytes(waiting.stream().mapToLong(Group::bytes).sum()),
+                  Units.count(waiting.size(), "group")));
     }
     if (!needs.busyPartitions().isEmpty()) {
       left.add(Units.count(needs.busyPartitions().size(), "partition") + " still being written");
@@ -163,7 +217,13 @@ final class TableUpkeep {
   private void rewriteManifests() {
     if (needs.hasTooManyManifests()) {
       Map<String, Integer> places = needs.manifestOfEachFile();
-      commit(transaction -> transaction.rewriteManifests().clusterBy(file -> places.getOrDefault(file.location(), 0)).set(Commit.OPERATION, "maintain").commit());
+      commit(
+          transaction ->
+              transaction
+                  .rewriteManifests()
+                  .clusterBy(file -> places.getOrDefault(file.location(), 0))
+                  .set(Commit.OPERATION, "maintain")
+                  .commit());
       done.add("rewrite the manifests");
     }
   }
@@ -176,11 +236,17 @@ final class TableUpkeep {
         try {
           needs.expiry().commit();
         } catch (CommitFailedException e) {
-          throw new CadastreException(CadastreException.Kind.CONFLICT, "Other writers kept committing.", e);
+          throw new CadastreException(
+              CadastreException.Kind.CONFLICT, "Other writers kept committing.", e);
         }
         commits++;
       }
-      done.add("expire %s, and delete %s (%s)".formatted(Units.count(expired.size(), "snapshot"), Units.count(freed.size(), "file"), Units.bytes(freed.values().stream().mapToLong(Long::longValue).sum())));
+      done.add(
+          "expire %s, and delete %s (%s)"
+              .formatted(
+                  Units.count(expired.size(), "snapshot"),
+                  Units.count(freed.size(), "file"),
+                  Units.bytes(freed.values().stream().mapToLong(Long::longValue).sum())));
       deletions.addAll(freed.keySet());
     }
   }
@@ -188,7 +254,10 @@ final class TableUpkeep {
   private void removeOrphans() {
     List<FileInfo> orphans;
     try {
-      orphans = needs.mayDeleteFiles() && budget.allows(0) ? new Orphans(needs.table(), needs.upkeep().orphanAge()).find() : List.of();
+      orphans =
+          needs.mayDeleteFiles() && budget.allows(0)
+              ? new Orphans(needs.table(), needs.upkeep().orphanAge()).find()
+              : List.of();
     } catch (CadastreException e) {
       left.add("orphan removal, since " + e.getMessage());
       return;
@@ -196,7 +265,11 @@ final class TableUpkeep {
     if (!orphans.isEmpty()) {
       List<String> locations = orphans.stream().map(FileInfo::location).toList();
       (dryRun ? List.<String>of() : locations).forEach(needs.table().iceberg().io()::deleteFile);
-      done.add("delete %s (%s)".formatted(Units.count(orphans.size(), "orphan file"), Units.bytes(orphans.stream().mapToLong(FileInfo::size).sum())));
+      done.add(
+          "delete %s (%s)"
+              .formatted(
+                  Units.count(orphans.size(), "orphan file"),
+                  Units.bytes(orphans.stream().mapToLong(FileInfo::size).sum())));
       deletions.addAll(locations);
     }
   }

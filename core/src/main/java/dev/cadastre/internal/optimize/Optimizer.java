@@ -113,22 +113,22 @@ public final class Optimizer {
     Share achieved = null;
     if (!options.dryRun()) {
       Consumer<Transaction> declaration = proposal.declaration();
-      try (Rewrites rewrites =
+      // Cuts that were made here must be stored even if the layout itself is not new.
+      Rewrites rewrites =
           new Rewrites(
               table,
               stored,
               declaration == null && !stored.equals(proposal.stored())
                   ? transaction -> {}
                   : declaration,
-              "optimize")) {
-        execute(rewrites, plan);
-        rewrites.describe(report);
-        IcebergTable after = rewrites.table();
-        List<TableFile> live = rewrites.commits() == 0 ? files : after.files();
-        report.put("files_after", (long) live.size());
-        achieved = forecast.map(known -> new Shares(after, known.log()).of(live)).orElse(null);
-        noteStrays(after, rewrites.stored(), live);
-      }
+              "optimize");
+      execute(rewrites, plan);
+      rewrites.describe(report);
+      IcebergTable after = rewrites.table();
+      List<TableFile> live = rewrites.commits() == 0 ? files : after.files();
+      report.put("files_after", (long) live.size());
+      achieved = forecast.map(known -> new Shares(after, known.log()).of(live)).orElse(null);
+      noteStrays(after, rewrites.stored(), live);
     }
     if (forecast.isPresent()) {
       forecast.get().describe(report, achieved);

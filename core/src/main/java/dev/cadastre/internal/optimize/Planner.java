@@ -1,24 +1,26 @@
 package dev.cadastre.internal.optimize;
 
-import java.util.stream.Collectors;
-import dev.cadastre.internal.layout.Layout;
-import java.util.function.Predicate;
-import java.util.HashSet;
-import java.util.Comparator;
-import java.util.Optional;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.PartitionSpec;
-import java.util.ArrayList;
-import dev.cadastre.internal.table.StoredLayout;
-import java.util.LinkedHashMap;
-import dev.cadastre.internal.engine.Target;
-import java.util.Set;
-import dev.cadastre.internal.table.Placement;
-import dev.cadastre.internal.table.TableFile;
-import java.util.List;
-import dev.cadastre.internal.table.Partition;
-import static java.util.stream.Collectors.toSet;
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
+import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.layout.Node;
+import dev.cadastre.internal.table.Partition;
+import dev.cadastre.internal.table.Placement;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.TableFile;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
 
 /** Decides which files to rewrite. It sees only their sizes, names, bounds and deletes. */
 public final class Planner {
@@ -38,7 +40,12 @@ public final class Planner {
   private final String stamp;
 
   /** {@code forced} accepts files to rewrite even though they are in place. */
-  public Planner(StoredLayout stored, PartitionSpec spec, Schema schema, Policy policy, Predicate<TableFile> forced) {
+  public Planner(
+      StoredLayout stored,
+      PartitionSpec spec,
+      Schema schema,
+      Policy policy,
+      Predicate<TableFile> forced) {
     this.stored = stored;
     this.spec = spec;
     this.schema = schema;
@@ -47,29 +54,59 @@ public final class Planner {
     this.stamp = stored.stamp();
   }
 
-  /** {@code whole} says that the files are all of their partitions', so that regions may be cut afresh. */
+  /**
+   * {@code whole} says that the files are all of their partitions', so that regions may be cut
+   * afresh.
+   */
   public List<Group> plan(List<TableFile> files, boolean whole) {
-    List<TableFile> outdated = files.stream().filter(file -> file.spec().specId() != spec.specId()).toList();
+    List<TableFile> outdated =
+        files.stream().filter(file -> file.spec().specId() != spec.specId()).toList();
     if (policy.eager() && !outdated.isEmpty()) {
-      return Run.lots(outdated, policy.groupBytes()).stream().map(lot -> new Group(Group.Kind.REPARTITION, lot, "", lot.size())).toList();
+      return Run.lots(outdated, policy.groupBytes()).stream()
+          .map(lot -> new Group(Group.Kind.REPARTITION, lot, "", lot.size()))
+          .toList();
     }
     List<Group> groups = new ArrayList<>();
     files.stream()
         .filter(file -> file.spec().specId() == spec.specId())
         .collect(groupingBy(TableFile::partition, LinkedHashMap::new, Collectors.toList()))
         .values()
-        .forEach(partition -> groups.addAll(stored.layout().strategy() == Layout.Strategy.PACK ? pack(partition) : cluster(partition, whole)));
-    Set<String> taken = groups.stream().flatMap(group -> group.files().stream()).map(TableFile::location).collect(toSet());
+        .forEach(
+            partition ->
+                groups.addAll(
+                    stored.layout().strategy() == Layout.Strategy.PACK
+                        ? pack(partition)
+                        : cluster(partition, whole)));
+    Set<String> taken =
+        groups.stream()
+            .flatMap(group -> group.files().stream())
+            .map(TableFile::location)
+            .collect(toSet());
     List<Group> planned = new ArrayList<>(spec.isPartitioned() ? batched(groups) : groups);
-    List<TableFile> masked = files.stream().filter(file -> !taken.contains(file.location()) && policy.deletesAreDue(file)).toList();
+    List<TableFile> masked =
+        files.stream()
+            .filter(file -> !taken.contains(file.location()) && policy.deletesAreDue(file))
+            .toList();
     for (List<TableFile> lot : Run.lots(masked, batchBytes())) {
-      planned.add(new Group(Group.Kind.PURGE, lot, "", lot.stream().mapToDouble(this::maskedCost).sum()));
+      planned.add(
+          new Group(Group.Kind.PURGE, lot, "", lot.stream().mapToDouble(this::maskedCost).sum()));
     }
     return planned;
   }
 
   private Optional<Placement> placement(TableFile file) {
-    return file.placement().filter(placement -> placement.stamp().equals(stamp) && !forced.test(file));
+    if (file.placement().isEmpty()
+        && !policy.eager()
+        && stored.layout().tree() instanceof Node.Split) {
+      // Another engine's file that lies within one leaf is as good as placed.
+      return stored
+          .layout()
+          .tree()
+          .leafHolding(file.bounds(schema))
+          .map(region -> new Placement(stamp, region, "commit " + file.sequence()));
+    }
+    return file.placement()
+        .filter(placement -> placement.stamp().equals(stamp) && !forced.test(file));
   }
 
   private List<Group> cluster(List<TableFile> files, boolean whole) {
@@ -77,14 +114,31 @@ public final class Planner {
   }
 
   private List<Group> pack(List<TableFile> files) {
-    Predicate<TableFile> misfit = file -> forced.test(file) || (size(file) > LARGE && file.rows() > 1 && placement(file).isEmpty());
-    List<Run> small = Run.of(files.stream().filter(misfit.negate().and(file -> size(file) < SMALL)).toList(), stored, this::placement);
+    Predicate<TableFile> misfit =
+        file ->
+            forced.test(file)
+                || (size(file) > LARGE && file.rows() > 1 && placement(file).isEmpty());
+    List<Run> small =
+        Run.of(
+            files.stream().filter(misfit.negate().and(file -> size(file) < SMALL)).toList(),
+            stored,
+            this::placement);
     List<TableFile> chosen = new ArrayList<>(files.stream().filter(misfit).toList());
-    chosen.addAll(Run.files(!policy.eager() ? Run.tier(small, policy.fewestRuns()) : small.size() > 1 || !chosen.isEmpty() ? small : List.of()));
+    chosen.addAll(
+        Run.files(
+            !policy.eager()
+                ? Run.tier(small, policy.fewestRuns())
+                : small.size() > 1 || !chosen.isEmpty() ? small : List.of()));
     chosen.sort(Comparator.comparingLong(TableFile::sequence));
     return Run.lots(chosen, policy.groupBytes()).stream()
         .filter(lot -> lot.size() > 1 || misfit.test(lot.get(0)))
-        .map(lot -> new Group(Group.Kind.PACK, lot, "", Policy.OPENING_COST * Math.abs(lot.size() - Run.size(lot, stored.target()))))
+        .map(
+            lot ->
+                new Group(
+                    Group.Kind.PACK,
+                    lot,
+                    "",
+                    Policy.OPENING_COST * Math.abs(lot.size() - Run.size(lot, stored.target()))))
         .toList();
   }
 
@@ -94,7 +148,9 @@ public final class Planner {
     long bytes = 0;
     Set<Partition> partitions = new HashSet<>();
     for (Group group : groups) {
-      if (!open.isEmpty() && (bytes + group.bytes() > batchBytes() || partitions.contains(group.files().get(0).partition()))) {
+      if (!open.isEmpty()
+          && (bytes + group.bytes() > batchBytes()
+              || partitions.contains(group.files().get(0).partition()))) {
         batches.add(joined(open));
         open.clear();
         partitions.clear();
@@ -111,7 +167,11 @@ public final class Planner {
   }
 
   private static Group joined(List<Group> groups) {
-    return new Group(groups.get(0).kind(), groups.stream().flatMap(group -> group.files().stream()).toList(), "", groups.stream().mapToDouble(Group::gain).sum());
+    return new Group(
+        groups.get(0).kind(),
+        groups.stream().flatMap(group -> group.files().stream()).toList(),
+        "",
+        groups.stream().mapToDouble(Group::gain).sum());
   }
 
   private long batchBytes() {
@@ -119,7 +179,8 @@ public final class Planner {
   }
 
   private double maskedCost(TableFile file) {
-    return size(file) * file.maskedRows() / Math.max(1, file.rows()) + Policy.OPENING_COST * file.deletes().size();
+    return size(file) * file.maskedRows() / Math.max(1, file.rows())
+        + Policy.OPENING_COST * file.deletes().size();
   }
 
   private double size(TableFile file) {

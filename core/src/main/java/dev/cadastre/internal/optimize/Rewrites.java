@@ -25,7 +25,7 @@ import org.apache.iceberg.util.DeleteFileSet;
 import org.jspecify.annotations.Nullable;
 
 /** Runs and commits groups one by one, and keeps count. */
-public final class Rewrites implements AutoCloseable {
+public final class Rewrites {
   private final Rewriter rewriter;
   private final String operation;
   private final Set<String> written = new HashSet<>();
@@ -172,10 +172,5 @@ public final class Rewrites implements AutoCloseable {
           .forEach(file -> file.deletes().forEach(obsolete::remove));
     }
     return obsolete;
-  }
-
-  @Override
-  public void close() {
-    rewriter.close();
   }
 }

@@ -14,6 +14,7 @@ import dev.cadastre.internal.layout.Router;
 import dev.cadastre.internal.layout.Routing;
 import dev.cadastre.internal.layout.Sample;
 import dev.cadastre.internal.layout.Sizes;
+import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.Locations;
 import dev.cadastre.internal.table.Props;
@@ -65,13 +66,11 @@ public record Survey(LakeTable table, Sample sample, Sizes sizes, double bytesPe
                   Listener.SILENT)
               .bytesPerRow(table.scan(some, table.schema().columns(), Filter.ALL));
     }
+    long size = Target.sampleSize(target.sizes(bytesPerRow, listed), listed);
     Sample sample =
-        TableSample.draw(
-            workspace,
-            table,
-            files,
-            ids,
-            Target.sampleSize(target.sizes(bytesPerRow, listed), listed));
+        table instanceof IcebergTable iceberg
+            ? Rewriter.of(workspace).sample(iceberg, files, ids, size)
+            : TableSample.draw(workspace, table, files, ids, size);
     return new Survey(table, sample, target.sizes(bytesPerRow, sample.rows()), bytesPerRow);
   }
 

@@ -1,29 +1,32 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.PartitionSpec;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.types.Type;
-import java.util.List;
-import java.util.function.IntFunction;
-import java.util.Map;
-import org.apache.iceberg.util.ContentFileUtil;
-import java.util.Optional;
-import dev.cadastre.internal.layout.Bounds;
-import dev.cadastre.internal.engine.IcebergValues;
-import dev.cadastre.internal.engine.DuckTypes;
-import org.apache.iceberg.types.Conversions;
-import org.apache.iceberg.types.Types.NestedField;
-import java.nio.ByteBuffer;
-import java.util.Collection;
-import java.util.Objects;
-import java.io.UncheckedIOException;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.Schema;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.engine.IcebergValues;
+import dev.cadastre.internal.layout.Bounds;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.IntFunction;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.util.ContentFileUtil;
+import org.jspecify.annotations.Nullable;
+
 /** A live data file, with the delete files that apply to it. */
-public record TableFile(DataFile data, PartitionSpec spec, List<DeleteFile> deletes) {
+public record TableFile(DataFile data, PartitionSpec spec, List<DeleteFile> deletes)
+    implements Serializable {
   public String location() {
     return data.location();
   }
@@ -48,9 +51,14 @@ public record TableFile(DataFile data, PartitionSpec spec, List<DeleteFile> dele
     return files.stream().mapToLong(TableFile::bytes).sum();
   }
 
-  /** The rows that this file's own position deletes mask. Shared and equality deletes do not say. */
+  /**
+   * The rows that this file's own position deletes mask. Shared and equality deletes do not say.
+   */
   public long maskedRows() {
-    return deletes.stream().filter(ContentFileUtil::isFileScoped).mapToLong(DeleteFile::recordCount).sum();
+    return deletes.stream()
+        .filter(ContentFileUtil::isFileScoped)
+        .mapToLong(DeleteFile::recordCount)
+        .sum();
   }
 
   public Partition partition() {
@@ -68,7 +76,12 @@ public record TableFile(DataFile data, PartitionSpec spec, List<DeleteFile> dele
     Long nulls = get(data.nullValueCounts(), id);
     Object min = bound(column.type(), get(data.lowerBounds(), id));
     Object max = bound(column.type(), get(data.upperBounds(), id));
-    Bounds bounds = new Bounds(min, max, nulls == null || nulls > 0, nulls == null || values == null || nulls < values);
+    Bounds bounds =
+        new Bounds(
+            min,
+            max,
+            nulls == null || nulls > 0,
+            nulls == null || values == null || nulls < values);
     return mayHaveNaN(column) ? bounds.withNaN() : bounds;
   }
 
@@ -77,12 +90,17 @@ public record TableFile(DataFile data, PartitionSpec spec, List<DeleteFile> dele
   }
 
   boolean mayHaveNaN(NestedField column) {
-    return DuckTypes.isFloating(column.type()) && !Objects.equals(get(data.nanValueCounts(), column.fieldId()), 0L);
+    return DuckTypes.isFloating(column.type())
+        && !Objects.equals(get(data.nanValueCounts(), column.fieldId()), 0L);
   }
 
   private static @Nullable Object bound(Type type, @Nullable ByteBuffer bytes) {
-    // Writers disagree on the order of UUIDs, and a date's bound may outlive its column's promotion.
-    boolean promoted = bytes != null && type.typeId().name().startsWith("TIMESTAMP") && bytes.remaining() != Long.BYTES;
+    // Writers disagree on the order of UUIDs, and a date's bound may outlive its column's
+    // promotion.
+    boolean promoted =
+        bytes != null
+            && type.typeId().name().startsWith("TIMESTAMP")
+            && bytes.remaining() != Long.BYTES;
     if (bytes == null || promoted || type.typeId() == Type.TypeID.UUID) {
       return null;
     }

@@ -11,7 +11,6 @@ import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.text.Units;
 import java.nio.file.Path;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 
@@ -109,8 +108,8 @@ public final class Workspace implements AutoCloseable {
     return settings.listener();
   }
 
-  public Optional<String> sparkMaster() {
-    return settings.spark();
+  public Settings settings() {
+    return settings;
   }
 
   public CatalogConfig config() {

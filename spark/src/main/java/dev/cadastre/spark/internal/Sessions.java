@@ -1,0 +1,77 @@
+package dev.cadastre.spark.internal;
+
+import static dev.cadastre.CadastreException.badInput;
+import static java.util.stream.Collectors.joining;
+
+import dev.cadastre.Cadastre;
+import java.io.File;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.iceberg.Table;
+import org.apache.spark.sql.SparkSession;
+
+/** Finds or starts the Spark session. */
+final class Sessions {
+  private Sessions() {}
+
+  static SparkSession open(String master) {
+    SparkSession.Builder builder = SparkSession.builder();
+    // Under spark-submit, the master and the jars are already set.
+    boolean submitted = System.getProperty("spark.app.name") != null;
+    if (!master.isEmpty()) {
+      builder.master(master);
+    } else if (System.getProperty("spark.master") == null
+        && SparkSession.getDefaultSession().isEmpty()) {
+      throw badInput("--engine spark needs --master, such as spark://host:7077 or local[*].");
+    }
+    if (!submitted && SparkSession.getDefaultSession().isEmpty()) {
+      builder
+          .appName("Cadastre")
+          .config("spark.ui.enabled", false)
+          .config("spark.log.level", "ERROR");
+      if (!master.startsWith("local[")) {
+        List<Path> code = code();
+        builder.config(
+            "spark.jars",
+            code.stream()
+                .filter(Files::isRegularFile)
+                .map(jar -> jar.toUri().toString())
+                .collect(joining(",")));
+        builder.config(
+            "spark.executor.extraClassPath",
+            code.stream()
+                .filter(Files::isDirectory)
+                .map(Path::toString)
+                .collect(joining(File.pathSeparator)));
+      }
+    }
+    return builder.getOrCreate();
+  }
+
+  /** Where the classes come from that executors need and Spark lacks. */
+  private static List<Path> code() {
+    List<Class<?>> classes =
+        new ArrayList<>(
+            List.of(Sessions.class, Cadastre.class, org.duckdb.DuckDBDriver.class, Table.class));
+    try {
+      classes.add(
+          Class.forName(
+              "software.amazon.awssdk.services.s3.S3Client",
+              false,
+              Sessions.class.getClassLoader()));
+    } catch (ClassNotFoundException e) {
+      // Only tables in S3 need it.
+    }
+    return classes.stream()
+        .map(
+            type ->
+                Path.of(
+                    URI.create(
+                        type.getProtectionDomain().getCodeSource().getLocation().toString())))
+        .distinct()
+        .toList();
+  }
+}

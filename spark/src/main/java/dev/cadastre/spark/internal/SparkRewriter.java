@@ -1,0 +1,205 @@
+package dev.cadastre.spark.internal;
+
+import static dev.cadastre.CadastreException.failure;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.engine.Checksum;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.Sampler;
+import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.layout.LayoutCodec;
+import dev.cadastre.internal.layout.Router;
+import dev.cadastre.internal.layout.Routing;
+import dev.cadastre.internal.layout.Sample;
+import dev.cadastre.internal.layout.Sizes;
+import dev.cadastre.internal.optimize.Group;
+import dev.cadastre.internal.optimize.Rewriter;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Placement;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.TableWriter;
+import dev.cadastre.internal.table.Workspace;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.util.SerializationUtil;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a plan's groups on Spark. The driver sees only the sample and the new files' metadata. */
+public final class SparkRewriter implements Rewriter {
+  private final SparkSession spark;
+  private final JavaSparkContext context;
+
+  /** Lets the core find this engine. */
+  public static final class Provider implements Rewriter.Provider {
+    @Override
+    public Rewriter open(Workspace workspace, String master) {
+      return new SparkRewriter(reporting(() -> Sessions.open(master)));
+    }
+  }
+
+  private record Drawn(long rows, Map<Integer, List<@Nullable Object>> values)
+      implements Serializable {}
+
+  private SparkRewriter(SparkSession spark) {
+    this.spark = spark;
+    this.context = JavaSparkContext.fromSparkContext(spark.sparkContext());
+  }
+
+  @Override
+  public Sample sample(
+      IcebergTable table, List<TableFile> files, Collection<Integer> columns, long size) {
+    Job job = Job.of(table, spark);
+    double rate = (double) size / Math.max(1, TableFile.rows(files));
+    List<Integer> ids = new ArrayList<>(columns);
+    List<Lot> lots = Lot.of(files, context.defaultParallelism());
+    List<Drawn> parts =
+        collect(
+            () -> numbers(lots).map(i -> job.run(remote -> draw(remote, lots.get(i), ids, rate))));
+    Map<Integer, List<@Nullable Object>> values = new HashMap<>();
+    parts.forEach(
+        part ->
+            part.values()
+                .forEach(
+                    (id, some) ->
+                        values.computeIfAbsent(id, key -> new ArrayList<>()).addAll(some)));
+    return Sample.of(values, parts.stream().mapToLong(Drawn::rows).sum());
+  }
+
+  @Override
+  public TableWriter.Written rewrite(IcebergTable table, StoredLayout stored, Group group) {
+    Job job = Job.of(table, spark);
+    List<Lot> lots = Lot.of(group.files(), context.defaultParallelism());
+    Target target = stored.target();
+    if (group.kind() == Group.Kind.PURGE) {
+      String layout = LayoutCodec.write(stored.layout());
+      List<List<DataFile>> files =
+          collect(
+              () ->
+                  numbers(lots)
+                      .map(
+                          i ->
+                              job.run(
+                                  remote ->
+                                      purge(
+                                          remote,
+                                          new StoredLayout(LayoutCodec.read(layout), target),
+                                          lots.get(i)))));
+      return new TableWriter.Written(
+          files.stream().flatMap(List::stream).toList(), stored.layout(), Checksum.EMPTY);
+    }
+    Layout layout = group.startingLayout(stored.layout());
+    Routing routing = group.routing();
+    boolean onePartition =
+        table.spec().isUnpartitioned()
+            || (group.kind() != Group.Kind.REPARTITION
+                && group.files().stream().map(TableFile::partition).distinct().count() == 1);
+    if (routing == null && onePartition) {
+      long rows = TableFile.rows(group.files());
+      Sizes sizes = target.sizes((double) group.bytes() / Math.max(1, rows), rows);
+      Sample sample =
+          sample(table, group.files(), layout.columns(), Target.sampleSize(sizes, rows));
+      layout =
+          table.spec().isUnpartitioned()
+              ? Router.extend(layout, group.region(), sample, sizes)
+              : layout;
+      routing =
+          Router.route(
+              layout, group.region(), sample, new Sizes(sizes.fileRows(), Target.UNLIMITED.rows()));
+    }
+    Shuffle shuffle =
+        new Shuffle(
+            job,
+            LayoutCodec.write(layout),
+            target,
+            new Placement(stored.stamp(), "", Layout.newId()),
+            routing);
+    int tasks = (int) Math.max(context.defaultParallelism(), group.bytes() / Target.DEFAULT_BYTES);
+    List<Shuffle.Tally> tallies =
+        collect(
+            () ->
+                numbers(lots)
+                    .flatMapToPair(i -> shuffle.map(lots.get(i)))
+                    .repartitionAndSortWithinPartitions(new Shuffle.ByFile(tasks))
+                    .mapPartitions(pieces -> List.of(shuffle.reduce(pieces)).iterator()));
+    return verified(table, tallies, lots.size(), layout);
+  }
+
+  private static TableWriter.Written verified(
+      IcebergTable table, List<Shuffle.Tally> tallies, int lots, Layout layout) {
+    List<DataFile> files = tallies.stream().flatMap(tally -> tally.files().stream()).toList();
+    Checksum read =
+        tallies.stream().map(Shuffle.Tally::read).reduce(Checksum.EMPTY, Checksum::plus);
+    try {
+      if (tallies.stream().mapToInt(Shuffle.Tally::lotsRead).sum() != lots) {
+        throw failure("Spark lost the output of a task, so nothing was committed. Run it again.");
+      }
+      read.verify(
+          tallies.stream().map(Shuffle.Tally::written).reduce(Checksum.EMPTY, Checksum::plus),
+          read.rows());
+    } catch (CadastreException e) {
+      table.storage().discard(files.stream().map(DataFile::location).toList());
+      throw e;
+    }
+    return new TableWriter.Written(files, layout, read);
+  }
+
+  private static Drawn draw(IcebergTable table, Lot lot, List<Integer> ids, double rate) {
+    List<NestedField> columns = Columns.among(table.schema(), ids);
+    Rows rows =
+        lot.rows(table, columns.isEmpty() ? table.schema().columns().subList(0, 1) : columns);
+    return new Drawn(
+        rows.count(),
+        Sampler.draw(table.workspace().duck(), rows.sql(), "0", rate, table.schema(), ids)
+            .getOrDefault(0L, Map.of()));
+  }
+
+  private static Serializable purge(IcebergTable table, StoredLayout stored, Lot lot) {
+    return new ArrayList<>(
+        Rewriter.embedded(table, stored, new Group(Group.Kind.PURGE, lot.files(), "", 0, null))
+            .files());
+  }
+
+  private org.apache.spark.api.java.JavaRDD<Integer> numbers(List<Lot> lots) {
+    return context.parallelize(
+        IntStream.range(0, lots.size()).boxed().toList(), Math.max(1, lots.size()));
+  }
+
+  private static <T> List<T> collect(Supplier<org.apache.spark.api.java.JavaRDD<byte[]>> results) {
+    return reporting(() -> results.get().collect()).stream()
+        .map(SerializationUtil::<T>deserializeFromBytes)
+        .toList();
+  }
+
+  /**
+   * Spark throws checked exceptions that it does not declare, and wraps a task's own in a stack
+   * trace.
+   */
+  private static <T> T reporting(Supplier<T> work) {
+    try {
+      return work.get();
+    } catch (Exception e) {
+      for (Throwable cause = e; cause != null; cause = cause.getCause()) {
+        if (cause instanceof CadastreException ours) {
+          throw ours;
+        }
+      }
+      throw new CadastreException(
+          CadastreException.Kind.FAILURE,
+          "Spark failed: " + String.valueOf(e.getMessage()).lines().findFirst().orElse(""),
+          e);
+    }
+  }
+}
