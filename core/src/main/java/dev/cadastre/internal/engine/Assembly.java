@@ -1,19 +1,20 @@
 package dev.cadastre.internal.engine;
 
-import java.util.function.ToDoubleFunction;
-import java.util.List;
-import java.util.ArrayList;
-import dev.cadastre.internal.text.Folders;
-import java.util.TreeMap;
-import org.apache.iceberg.types.Types.NestedField;
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import java.util.BitSet;
-import java.util.HashMap;
-import org.apache.iceberg.Schema;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
+
+import dev.cadastre.internal.text.Folders;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.ToDoubleFunction;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** Stitches the pieces of one write into files, and checks them by reading them back. */
 final class Assembly {
@@ -31,17 +32,28 @@ final class Assembly {
   }
 
   /** Makes one file of the pieces, or several if it would exceed {@code tolerance} targets. */
-  void add(List<Path> pieces, List<@Nullable Object> division, String region, Target target, double tolerance) {
+  void add(
+      List<Path> pieces,
+      List<@Nullable Object> division,
+      String region,
+      Target target,
+      double tolerance) {
     List<Stitcher.Part> parts = new ArrayList<>();
     pieces.forEach(piece -> parts.addAll(parts(ParquetFile.open(piece))));
     if (parts.isEmpty()) {
       return;
     }
     ParquetFile model = parts.get(0).group().file();
-    Map<String, String> names = schema.columns().stream().collect(toMap(Rows::column, NestedField::name));
-    BitSet kept = model.chunksOf(model.root().children().stream().filter(column -> names.containsKey(column.name())).toList());
+    Map<String, String> names =
+        schema.columns().stream().collect(toMap(Rows::column, NestedField::name));
+    BitSet kept =
+        model.chunksOf(
+            model.root().children().stream()
+                .filter(column -> names.containsKey(column.name()))
+                .toList());
     Stitcher stitcher = new Stitcher(model, kept, name -> names.getOrDefault(name, name));
-    ToDoubleFunction<Stitcher.Part> size = part -> target.filled(part.group().bytes(), part.group().rows());
+    ToDoubleFunction<Stitcher.Part> size =
+        part -> target.filled(part.group().bytes(), part.group().rows());
     double total = parts.stream().mapToDouble(size).sum();
     double each = total / (total > tolerance ? Math.max(1, Math.round(total)) : 1);
     Map<Long, List<Stitcher.Part>> byFile = new TreeMap<>();
@@ -60,17 +72,27 @@ final class Assembly {
 
   /** The files, once their rows are known to be those scanned. The same pass counts NaNs. */
   List<WrittenFile> verify(Checksum scanned, long expectedRows) {
-    List<NestedField> floats = schema.columns().stream().filter(column -> DuckTypes.isFloating(column.type())).toList();
-    String nans = floats.stream().map(column -> ", count(*) FILTER (isnan(" + Rows.column(column) + "))").collect(joining());
+    List<NestedField> floats =
+        schema.columns().stream().filter(column -> DuckTypes.isFloating(column.type())).toList();
+    String nans =
+        floats.stream()
+            .map(column -> ", count(*) FILTER (isnan(" + Rows.column(column) + "))")
+            .collect(joining());
     List<Checksum> written = List.of();
     if (!files.isEmpty()) {
-      String rows = ParquetReader.ofOwn(schema.columns()).select(files.stream().map(WrittenFile::path).toList());
+      String rows =
+          ParquetReader.ofOwn(schema.columns())
+              .select(files.stream().map(WrittenFile::path).toList());
       written =
           duck.list(
-              "SELECT file_index, %s%s FROM (%s) GROUP BY file_index".formatted(Checksum.aggregates(schema.columns()), nans, rows),
+              "SELECT file_index, %s%s FROM (%s) GROUP BY file_index"
+                  .formatted(Checksum.aggregates(schema.columns()), nans, rows),
               row -> {
                 for (int i = 0; i < floats.size(); i++) {
-                  files.get(row.getInt(1)).nanCounts().put(floats.get(i).fieldId(), row.getLong(4 + i));
+                  files
+                      .get(row.getInt(1))
+                      .nanCounts()
+                      .put(floats.get(i).fieldId(), row.getLong(4 + i));
                 }
                 return Checksum.read(row, 2);
               });
@@ -80,7 +102,11 @@ final class Assembly {
   }
 
   private List<Stitcher.Part> parts(ParquetFile piece) {
-    List<Stitcher.Part> parts = piece.groups().stream().map(group -> new Stitcher.Part(group, new TreeMap<>())).toList();
+    List<Stitcher.Part> parts =
+        piece.groups().stream()
+            .filter(group -> group.rows() > 0)
+            .map(group -> new Stitcher.Part(group, new TreeMap<>()))
+            .toList();
     for (NestedField column : schema.columns()) {
       Double falsePositives = encoding.bloomFilters().get(column.fieldId());
       if (falsePositives != null) {

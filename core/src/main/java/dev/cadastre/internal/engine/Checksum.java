@@ -12,7 +12,6 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.duckdb.DuckDBColumnType;
 import org.duckdb.DuckDBDataChunkReader;
 import org.duckdb.DuckDBReadableVector;
-import org.duckdb.DuckDBScalarFunction;
 import org.duckdb.DuckDBWritableVector;
 
 /** A count of rows and the sum of their hashes, which no reordering changes. */
@@ -55,7 +54,7 @@ public record Checksum(long rows, long hashSum) implements Serializable {
   }
 
   /** Sums up rows as they stream past, which spares a second scan of the input. */
-  public static final class Tally implements DuckDBScalarFunction {
+  public static final class Tally implements Duck.Stateful {
     private Checksum seen = EMPTY;
 
     private Tally() {}

@@ -42,6 +42,9 @@ public final class Duck implements AutoCloseable {
     void fill(DuckDBAppender rows) throws SQLException;
   }
 
+  /** A function whose answers depend on more than its arguments. */
+  public interface Stateful extends DuckDBScalarFunction {}
+
   /** Something to undo, which needs no checked exception. */
   public interface Scope extends AutoCloseable {
     @Override
@@ -277,7 +280,7 @@ public final class Duck implements AutoCloseable {
     if (!functions.containsKey(name)) {
       try (DuckDBScalarFunctionBuilder builder = DuckDBFunctions.scalarFunction()) {
         builder.withName(name).withParameters(parameters.toArray(new DuckDBColumnType[0]));
-        if (body instanceof Checksum.Tally) {
+        if (body instanceof Stateful) {
           builder.withVolatile();
         }
         builder.withReturnType(result).withVectorizedFunction(body).register(connection);

@@ -11,6 +11,7 @@ import dev.cadastre.internal.text.Units;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntFunction;
 import org.apache.iceberg.Schema;
 
 /**
@@ -39,6 +40,17 @@ public final class FileWriter {
   }
 
   public Output write(Rows rows, Arrangement arrangement, long mostDivisions) {
+    // The rows are on the left of every join in a write, and must stay there whatever DuckDB
+    // guesses.
+    duck.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'");
+    try {
+      return arrange(rows, arrangement, mostDivisions);
+    } finally {
+      duck.tidy("RESET disabled_optimizers");
+    }
+  }
+
+  private Output arrange(Rows rows, Arrangement arrangement, long mostDivisions) {
     if (rows.count() == 0) {
       return new Output(List.of(), arrangement.layout(), Checksum.EMPTY);
     }
@@ -52,16 +64,12 @@ public final class FileWriter {
         && divisions.all().size() == 1
         && sizes.fileRows() >= Math.min(rows.count(), 8L * PLAIN_GROUP_ROWS)) {
       listener.progress("Writing " + Units.count(rows.count(), "row"), 0.2);
-      Path piece = pieces.resolve("all.parquet");
-      duck.execute(
-          "COPY (SELECT %s, %s AS seen FROM (%s)) TO %s (%s, ROW_GROUP_SIZE %s)"
-              .formatted(
-                  Rows.columns(schema.columns()),
-                  tally.observe(schema.columns()),
-                  rows.sql(),
-                  Sql.string(piece.toString()),
-                  encoding.options(schema.columns()),
-                  Math.min(PLAIN_GROUP_ROWS, 4 * sizes.blockRows())));
+      Path piece =
+          copy(
+              rows,
+              Math.min(PLAIN_GROUP_ROWS, 4 * sizes.blockRows()),
+              tally,
+              pieces.resolve("all.parquet"));
       assembly.add(List.of(piece), divisions.all().get(0).values(), "", arrangement.target(), 1);
     } else {
       Distribution distribution = new Distribution(duck, divisions, schema, arrangement, sizes);
@@ -83,6 +91,46 @@ public final class FileWriter {
     List<WrittenFile> files = assembly.verify(scanned, rows.count());
     Folders.delete(pieces);
     return new Output(files, layout, scanned);
+  }
+
+  /** Rows that are already in order, and how many of them make a row group. */
+  public record Ordered(Rows rows, long groupRows) {}
+
+  /**
+   * Writes each of several sets of rows as one file, as they come. A file's division is its set's
+   * number.
+   */
+  public List<WrittenFile> writeEach(int count, IntFunction<Ordered> sets) {
+    Assembly assembly = new Assembly(duck, schema, encoding);
+    Checksum.Tally tally = Checksum.Tally.start(duck);
+    Path piece = duck.newFolder("pieces").resolve("one.parquet");
+    long rows = 0;
+    for (int number = 0; number < count; number++) {
+      listener.progress("Rewriting " + Units.count(count, "file"), 0.2 + 0.65 * number / count);
+      Ordered set = sets.apply(number);
+      assembly.add(
+          List.of(copy(set.rows(), set.groupRows(), tally, piece)),
+          List.of((long) number),
+          "",
+          Target.UNLIMITED,
+          1);
+      rows += set.rows().count();
+    }
+    listener.progress("Checking what was written", 0.85);
+    return assembly.verify(tally.take(), rows);
+  }
+
+  private Path copy(Rows rows, long groupRows, Checksum.Tally tally, Path piece) {
+    duck.execute(
+        "COPY (SELECT %s, %s AS seen FROM (%s)) TO %s (%s, ROW_GROUP_SIZE %s)"
+            .formatted(
+                Rows.columns(schema.columns()),
+                tally.observe(schema.columns()),
+                rows.sql(),
+                Sql.string(piece.toString()),
+                encoding.options(schema.columns()),
+                groupRows));
+    return piece;
   }
 
   /** The rows in a file and in a row group, from the size of some rows written on trial. */

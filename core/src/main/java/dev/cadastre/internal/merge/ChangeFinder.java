@@ -1,44 +1,48 @@
 package dev.cadastre.internal.merge;
 
-import dev.cadastre.internal.table.Skipping;
-import java.util.Map;
-import org.apache.iceberg.types.TypeUtil;
-import dev.cadastre.internal.layout.Bounds;
-import dev.cadastre.internal.text.Sql;
-import dev.cadastre.CadastreException;
-import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.engine.Scan;
-import java.util.function.Function;
-import dev.cadastre.internal.text.SqlLexer;
-import dev.cadastre.internal.engine.DuckValues;
-import org.jspecify.annotations.Nullable;
-import dev.cadastre.internal.table.TableFile;
-import java.util.stream.Stream;
-import java.util.Locale;
-import org.apache.iceberg.MetadataColumns;
-import java.util.HashSet;
-import java.util.function.Predicate;
-import dev.cadastre.internal.engine.DuckTypes;
-import dev.cadastre.internal.table.TableWriter;
-import java.util.ArrayList;
-import dev.cadastre.internal.query.Binding;
-import org.apache.iceberg.types.Types;
-import dev.cadastre.internal.engine.Duck;
-import dev.cadastre.internal.engine.Casts;
-import java.util.Set;
-import dev.cadastre.internal.text.Token;
-import dev.cadastre.internal.engine.Rows;
-import dev.cadastre.internal.table.IcebergTable;
-import java.util.stream.IntStream;
-import java.util.List;
-import dev.cadastre.internal.engine.DuckErrors;
-import org.apache.iceberg.types.Types.NestedField;
+import static dev.cadastre.CadastreException.badInput;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
-import static dev.cadastre.CadastreException.badInput;
 
-/** Works out what a merge changes. It finds matches from the key columns, and reads whole rows only then. */
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.engine.Casts;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.DuckErrors;
+import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.engine.DuckValues;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.Scan;
+import dev.cadastre.internal.layout.Bounds;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.query.Binding;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Skipping;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.TableWriter;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.SqlLexer;
+import dev.cadastre.internal.text.Token;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Works out what a merge changes. It finds matches from the key columns, and reads whole rows only
+ * then.
+ */
 final class ChangeFinder {
   private static final String POSITION = "\"cadastre$position\"";
   private static final String SOURCE_ROW = "\"cadastre$source_row\"";
@@ -70,7 +74,9 @@ final class ChangeFinder {
       }
       Candidates candidates = Candidates.of(table, merge, source);
       List<TableFile> considered = new Skipping(table, candidates.either()).files();
-      return source == null ? withoutSource(candidates, considered) : withSource(candidates, considered);
+      return source == null
+          ? withoutSource(candidates, considered)
+          : withSource(candidates, considered);
     }
   }
 
@@ -78,32 +84,64 @@ final class ChangeFinder {
     String staged = Binding.keep(table.workspace(), query, true);
     List<Duck.Column> columns = duck.describe(staged);
     values.sourceHas(columns.stream().map(Duck.Column::name).toList());
-    String select = IntStream.range(0, columns.size()).mapToObj(i -> "x" + i + " AS " + Sql.name(columns.get(i).name())).collect(joining(", "));
-    String aliases = IntStream.range(0, columns.size()).mapToObj(i -> "x" + i).collect(joining(", "));
-    return "(SELECT %s, rowid AS %s FROM %s AS staged(%s)) AS %s".formatted(select, SOURCE_ROW, staged, aliases, Sql.name(merge.sourceAlias()));
+    String select =
+        IntStream.range(0, columns.size())
+            .mapToObj(i -> "x" + i + " AS " + Sql.name(columns.get(i).name()))
+            .collect(joining(", "));
+    String aliases =
+        IntStream.range(0, columns.size()).mapToObj(i -> "x" + i).collect(joining(", "));
+    return "(SELECT %s, rowid AS %s FROM %s AS staged(%s)) AS %s"
+        .formatted(select, SOURCE_ROW, staged, aliases, Sql.name(merge.sourceAlias()));
   }
 
   private Changes withoutSource(Candidates candidates, List<TableFile> considered) {
     String hits =
-        run("SELECT %s >> 32 AS file, count(*) AS total, count(*) FILTER (WHERE %s) AS hit FROM %s GROUP BY ALL".formatted(POSITION, "(" + merge.on() + "\n)", target(considered, mentioned(merge.on()))));
+        run(
+            "SELECT %s >> 32 AS file, count(*) AS total, count(*) FILTER (WHERE %s) AS hit FROM %s GROUP BY ALL"
+                .formatted(
+                    POSITION, "(" + merge.on() + "\n)", target(considered, mentioned(merge.on()))));
     List<TableFile> touched = new ArrayList<>();
     List<TableFile> emptied = new ArrayList<>();
     boolean deleting = merge.clauses().get(0).action() == Merge.Action.DELETE;
-    duck.forEach("SELECT file, hit = total FROM " + hits + " WHERE hit > 0 ORDER BY file", row -> (deleting && row.getBoolean(2) ? emptied : touched).add(considered.get(row.getInt(1))));
-    long emptiedRows = deleting ? duck.count("SELECT coalesce(sum(hit), 0) FROM " + hits + " WHERE hit = total") : 0;
-    String old = run("SELECT *, 0 AS %s FROM %s WHERE %s".formatted(MATCH, target(touched, needed()), merge.on()));
+    duck.forEach(
+        "SELECT file, hit = total FROM " + hits + " WHERE hit > 0 ORDER BY file",
+        row ->
+            (deleting && row.getBoolean(2) ? emptied : touched).add(considered.get(row.getInt(1))));
+    long emptiedRows =
+        deleting
+            ? duck.count("SELECT coalesce(sum(hit), 0) FROM " + hits + " WHERE hit = total")
+            : 0;
+    String old =
+        run(
+            "SELECT *, 0 AS %s FROM %s WHERE %s"
+                .formatted(MATCH, target(touched, needed()), merge.on()));
     return changes(touched, old, "", emptied, emptiedRows, considered, candidates);
   }
 
   private Changes withSource(Candidates candidates, List<TableFile> considered) {
-    String pairs = run("SELECT %s AS pos, %s AS source_row FROM %s JOIN %s ON %s".formatted(POSITION, SOURCE_ROW, target(considered, mentioned(merge.on())), source, merge.on()));
+    String pairs =
+        run(
+            "SELECT %s AS pos, %s AS source_row FROM %s JOIN %s ON %s"
+                .formatted(
+                    POSITION,
+                    SOURCE_ROW,
+                    target(considered, mentioned(merge.on())),
+                    source,
+                    merge.on()));
     boolean changesMatches = !merge.clauses(Merge.When.MATCHED).isEmpty();
-    Set<Integer> hit = new HashSet<>(changesMatches ? duck.list("SELECT DISTINCT " + Scan.FILE + " FROM " + pairs, row -> row.getInt(1)) : List.of());
+    Set<Integer> hit =
+        new HashSet<>(
+            changesMatches
+                ? duck.list("SELECT DISTINCT " + Scan.FILE + " FROM " + pairs, row -> row.getInt(1))
+                : List.of());
     Predicate<TableFile> inPartition = table.partitionTest(candidates.unmatched());
     List<TableFile> touched = new ArrayList<>();
     List<String> places = new ArrayList<>();
     for (TableFile file : considered) {
-      boolean read = hit.contains(places.size()) || (inPartition.test(file) && Bounds.mayMatch(candidates.unmatched(), file.bounds(table.schema())));
+      boolean read =
+          hit.contains(places.size())
+              || (inPartition.test(file)
+                  && Bounds.mayMatch(candidates.unmatched(), file.bounds(table.schema())));
       places.add(read ? Integer.toString(touched.size()) : "NULL");
       touched.addAll(read ? List.of(file) : List.of());
     }
@@ -112,33 +150,73 @@ final class ChangeFinder {
     }
     String renumbered =
         "(SELECT (CAST(%s AS BIGINT) << 32) + %s AS %s, min(source_row) AS %s FROM %s GROUP BY ALL)"
-            .formatted(places.isEmpty() ? "NULL" : Scan.lookUp(places, Scan.FILE), Scan.ROW, POSITION, MATCH, pairs);
-    String unmatched = merge.clauses(Merge.When.NOT_MATCHED_BY_SOURCE).stream().map(clause -> "(" + clause.condition() + "\n)").collect(joining(" OR "));
+            .formatted(
+                places.isEmpty() ? "NULL" : Scan.lookUp(places, Scan.FILE),
+                Scan.ROW,
+                POSITION,
+                MATCH,
+                pairs);
+    String unmatched =
+        merge.clauses(Merge.When.NOT_MATCHED_BY_SOURCE).stream()
+            .map(clause -> "(" + clause.condition() + "\n)")
+            .collect(joining(" OR "));
     String old =
         run(
             unmatched.isEmpty()
-                ? "SELECT * FROM %s JOIN %s USING (%s)".formatted(target(touched, needed()), renumbered, POSITION)
-                : "SELECT * FROM %s LEFT JOIN %s USING (%s) WHERE CASE WHEN %s IS NULL THEN %s ELSE %s END".formatted(target(touched, needed()), renumbered, POSITION, MATCH, unmatched, changesMatches));
+                ? "SELECT * FROM %s JOIN %s USING (%s)"
+                    .formatted(target(touched, needed()), renumbered, POSITION)
+                : "SELECT * FROM %s LEFT JOIN %s USING (%s) WHERE CASE WHEN %s IS NULL THEN %s ELSE %s END"
+                    .formatted(
+                        target(touched, needed()),
+                        renumbered,
+                        POSITION,
+                        MATCH,
+                        unmatched,
+                        changesMatches));
     return changes(touched, old, pairs, List.of(), 0, considered, candidates);
   }
 
-  private Changes changes(List<TableFile> files, String old, String pairs, List<TableFile> emptied, long emptiedRows, List<TableFile> considered, Candidates candidates) {
-    String nulls = stored.stream().map(column -> DuckValues.literal(column.type(), null) + " AS " + Rows.column(column)).collect(joining(", "));
-    List<String> changed = new ArrayList<>(List.of("SELECT 0::BIGINT AS pos, true AS deleted, false AS moved, true AS differs, " + nulls + " WHERE false"));
+  private Changes changes(
+      List<TableFile> files,
+      String old,
+      String pairs,
+      List<TableFile> emptied,
+      long emptiedRows,
+      List<TableFile> considered,
+      Candidates candidates) {
+    String nulls =
+        stored.stream()
+            .map(column -> DuckValues.literal(column.type(), null) + " AS " + Rows.column(column))
+            .collect(joining(", "));
+    List<String> changed =
+        new ArrayList<>(
+            List.of(
+                "SELECT 0::BIGINT AS pos, true AS deleted, false AS moved, true AS differs, "
+                    + nulls
+                    + " WHERE false"));
     List<String> inserted = new ArrayList<>(List.of("SELECT " + nulls + " WHERE false"));
     for (Merge.When when : Merge.When.values()) {
       String from =
           switch (when) {
-            case MATCHED -> old + " AS " + alias + (source == null ? " WHERE true" : " JOIN %s ON %s = %s WHERE true".formatted(source, MATCH, SOURCE_ROW));
+            case MATCHED ->
+                old
+                    + " AS "
+                    + alias
+                    + (source == null
+                        ? " WHERE true"
+                        : " JOIN %s ON %s = %s WHERE true".formatted(source, MATCH, SOURCE_ROW));
             case NOT_MATCHED_BY_SOURCE -> old + " AS " + alias + " WHERE " + MATCH + " IS NULL";
-            case NOT_MATCHED -> "%s WHERE %s NOT IN (SELECT source_row FROM %s)".formatted(source, SOURCE_ROW, pairs);
+            case NOT_MATCHED ->
+                "%s WHERE %s NOT IN (SELECT source_row FROM %s)"
+                    .formatted(source, SOURCE_ROW, pairs);
           };
       for (Merge.Clause clause : merge.clauses(when)) {
         String rows = " FROM " + from + " AND (" + clause.condition() + "\n)";
         switch (clause.action()) {
           case DELETE -> changed.add("SELECT " + POSITION + ", true, false, true, " + nulls + rows);
           case UPDATE -> changed.add(updated(clause, rows));
-          case INSERT -> inserted.add("SELECT " + newRow(values.of(clause, Casts::absent), "NULL") + rows);
+          case INSERT ->
+              inserted.add("SELECT " + newRow(values.of(clause, Casts::absent), "NULL") + rows);
           case NOTHING -> {}
         }
         from += " AND (" + clause.condition() + "\n) IS NOT TRUE";
@@ -146,8 +224,17 @@ final class ChangeFinder {
     }
     String all = run(Sql.unionAll(changed));
     long unchanged = duck.rowsOf("FROM " + all + " WHERE NOT differs");
-    String added = inserted.size() == 1 ? duck.keep("inserted", inserted.get(0)) : run(Sql.unionAll(inserted));
-    return new Changes(files, "(FROM " + all + " WHERE differs)", added, emptied, emptiedRows, unchanged, considered, candidates);
+    String added =
+        inserted.size() == 1 ? duck.keep("inserted", inserted.get(0)) : run(Sql.unionAll(inserted));
+    return new Changes(
+        files,
+        "(FROM " + all + " WHERE differs)",
+        added,
+        emptied,
+        emptiedRows,
+        unchanged,
+        considered,
+        candidates);
   }
 
   private String updated(Merge.Clause clause, String rows) {
@@ -155,31 +242,69 @@ final class ChangeFinder {
     Map<NestedField, String> row = values.of(clause, old);
     Set<Integer> placing = new HashSet<>(TableWriter.readableLayout(table).layout().columns());
     table.spec().fields().forEach(field -> placing.add(field.sourceId()));
-    List<NestedField> assigned = row.keySet().stream().filter(column -> !requireNonNull(row.get(column)).equals(old.apply(column))).toList();
-    Predicate<NestedField> places = column -> TypeUtil.indexById(Types.StructType.of(column)).keySet().stream().anyMatch(placing::contains);
-    String olds = assigned.stream().map(column -> ", " + old.apply(column) + " AS old" + column.fieldId()).collect(joining());
+    List<NestedField> assigned =
+        row.keySet().stream()
+            .filter(column -> !requireNonNull(row.get(column)).equals(old.apply(column)))
+            .toList();
+    Predicate<NestedField> places =
+        column ->
+            TypeUtil.indexById(Types.StructType.of(column)).keySet().stream()
+                .anyMatch(placing::contains);
+    String olds =
+        assigned.stream()
+            .map(column -> ", " + old.apply(column) + " AS old" + column.fieldId())
+            .collect(joining());
     return "SELECT pos, false, %s, %s, %s FROM (SELECT %s AS pos, %s%s%s)"
-        .formatted(differs(assigned.stream().filter(places).toList()), differs(assigned), Rows.columns(stored), POSITION, newRow(row, ROW_ID), olds, rows);
+        .formatted(
+            differs(assigned.stream().filter(places).toList()),
+            differs(assigned),
+            Rows.columns(stored),
+            POSITION,
+            newRow(row, ROW_ID),
+            olds,
+            rows);
   }
 
   /** SQL takes 0.0 and -0.0 for equal, but setting one to the other is a change. */
   private static String differs(List<NestedField> columns) {
     return columns.stream()
-        .map(column -> (TypeUtil.find(column.type(), DuckTypes::isFloating) != null ? "CAST(c%1$s AS VARCHAR) IS DISTINCT FROM CAST(old%1$s AS VARCHAR) OR " : "").concat("c%1$s IS DISTINCT FROM old%1$s").formatted(column.fieldId()))
+        .map(
+            column ->
+                (TypeUtil.find(column.type(), DuckTypes::isFloating) != null
+                        ? "CAST(c%1$s AS VARCHAR) IS DISTINCT FROM CAST(old%1$s AS VARCHAR) OR "
+                        : "")
+                    .concat("c%1$s IS DISTINCT FROM old%1$s")
+                    .formatted(column.fieldId()))
         .collect(joining(" OR ", columns.isEmpty() ? "(false" : "(", ")"));
   }
 
   /** An updated row keeps its id, and inherits the new commit's sequence number. */
   private String newRow(Map<NestedField, String> row, String rowId) {
     return stored.stream()
-        .map(column -> row.getOrDefault(column, "CAST(" + (column.equals(MetadataColumns.ROW_ID) ? rowId : "NULL") + " AS BIGINT)") + " AS " + Rows.column(column))
+        .map(
+            column ->
+                row.getOrDefault(
+                        column,
+                        "CAST("
+                            + (column.equals(MetadataColumns.ROW_ID) ? rowId : "NULL")
+                            + " AS BIGINT)")
+                    + " AS "
+                    + Rows.column(column))
         .collect(joining(", "));
   }
 
   private void refuseDoubleMatches(String pairs, List<TableFile> files, Candidates candidates) {
-    for (long position : duck.list("SELECT pos FROM " + pairs + " GROUP BY pos HAVING count(*) > 1 ORDER BY pos LIMIT 1", row -> row.getLong(1))) {
-      List<NestedField> key = candidates.keys().isEmpty() ? mentioned(merge.on()) : candidates.keys();
-      String row = "FROM (%s) WHERE pos = %s".formatted(table.scan(List.of(files.get((int) (position >> 32))), key, Filter.ALL), position & 0xFFFFFFFFL);
+    for (long position :
+        duck.list(
+            "SELECT pos FROM " + pairs + " GROUP BY pos HAVING count(*) > 1 ORDER BY pos LIMIT 1",
+            row -> row.getLong(1))) {
+      List<NestedField> key =
+          candidates.keys().isEmpty() ? mentioned(merge.on()) : candidates.keys();
+      String row =
+          "FROM (%s) WHERE pos = %s"
+              .formatted(
+                  table.scan(List.of(files.get((int) (position >> 32))), key, Filter.ALL),
+                  position & 0xFFFFFFFFL);
       throw badInput(
           "More than one source row matches the target row with %s, so the result would depend on their order. Nothing was changed. Keep one row for each key, as QUALIFY row_number() OVER (...) = 1 does."
               .formatted(describeKey(duck, key, row)));
@@ -188,20 +313,44 @@ final class ChangeFinder {
 
   /** The key of a query's first row, as in {@code id = 5}. */
   static String describeKey(Duck duck, List<NestedField> key, String query) {
-    String parts = key.stream().map(column -> Sql.string(column.name() + " = ") + " || coalesce(CAST(" + Rows.column(column) + " AS VARCHAR), 'NULL')").collect(joining(", "));
-    return duck.one("SELECT concat_ws(', ', " + parts + ") FROM (" + query + ") LIMIT 1", row -> row.getString(1));
+    String parts =
+        key.stream()
+            .map(
+                column ->
+                    Sql.string(column.name() + " = ")
+                        + " || coalesce(CAST("
+                        + Rows.column(column)
+                        + " AS VARCHAR), 'NULL')")
+            .collect(joining(", "));
+    return duck.one(
+        "SELECT concat_ws(', ', " + parts + ") FROM (" + query + ") LIMIT 1",
+        row -> row.getString(1));
   }
 
   /** An update needs whole rows; anything else only the columns that its conditions name. */
   private List<NestedField> needed() {
-    boolean updates = merge.clauses().stream().anyMatch(clause -> clause.action() == Merge.Action.UPDATE);
-    return updates ? stored : mentioned(merge.on() + merge.clauses().stream().map(clause -> "\n" + clause.condition()).collect(joining()));
+    boolean updates =
+        merge.clauses().stream().anyMatch(clause -> clause.action() == Merge.Action.UPDATE);
+    return updates
+        ? stored
+        : mentioned(
+            merge.on()
+                + merge.clauses().stream()
+                    .map(clause -> "\n" + clause.condition())
+                    .collect(joining()));
   }
 
   private List<NestedField> mentioned(String text) {
-    Set<String> words = SqlLexer.tokenize(text).stream().filter(Token::isName).map(token -> token.text().toLowerCase(Locale.ROOT)).collect(toSet());
+    Set<String> words =
+        SqlLexer.tokenize(text).stream()
+            .filter(Token::isName)
+            .map(token -> token.text().toLowerCase(Locale.ROOT))
+            .collect(toSet());
     List<NestedField> all = table.schema().columns();
-    List<NestedField> named = all.stream().filter(column -> words.contains(column.name().toLowerCase(Locale.ROOT))).toList();
+    List<NestedField> named =
+        all.stream()
+            .filter(column -> words.contains(column.name().toLowerCase(Locale.ROOT)))
+            .toList();
     // With none named, all are offered, so that an error can suggest the one that was meant.
     return named.isEmpty() ? all : named;
   }
@@ -210,19 +359,42 @@ final class ChangeFinder {
     String select =
         columns.stream()
             .filter(column -> !column.equals(MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER))
-            .map(column -> Rows.column(column) + " AS " + (column.equals(MetadataColumns.ROW_ID) ? ROW_ID : Sql.name(column.name())))
+            .map(
+                column ->
+                    Rows.column(column)
+                        + " AS "
+                        + (column.equals(MetadataColumns.ROW_ID)
+                            ? ROW_ID
+                            : Sql.name(column.name())))
             .collect(joining(", "));
-    return duck.view("target", "SELECT %s, pos AS %s FROM (%s)".formatted(select, POSITION, table.scan(files, columns, Filter.ALL))) + " AS " + alias;
+    return duck.view(
+            "target",
+            "SELECT %s, pos AS %s FROM (%s)"
+                .formatted(select, POSITION, table.scanToJoin(files, columns, Filter.ALL)))
+        + " AS "
+        + alias;
   }
 
   /** Users' expressions may hold subqueries on other tables, which then have to be bound. */
   private String run(String query) {
     Stream<String> texts =
-        Stream.concat(Stream.of(merge.on()), merge.clauses().stream().flatMap(clause -> Stream.concat(Stream.of(clause.condition()), clause.assignments().stream().map(Merge.Assignment::expression))));
+        Stream.concat(
+            Stream.of(merge.on()),
+            merge.clauses().stream()
+                .flatMap(
+                    clause ->
+                        Stream.concat(
+                            Stream.of(clause.condition()),
+                            clause.assignments().stream().map(Merge.Assignment::expression))));
     try {
-      return texts.anyMatch(text -> text.matches("(?is).*\\bfrom\\b(?<!distinct from).*")) ? Binding.keep(table.workspace(), query, false) : duck.keep("merge", query);
+      return texts.anyMatch(text -> text.matches("(?is).*\\bfrom\\b(?<!distinct from).*"))
+          ? Binding.keep(table.workspace(), query, false)
+          : duck.keep("merge", query);
     } catch (CadastreException e) {
-      throw new CadastreException(e.kind(), DuckErrors.withoutExcerpt(e).replaceAll("(, )?\"[^\"]*cadastre\\$\\w+\"", ""), e);
+      throw new CadastreException(
+          e.kind(),
+          DuckErrors.withoutExcerpt(e).replaceAll("(, )?\"[^\"]*cadastre\\$\\w+\"", ""),
+          e);
     }
   }
 }

@@ -51,17 +51,7 @@ final class MergeWriter {
     String columns = Rows.columns(schema.columns());
     try {
       if (!plan.rewritten().isEmpty()) {
-        Rows old = table.rows(plan.rewritten(), schema.columns());
-        String own = duck.keep("own", changesIn(plan.rewritten()));
-        String rows =
-            "SELECT %1$s, pos FROM (%2$s) ANTI JOIN %3$s USING (pos) UNION ALL SELECT %1$s, pos FROM %3$s WHERE NOT deleted AND NOT moved"
-                .formatted(columns, old.sql(), own);
-        data.addAll(
-            writer.replace(
-                plan.rewritten(),
-                new Rows(
-                    rows, old.count() - duck.rowsOf("FROM " + own + " WHERE deleted OR moved")),
-                schema));
+        rewrite(writer, plan.rewritten());
       }
       if (!plan.masked().isEmpty()) {
         deletes.addAll(
@@ -80,6 +70,31 @@ final class MergeWriter {
       table.storage().discard(locations());
       throw e;
     }
+  }
+
+  private void rewrite(TableWriter writer, List<TableFile> files) {
+    String own = duck.keep("own", changesIn(files));
+    long most =
+        duck.count(
+            "SELECT max(n) FROM (SELECT count(*) AS n FROM "
+                + own
+                + " GROUP BY "
+                + Scan.FILE
+                + ")");
+    if (most <= Patcher.MOST_CHANGES
+        && files.stream().allMatch(file -> file.deletes().isEmpty() && writer.keepsOrder(file))) {
+      data.addAll(writer.replaceInOrder(files, new Patcher(table, files, own)::rows, schema));
+      return;
+    }
+    Rows old = table.rows(files, schema.columns());
+    String rows =
+        "SELECT %1$s, pos FROM (%2$s) ANTI JOIN %3$s USING (pos) UNION ALL SELECT %1$s, pos FROM %3$s WHERE NOT deleted AND NOT moved"
+            .formatted(Rows.columns(schema.columns()), old.sql(), own);
+    data.addAll(
+        writer.replace(
+            files,
+            new Rows(rows, old.count() - duck.rowsOf("FROM " + own + " WHERE deleted OR moved")),
+            schema));
   }
 
   List<String> locations() {

@@ -1,35 +1,36 @@
 package dev.cadastre.internal.merge;
 
-import dev.cadastre.internal.table.Skipping;
-import java.util.Map;
-import org.apache.iceberg.DeleteFile;
-import dev.cadastre.internal.text.TokenCursor;
-import dev.cadastre.internal.text.Sql;
-import dev.cadastre.CadastreException;
-import java.util.Collection;
-import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.TableFile;
-import org.apache.iceberg.ContentFile;
-import org.apache.iceberg.FileContent;
-import dev.cadastre.internal.table.Columns;
-import dev.cadastre.internal.table.Workspace;
-import dev.cadastre.internal.load.Input;
-import dev.cadastre.LoadOptions;
-import dev.cadastre.internal.workload.ScanFilter;
-import java.util.TreeMap;
-import dev.cadastre.EraseOptions;
-import java.util.ArrayList;
-import org.apache.iceberg.types.Types.NestedField;
-import dev.cadastre.internal.table.Deletes;
-import org.apache.iceberg.DataFile;
-import dev.cadastre.internal.table.IcebergTable;
-import java.util.List;
-import dev.cadastre.internal.engine.DuckErrors;
-import dev.cadastre.internal.engine.Rows;
-import dev.cadastre.internal.workload.Plan;
+import static dev.cadastre.CadastreException.badInput;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
-import static dev.cadastre.CadastreException.badInput;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.EraseOptions;
+import dev.cadastre.LoadOptions;
+import dev.cadastre.internal.engine.DuckErrors;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.load.Input;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.Deletes;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Skipping;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.TokenCursor;
+import dev.cadastre.internal.workload.Plan;
+import dev.cadastre.internal.workload.ScanFilter;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.types.Types.NestedField;
 
 /** The rows that an erasure is about, and how to find the files that physically hold any. */
 record Subjects(Merge merge, Filter filter) {
@@ -41,29 +42,62 @@ record Subjects(Merge merge, Filter filter) {
       TokenCursor in = new TokenCursor(options.where().get());
       String where = in.textUntil("a condition");
       in.expectEnd();
-      if (where.matches("(?is).*\\b(select|now|current_date|current_timestamp|today|random)\\b.*")) {
-        throw badInput("An erasure is checked afterwards, so its condition cannot hold a subquery or the time. Use fixed values, or --keys.");
+      if (where.matches(
+          "(?is).*\\b(select|now|current_date|current_timestamp|today|random)\\b.*")) {
+        throw badInput(
+            "An erasure is checked afterwards, so its condition cannot hold a subquery or the time. Use fixed values, or --keys.");
       }
-      Filter filter = Plan.ofCondition(workspace, table.schema(), alias, where).map(ScanFilter::filter).orElse(Filter.ALL);
+      Filter filter =
+          Plan.ofCondition(workspace, table.schema(), alias, where)
+              .map(ScanFilter::filter)
+              .orElse(Filter.ALL);
       return new Subjects(new Merge("erase", alias, null, "", where, delete), filter);
     }
-    Input input = Input.read(workspace, List.of(options.keys().orElseThrow()), table.schema().columns(), new LoadOptions());
+    Input input =
+        Input.read(
+            workspace,
+            List.of(options.keys().orElseThrow()),
+            table.schema().columns(),
+            new LoadOptions());
     if (!input.extra().isEmpty()) {
       Columns.find(table.schema(), input.extra().get(0).name());
     }
     List<NestedField> key = table.schema().columns().stream().filter(input::has).toList();
-    String keys = workspace.duck().keep("keys", "SELECT DISTINCT " + Rows.columns(key) + " FROM (" + input.as(key).sql() + ")");
-    String on = key.stream().map(column -> Sql.name(alias) + "." + Sql.name(column.name()) + " = \"cadastre$keys\"." + Rows.column(column)).collect(joining(" AND "));
-    return new Subjects(new Merge("erase", alias, "FROM " + keys, "cadastre$keys", on, delete), KeyFilter.of(workspace.duck(), key, keys));
+    String keys =
+        workspace
+            .duck()
+            .keep(
+                "keys",
+                "SELECT DISTINCT " + Rows.columns(key) + " FROM (" + input.as(key).sql() + ")");
+    String on =
+        key.stream()
+            .map(
+                column ->
+                    Sql.name(alias)
+                        + "."
+                        + Sql.name(column.name())
+                        + " = \"cadastre$keys\"."
+                        + Rows.column(column))
+            .collect(joining(" AND "));
+    return new Subjects(
+        new Merge("erase", alias, "FROM " + keys, "cadastre$keys", on, delete),
+        KeyFilter.of(workspace.duck(), key, keys));
   }
 
-  /** For each of the files that holds such rows, masked or not, how many. Equality deletes may hold whole rows. */
+  /**
+   * For each of the files that holds such rows, masked or not, how many. Equality deletes may hold
+   * whole rows.
+   */
   Map<String, Long> holders(IcebergTable table, Collection<ContentFile<?>> files) {
     List<TableFile> data = new ArrayList<>();
     List<DeleteFile> equalities = new ArrayList<>();
     for (ContentFile<?> file : files) {
       if (file.content() == FileContent.DATA) {
-        data.add(new TableFile((DataFile) file, requireNonNull(table.iceberg().specs().get(file.specId())), List.of()));
+        data.add(
+            new TableFile(
+                (DataFile) file,
+                requireNonNull(table.iceberg().specs().get(file.specId())),
+                List.of()));
       } else if (file.content() == FileContent.EQUALITY_DELETES) {
         equalities.add((DeleteFile) file);
       }
@@ -71,17 +105,39 @@ record Subjects(Merge merge, Filter filter) {
     Skipping skipping = new Skipping(table, filter);
     List<TableFile> candidates = skipping.afterBounds(skipping.afterPartitions(data));
     Map<String, Long> holders = new TreeMap<>();
-    count(table, table.scan(candidates, table.schema().columns(), Filter.ALL), candidates.stream().map(TableFile::location).toList(), holders);
-    count(table, new Deletes(table, List.of()).scan(table.schema().columns(), equalities), equalities.stream().map(DeleteFile::location).toList(), holders);
+    count(
+        table,
+        table.scanToJoin(candidates, table.schema().columns(), Filter.ALL),
+        candidates.stream().map(TableFile::location).toList(),
+        holders);
+    count(
+        table,
+        new Deletes(table, List.of()).scan(table.schema().columns(), equalities),
+        equalities.stream().map(DeleteFile::location).toList(),
+        holders);
     return holders;
   }
 
-  private void count(IcebergTable table, String scan, List<String> locations, Map<String, Long> holders) {
-    String rows = "(SELECT %s, pos AS \"cadastre$pos\" FROM (%s)) AS %s".formatted(Rows.named(table.schema().columns()), scan, Sql.name(merge.alias()));
-    String test = merge.source() == null ? " WHERE " : " SEMI JOIN (" + merge.source() + ") AS " + Sql.name(merge.sourceAlias()) + " ON ";
+  private void count(
+      IcebergTable table, String scan, List<String> locations, Map<String, Long> holders) {
+    String rows =
+        "(SELECT %s, pos AS \"cadastre$pos\" FROM (%s)) AS %s"
+            .formatted(Rows.named(table.schema().columns()), scan, Sql.name(merge.alias()));
+    String test =
+        merge.source() == null
+            ? " WHERE "
+            : " SEMI JOIN (" + merge.source() + ") AS " + Sql.name(merge.sourceAlias()) + " ON ";
     try {
-      table.workspace().duck().forEach(
-          "SELECT \"cadastre$pos\" >> 32, count(*) FROM " + rows + test + merge.on() + "\nGROUP BY ALL", row -> holders.put(locations.get(row.getInt(1)), row.getLong(2)));
+      table
+          .workspace()
+          .duck()
+          .forEach(
+              "SELECT \"cadastre$pos\" >> 32, count(*) FROM "
+                  + rows
+                  + test
+                  + merge.on()
+                  + "\nGROUP BY ALL",
+              row -> holders.put(locations.get(row.getInt(1)), row.getLong(2)));
     } catch (CadastreException e) {
       throw new CadastreException(e.kind(), DuckErrors.withoutExcerpt(e), e);
     }

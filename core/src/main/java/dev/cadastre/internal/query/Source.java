@@ -1,25 +1,26 @@
 package dev.cadastre.internal.query;
 
-import dev.cadastre.internal.table.Columns;
-import java.util.Set;
-import org.apache.iceberg.types.Types.NestedField;
-import dev.cadastre.internal.workload.ScanFilter;
-import dev.cadastre.internal.engine.Rows;
-import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.text.Sql;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.IntStream;
-import dev.cadastre.internal.engine.DuckValues;
-import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.workload.Plan;
-import dev.cadastre.internal.table.Skipping;
-import dev.cadastre.internal.table.Locations;
-import dev.cadastre.internal.text.Tokens;
-import dev.cadastre.internal.table.LakeTable;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
+
+import dev.cadastre.internal.engine.DuckValues;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.Locations;
+import dev.cadastre.internal.table.Skipping;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.Tokens;
+import dev.cadastre.internal.workload.Plan;
+import dev.cadastre.internal.workload.ScanFilter;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** One table as a query reads it: at one version, and perhaps only one bucket's sample of it. */
 final class Source {
@@ -27,6 +28,7 @@ final class Source {
   private final List<String> path;
   private final @Nullable BucketSample sample;
   private boolean certain;
+  private boolean joined;
   private @Nullable ScanFilter wanted;
   private @Nullable List<TableFile> files;
 
@@ -56,11 +58,22 @@ final class Source {
   /** Takes from the plan what the query wants of this table. */
   void read(Plan plan, boolean pruning) {
     Set<Integer> all = table.schema().columns().stream().map(NestedField::fieldId).collect(toSet());
+    joined = plan.error().isPresent() || plan.mentions("_JOIN\"");
     if (!pruning || plan.error().isPresent()) {
-      wanted = new ScanFilter(Filter.ALL, all, List.of(pruning ? "the query's plan could not be inspected" : "cadastre.pruning is off"));
+      wanted =
+          new ScanFilter(
+              Filter.ALL,
+              all,
+              List.of(
+                  pruning ? "the query's plan could not be inspected" : "cadastre.pruning is off"));
       return;
     }
-    wanted = plan.scans(other -> IntStream.range(0, 3).allMatch(i -> other.get(i).equalsIgnoreCase(path.get(i))), table.schema()).orElse(null);
+    wanted =
+        plan.scans(
+                other ->
+                    IntStream.range(0, 3).allMatch(i -> other.get(i).equalsIgnoreCase(path.get(i))),
+                table.schema())
+            .orElse(null);
     if (wanted == null && (certain || plan.hasEmptyPart())) {
       wanted = new ScanFilter(plan.hasEmptyPart() ? Filter.NONE : Filter.ALL, all, List.of());
     }
@@ -95,10 +108,25 @@ final class Source {
     List<NestedField> all = table.schema().columns();
     // Only remote columns cost anything to offer.
     boolean local = some.stream().allMatch(file -> Locations.isLocal(file.location()));
-    List<NestedField> read = local || sample != null ? all : Columns.among(table.schema(), wanted().columns());
+    List<NestedField> read =
+        local || sample != null ? all : Columns.among(table.schema(), wanted().columns());
     String select =
-        all.stream().map(column -> (read.contains(column) ? Rows.column(column) : DuckValues.literal(column.type(), null)) + " AS " + Sql.name(column.name())).collect(joining(", "));
+        all.stream()
+            .map(
+                column ->
+                    (read.contains(column)
+                            ? Rows.column(column)
+                            : DuckValues.literal(column.type(), null))
+                        + " AS "
+                        + Sql.name(column.name()))
+            .collect(joining(", "));
+    List<NestedField> columns = read.isEmpty() ? all.subList(0, 1) : read;
     return "SELECT %s FROM (%s)%s"
-        .formatted(select, table.scan(some, read.isEmpty() ? all.subList(0, 1) : read, wanted().filter()), sample == null ? "" : " WHERE " + sample.condition());
+        .formatted(
+            select,
+            joined
+                ? table.scanToJoin(some, columns, wanted().filter())
+                : table.scan(some, columns, wanted().filter()),
+            sample == null ? "" : " WHERE " + sample.condition());
   }
 }

@@ -1,35 +1,39 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.FileFormat;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import dev.cadastre.internal.engine.ParquetReader;
-import dev.cadastre.internal.engine.Checksum;
-import java.util.function.Function;
-import java.util.Optional;
-import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.PartitionField;
-import org.apache.iceberg.ContentFile;
-import java.util.LinkedHashMap;
-import java.util.HashMap;
-import dev.cadastre.internal.engine.Duck;
-import org.apache.iceberg.types.Type;
-import java.util.List;
-import java.util.Map;
-import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.engine.FileColumn;
-import org.apache.iceberg.MetadataColumns;
-import java.nio.file.Files;
-import dev.cadastre.internal.engine.Scan;
-import dev.cadastre.internal.engine.ParquetFile;
-import dev.cadastre.internal.engine.Rows;
-import dev.cadastre.internal.engine.DuckValues;
-import static java.util.stream.Collectors.joining;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
+import static java.util.stream.Collectors.joining;
 
-/** Reads some files of an Iceberg table: fetched if remote, completed from metadata, less their deletes. */
+import dev.cadastre.internal.engine.Checksum;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.DuckValues;
+import dev.cadastre.internal.engine.FileColumn;
+import dev.cadastre.internal.engine.ParquetFile;
+import dev.cadastre.internal.engine.ParquetReader;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.Scan;
+import dev.cadastre.internal.layout.Filter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads some files of an Iceberg table: fetched if remote, completed from metadata, less their
+ * deletes.
+ */
 final class IcebergScan {
   private static final int ROW_ID = MetadataColumns.ROW_ID.fieldId();
   private static final int LAST_UPDATED = MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER.fieldId();
@@ -56,15 +60,24 @@ final class IcebergScan {
     if (file.keyMetadata() != null) {
       throw badInput(file.location() + " is encrypted, which is not supported.");
     } else if (file.format() != FileFormat.PARQUET && file.format() != FileFormat.PUFFIN) {
-      throw badInput(file.location() + " is an " + file.format() + " file, and only Parquet is supported. Rewrite the table as Parquet with the engine that wrote it.");
+      throw badInput(
+          file.location()
+              + " is an "
+              + file.format()
+              + " file, and only Parquet is supported. Rewrite the table as Parquet with the engine that wrote it.");
     }
   }
 
   private void checkPresent(TableFile file) {
     Path path = Locations.path(file.location());
     if (path.toFile().length() != file.bytes()) {
-      String state = Files.exists(path) ? "damaged: it does not have the size that the table recorded" : "missing";
-      throw failure("The data file %s of table '%s' is %s. Restore it from a copy.".formatted(path, table.name(), state));
+      String state =
+          Files.exists(path)
+              ? "damaged: it does not have the size that the table recorded"
+              : "missing";
+      throw failure(
+          "The data file %s of table '%s' is %s. Restore it from a copy."
+              .formatted(path, table.name(), state));
     }
   }
 
@@ -86,7 +99,16 @@ final class IcebergScan {
 
   private String live(String stored, List<NestedField> columns) {
     String select = columns.stream().map(this::value).collect(joining(", "));
-    return "SELECT " + select + ", pos FROM (" + stored + ") data" + deletes.joins();
+    String data =
+        deletes.isEmpty() ? stored : Scan.sized(stored, withKeys(columns), TableFile.rows(files));
+    return "SELECT " + select + ", pos FROM (" + data + ") data" + deletes.joins();
+  }
+
+  private List<NestedField> withKeys(List<NestedField> wanted) {
+    Map<Integer, NestedField> byId = new LinkedHashMap<>();
+    Stream.concat(wanted.stream(), deletes.keyColumns().stream())
+        .forEach(column -> byId.putIfAbsent(column.fieldId(), column));
+    return List.copyOf(byId.values());
   }
 
   /** Row lineage is stored only once a row has been rewritten; until then it is its file's. */
@@ -96,23 +118,37 @@ final class IcebergScan {
       return name;
     }
     Function<TableFile, @Nullable Long> inherited =
-        file -> file.data().firstRowId() == null || column.fieldId() == ROW_ID ? file.data().firstRowId() : file.data().dataSequenceNumber();
-    List<String> literals = files.stream().map(file -> DuckValues.literal(column.type(), inherited.apply(file))).toList();
-    return "coalesce(%1$s, CAST(%2$s AS BIGINT)%3$s) AS %1$s".formatted(name, Scan.lookUp(literals, Scan.FILE), column.fieldId() == ROW_ID ? " + " + Scan.ROW : "");
+        file ->
+            file.data().firstRowId() == null || column.fieldId() == ROW_ID
+                ? file.data().firstRowId()
+                : file.data().dataSequenceNumber();
+    List<String> literals =
+        files.stream()
+            .map(file -> DuckValues.literal(column.type(), inherited.apply(file)))
+            .toList();
+    return "coalesce(%1$s, CAST(%2$s AS BIGINT)%3$s) AS %1$s"
+        .formatted(
+            name,
+            Scan.lookUp(literals, Scan.FILE),
+            column.fieldId() == ROW_ID ? " + " + Scan.ROW : "");
   }
 
   private String stored(List<NestedField> wanted, Filter filter) {
-    Map<Integer, NestedField> byId = new LinkedHashMap<>();
-    Stream.concat(wanted.stream(), deletes.keyColumns().stream()).forEach(column -> byId.putIfAbsent(column.fieldId(), column));
-    List<NestedField> columns = List.copyOf(byId.values());
+    List<NestedField> columns = withKeys(wanted);
     for (NestedField column : columns) {
       if (column.type().typeId() == Type.TypeID.UNKNOWN) {
-        throw badInput("Column '" + column.name() + "' has the type unknown, which is not supported.");
+        throw badInput(
+            "Column '" + column.name() + "' has the type unknown, which is not supported.");
       }
     }
     ParquetReader own = ParquetReader.ofOwn(columns);
-    if (files.stream().allMatch(file -> Locations.isLocal(file.location()) && file.placement().isPresent())) {
-      return Scan.sql(columns, files.stream().map(file -> new Scan.File(Locations.path(file.location()), own, Map.of())).toList());
+    if (files.stream()
+        .allMatch(file -> Locations.isLocal(file.location()) && file.placement().isPresent())) {
+      return Scan.sql(
+          columns,
+          files.stream()
+              .map(file -> new Scan.File(Locations.path(file.location()), own, Map.of()))
+              .toList());
     }
     Path folder = duck.newFolder("fetched");
     List<Scan.File> readable =
@@ -121,22 +157,34 @@ final class IcebergScan {
             file -> {
               duck.checkCancelled();
               Path local = local(file, columns, filter, folder);
-              return file.placement().isPresent() ? new Scan.File(local, own, Map.of()) : foreign(file, local, columns);
+              return file.placement().isPresent()
+                  ? new Scan.File(local, own, Map.of())
+                  : foreign(file, local, columns);
             });
     table.workspace().cache().trim();
     return Scan.sql(columns, readable);
   }
 
   private Path local(TableFile file, List<NestedField> columns, Filter filter, Path folder) {
-    // Position deletes count rows from the file's start, so no row group may be left out under them.
+    // Position deletes count rows from the file's start, so no row group may be left out under
+    // them.
     boolean allRows = filter.equals(Filter.ALL) || !file.deletes().isEmpty();
-    if (Locations.isLocal(file.location()) || (filter.equals(Filter.ALL) && columns.containsAll(table.schema().columns()))) {
+    if (Locations.isLocal(file.location())
+        || (filter.equals(Filter.ALL) && columns.containsAll(table.schema().columns()))) {
       return table.storage().whole(file.location(), file.bytes(), folder);
     }
     ParquetFile footer = table.footer(file).orElseThrow();
-    List<FileColumn> needed = columns.stream().flatMap(column -> footer.column(column, table.names()).stream()).toList();
-    List<ParquetFile.Group> groups = allRows ? footer.groups() : new Skipping(table, filter).groups(file, footer, true);
-    return table.storage().part(footer, groups, footer.chunksOf(needed.isEmpty() ? footer.root().children().subList(0, 1) : needed), folder);
+    List<FileColumn> needed =
+        columns.stream().flatMap(column -> footer.column(column, table.names()).stream()).toList();
+    List<ParquetFile.Group> groups =
+        allRows ? footer.groups() : new Skipping(table, filter).groups(file, footer, true);
+    return table
+        .storage()
+        .part(
+            footer,
+            groups,
+            footer.chunksOf(needed.isEmpty() ? footer.root().children().subList(0, 1) : needed),
+            folder);
   }
 
   /** Another writer's file may lack field ids, and the columns that its partition gives. */
@@ -146,7 +194,9 @@ final class IcebergScan {
     List<PartitionField> fields = file.spec().fields();
     for (int i = 0; i < fields.size(); i++) {
       NestedField source = table.schema().findField(fields.get(i).sourceId());
-      if (fields.get(i).transform().isIdentity() && source != null && footer.column(source, table.names()).isEmpty()) {
+      if (fields.get(i).transform().isIdentity()
+          && source != null
+          && footer.column(source, table.names()).isEmpty()) {
         constants.put(source.fieldId(), Optional.ofNullable(file.partition().values().get(i)));
       }
     }

@@ -1,18 +1,21 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.mapping.NameMapping;
+import dev.cadastre.internal.engine.ParquetFile;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.Scan;
+import dev.cadastre.internal.layout.Filter;
 import java.util.List;
 import java.util.Map;
-import dev.cadastre.internal.engine.Rows;
 import java.util.Optional;
 import java.util.function.Predicate;
-import dev.cadastre.internal.layout.Filter;
-import org.apache.iceberg.types.Types.NestedField;
-import dev.cadastre.internal.engine.ParquetFile;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.types.Types.NestedField;
 
-/** A table of any kind, at one moment. Planners see only its files, row counts, bounds and deletes. */
+/**
+ * A table of any kind, at one moment. Planners see only its files, row counts, bounds and deletes.
+ */
 public interface LakeTable {
   TableName name();
 
@@ -47,6 +50,14 @@ public interface LakeTable {
 
   /** SQL for a row's bucket, out of {@code count}, under this kind of table's hash. */
   String bucketSql(List<NestedField> key, int count);
+
+  /** The same as {@link #scan}, for rows that will be joined. Hive's row counts are a guess. */
+  default String scanToJoin(List<TableFile> files, List<NestedField> columns, Filter filter) {
+    return Scan.sized(
+        scan(files, columns, filter),
+        columns,
+        this instanceof HiveTable ? TableFile.bytes(files) / 32 : TableFile.rows(files));
+  }
 
   default List<TableFile> files() {
     return files(Filter.ALL);

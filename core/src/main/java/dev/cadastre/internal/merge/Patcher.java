@@ -1,0 +1,103 @@
+package dev.cadastre.internal.merge;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.Scan;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.TableFile;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.types.Types.NestedField;
+import org.duckdb.DuckDBColumnType;
+import org.duckdb.DuckDBDataChunkReader;
+import org.duckdb.DuckDBReadableVector;
+import org.duckdb.DuckDBWritableVector;
+
+/**
+ * Applies a few changes to a file's rows as they stream past. A join would lose the rows' order,
+ * and sorting them again would cost more than the rest of the rewrite.
+ */
+final class Patcher {
+  /** The changes of one file become constants of its query, so there must not be too many. */
+  static final int MOST_CHANGES = 5000;
+
+  private static final String FUNCTION = "cadastre_change_of";
+  private static final String VARIABLE = "cadastre_changes";
+
+  private final IcebergTable table;
+  private final List<TableFile> files;
+  private final String changes;
+  private final Duck duck;
+  private final Slots slots;
+
+  /** {@code changes} is a table of changed rows whose positions point into {@code files}. */
+  Patcher(IcebergTable table, List<TableFile> files, String changes) {
+    this.table = table;
+    this.files = files;
+    this.changes = changes;
+    this.duck = table.workspace().duck();
+    this.slots =
+        (Slots)
+            duck.function(
+                FUNCTION, List.of(DuckDBColumnType.BIGINT), DuckDBColumnType.BIGINT, new Slots());
+  }
+
+  /** One file's rows with their changes. The query is good until the next call. */
+  Rows rows(int place) {
+    List<NestedField> columns = table.rewriteSchema().columns();
+    String own = " FROM " + changes + " WHERE " + Scan.FILE + " = " + place;
+    List<long[]> found =
+        duck.list(
+            "SELECT " + Scan.ROW + ", CAST(deleted OR moved AS INTEGER)" + own + " ORDER BY pos",
+            row -> new long[] {row.getLong(1), row.getLong(2)});
+    slots.set(found);
+    duck.execute(
+        "SET VARIABLE %s = (SELECT list(struct_pack(%s) ORDER BY pos)%s)"
+            .formatted(VARIABLE, Rows.columns(columns), own));
+    String select =
+        columns.stream()
+            .map(Rows::column)
+            .map(
+                column ->
+                    "CASE WHEN slot = 0 THEN %1$s ELSE getvariable('%2$s')[slot].%1$s END AS %1$s"
+                        .formatted(column, VARIABLE))
+            .collect(joining(", "));
+    Rows old = table.rows(List.of(files.get(place)), columns);
+    long gone = found.stream().mapToLong(change -> change[1]).sum();
+    return new Rows(
+        "SELECT %s FROM (SELECT *, %s(pos) AS slot FROM (%s))%s"
+            .formatted(select, FUNCTION, old.sql(), gone == 0 ? "" : " WHERE slot >= 0"),
+        old.count() - gone);
+  }
+
+  /** Gives a row's change, counting from 1; 0 if it has none, and -1 if it leaves the file. */
+  private static final class Slots implements Duck.Stateful {
+    private volatile Map<Long, Long> byRow = Map.of();
+    private volatile BitSet changed = new BitSet();
+
+    void set(List<long[]> changes) {
+      Map<Long, Long> slots = new HashMap<>();
+      BitSet rows = new BitSet();
+      for (long[] change : changes) {
+        slots.put(change[0], change[1] == 1 ? -1 : slots.size() + 1L);
+        rows.set(Math.toIntExact(change[0]));
+      }
+      byRow = slots;
+      changed = rows;
+    }
+
+    @Override
+    public void apply(DuckDBDataChunkReader input, DuckDBWritableVector output) {
+      DuckDBReadableVector positions = input.vector(0);
+      BitSet rows = changed;
+      for (long i = 0; i < input.rowCount(); i++) {
+        long row = positions.getLong(i);
+        output.setLong(i, rows.get(Math.toIntExact(row)) ? byRow.getOrDefault(row, 0L) : 0);
+      }
+    }
+  }
+}
