@@ -267,4 +267,15 @@ class SqlTest extends OnLake {
         "SELECT CASE WHEN i = 300000 THEN error('later') END FROM range(400000) r(i) WHERE i % 100 = 0",
         "later");
   }
+
+  @Test
+  void fixedValuesAreStoredAsSuchAtAnyDepth() {
+    lake.run(
+        "CREATE TABLE t (rare FIXED(2), many FIXED(16), l ARRAY<FIXED(1)>); INSERT INTO t SELECT nullif('a' || i % 3, 'a0')::BLOB, unhex(md5(i::VARCHAR)), [(i % 7)::VARCHAR::BLOB, NULL] FROM range(3000) r(i)");
+    assertThat(
+            lake.rows("SELECT DISTINCT type FROM parquet_metadata('%s')", lake.files("t").get(0)))
+        .containsExactly("FIXED_LEN_BYTE_ARRAY");
+    assertThat(lake.rows("SELECT rare, l[1] FROM t WHERE many = unhex(md5('1'))"))
+        .containsExactly("6131 31");
+  }
 }

@@ -46,7 +46,7 @@ class SparkEngineTest extends OnLake {
     lake.run(
         "CREATE TABLE t PARTITIONED BY (flag) TBLPROPERTIES ('format-version' = '3', 'write.delete.mode' = 'merge-on-read') AS SELECT "
             + EVERY_TYPE
-            + " FROM range(60) r(i); DELETE FROM t WHERE id = 4");
+            + " FROM range(60) r(i); DELETE FROM t WHERE id IN (0, 3, 6)");
     SharedSpark spark = SharedSpark.on(lake.warehouse);
     List<String> rows = lake.rows("FROM t ORDER BY id");
     List<List<Object>> lineage = spark.sql("SELECT id, _row_id FROM t ORDER BY id");

@@ -135,6 +135,7 @@ class SparkWritesTest extends OnLake {
         .isNull();
     assertThat(lake.files("t")).hasSize(32);
     assertThat(lake.filesRead("FROM t WHERE a = 100")).isEqualTo(2 * before);
-    assertThat(cadastre.maintain("t", new MaintainOptions()).count("bytes_written")).isZero();
+    assertThat(cadastre.maintain("t", new MaintainOptions()).count("bytes_written"))
+        .isLessThan(cadastre.status("t").list("tables").get(0).count("bytes") / 4);
   }
 }

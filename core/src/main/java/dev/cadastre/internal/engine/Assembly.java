@@ -39,6 +39,9 @@ final class Assembly {
       Target target,
       double tolerance) {
     List<Stitcher.Part> parts = new ArrayList<>();
+    if (FixedLength.isNeeded(schema)) {
+      pieces.forEach(piece -> FixedLength.convert(piece, schema));
+    }
     pieces.forEach(piece -> parts.addAll(parts(ParquetFile.open(piece))));
     if (parts.isEmpty()) {
       return;

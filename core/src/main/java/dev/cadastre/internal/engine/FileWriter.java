@@ -35,7 +35,8 @@ public final class FileWriter {
   public FileWriter(Duck duck, Schema schema, Encoding encoding, Listener listener) {
     this.duck = duck;
     this.schema = schema;
-    this.encoding = encoding;
+    this.encoding =
+        FixedLength.isNeeded(schema) ? new Encoding("gzip", encoding.bloomFilters()) : encoding;
     this.listener = listener;
   }
 

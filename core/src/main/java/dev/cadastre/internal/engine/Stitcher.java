@@ -1,27 +1,28 @@
 package dev.cadastre.internal.engine;
 
-import java.util.Iterator;
-import java.util.List;
-import org.apache.parquet.format.Util;
-import java.util.function.UnaryOperator;
-import org.apache.parquet.format.RowGroup;
-import java.util.ArrayList;
-import org.apache.parquet.format.ColumnChunk;
-import java.nio.channels.FileChannel;
-import org.apache.parquet.format.FileMetaData;
-import java.nio.channels.Channels;
-import java.nio.file.Path;
+import static dev.cadastre.CadastreException.failure;
+
 import java.io.ByteArrayOutputStream;
-import org.apache.parquet.format.SchemaElement;
-import java.util.Map;
+import java.io.IOException;
 import java.io.OutputStream;
-import org.apache.parquet.format.ColumnMetaData;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
 import java.util.BitSet;
-import java.io.IOException;
-import static dev.cadastre.CadastreException.failure;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.apache.parquet.format.ColumnChunk;
+import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
+import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.Util;
 
 /** Makes one Parquet file from row groups of others, copying their pages without decoding them. */
 public final class Stitcher {
@@ -45,7 +46,8 @@ public final class Stitcher {
   }
 
   public ParquetFile write(List<Part> parts, Path file) {
-    try (FileChannel channel = FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+    try (FileChannel channel =
+        FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
       OutputStream out = Channels.newOutputStream(channel);
       out.write(ParquetFile.MAGIC);
       List<RowGroup> groups = new ArrayList<>();
@@ -54,41 +56,57 @@ public final class Stitcher {
       }
       for (int i = 0; i < parts.size(); i++) {
         for (Map.Entry<Integer, byte[]> filter : parts.get(i).bloomFilters().entrySet()) {
-          ColumnMetaData chunk = groups.get(i).getColumns().get(kept.get(0, filter.getKey()).cardinality()).getMeta_data();
-          chunk.setBloom_filter_offset(channel.position()).setBloom_filter_length(filter.getValue().length);
+          ColumnMetaData chunk =
+              groups
+                  .get(i)
+                  .getColumns()
+                  .get(kept.get(0, filter.getKey()).cardinality())
+                  .getMeta_data();
+          chunk
+              .setBloom_filter_offset(channel.position())
+              .setBloom_filter_length(filter.getValue().length);
           out.write(filter.getValue());
         }
       }
       FileMetaData footer = footer(groups);
-      ByteArrayOutputStream tail = new ByteArrayOutputStream();
-      Util.writeFileMetaData(footer, tail);
-      tail.write(ByteBuffer.allocate(Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN).putInt(tail.size()).array());
-      tail.write(ParquetFile.MAGIC);
-      tail.writeTo(out);
-      return new ParquetFile(new ByteSource.Local(file), footer, FileColumn.root(footer.getSchema()));
+      writeFooter(footer, out);
+      return new ParquetFile(
+          new ByteSource.Local(file), footer, FileColumn.root(footer.getSchema()));
     } catch (IOException e) {
       throw failure("Cannot write to the scratch folder; --scratch names another", e);
     }
   }
 
+  static void writeFooter(FileMetaData footer, OutputStream out) throws IOException {
+    ByteArrayOutputStream tail = new ByteArrayOutputStream();
+    Util.writeFileMetaData(footer, tail);
+    tail.write(
+        ByteBuffer.allocate(Integer.BYTES)
+            .order(ByteOrder.LITTLE_ENDIAN)
+            .putInt(tail.size())
+            .array());
+    tail.write(ParquetFile.MAGIC);
+    tail.writeTo(out);
+  }
+
   private RowGroup copy(ParquetFile.Group group, FileChannel out) throws IOException {
     long first = out.position();
     long position = first;
-    
+
     long uncompressed = 0;
     List<ColumnChunk> chunks = new ArrayList<>();
     for (int place = kept.nextSetBit(0); place >= 0; place = kept.nextSetBit(place + 1)) {
       long start = group.start(place);
       long size = group.chunk(place).getTotal_compressed_size();
-group.file().source().copy(start, size, out);
-chunks.add(new ColumnChunk(0).setMeta_data(moved(group.chunk(place), start, position)));
+      group.file().source().copy(start, size, out);
+      chunks.add(new ColumnChunk(0).setMeta_data(moved(group.chunk(place), start, position)));
       position += size;
       uncompressed += group.chunk(place).getTotal_uncompressed_size();
     }
-    return new RowGroup(chunks, uncompressed, group.rows()).setFile_offset(first).setTotal_compressed_size(position - first);
+    return new RowGroup(chunks, uncompressed, group.rows())
+        .setFile_offset(first)
+        .setTotal_compressed_size(position - first);
   }
-
-  
 
   private ColumnMetaData moved(ColumnMetaData original, long from, long to) {
     ColumnMetaData chunk = original.deepCopy();
@@ -108,7 +126,9 @@ chunks.add(new ColumnChunk(0).setMeta_data(moved(group.chunk(place), start, posi
   private FileMetaData footer(List<RowGroup> groups) {
     FileMetaData original = model.footer();
     long rows = groups.stream().mapToLong(RowGroup::getNum_rows).sum();
-    FileMetaData footer = new FileMetaData(original.getVersion(), schema(), rows, groups).setCreated_by(original.getCreated_by());
+    FileMetaData footer =
+        new FileMetaData(original.getVersion(), schema(), rows, groups)
+            .setCreated_by(original.getCreated_by());
     if (original.isSetColumn_orders()) {
       footer.setColumn_orders(kept.stream().mapToObj(original.getColumn_orders()::get).toList());
     }
@@ -122,7 +142,9 @@ chunks.add(new ColumnChunk(0).setMeta_data(moved(group.chunk(place), start, posi
     List<SchemaElement> schema = new ArrayList<>(List.of(root));
     for (FileColumn column : model.root().children()) {
       List<SchemaElement> subtree = new ArrayList<>();
-      for (int missing = 1; missing > 0; missing += subtree.get(subtree.size() - 1).getNum_children() - 1) {
+      for (int missing = 1;
+          missing > 0;
+          missing += subtree.get(subtree.size() - 1).getNum_children() - 1) {
         subtree.add(elements.next().deepCopy());
       }
       if (kept.get(column.firstChunk())) {

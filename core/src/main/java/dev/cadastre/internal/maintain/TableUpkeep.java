@@ -23,7 +23,6 @@ import java.util.function.Consumer;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Transaction;
-import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.io.FileInfo;
 import org.jspecify.annotations.Nullable;
 
@@ -231,14 +230,10 @@ final class TableUpkeep {
   private void expire() {
     List<Snapshot> expired = needs.expirable();
     if (!expired.isEmpty()) {
-      Map<String, Long> freed = new Reachable(needs.table(), false).freedBy(expired);
+      Reachable reachable = new Reachable(needs.table(), false);
+      Map<String, Long> freed = reachable.freedBy(expired);
       if (!dryRun) {
-        try {
-          needs.expiry().commit();
-        } catch (CommitFailedException e) {
-          throw new CadastreException(
-              CadastreException.Kind.CONFLICT, "Other writers kept committing.", e);
-        }
+        reachable.expire(needs.expiry());
         commits++;
       }
       done.add(

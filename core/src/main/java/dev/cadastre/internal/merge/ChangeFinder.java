@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -191,7 +192,7 @@ final class ChangeFinder {
     List<String> changed =
         new ArrayList<>(
             List.of(
-                "SELECT 0::BIGINT AS pos, true AS deleted, false AS moved, true AS differs, "
+                "SELECT 0::BIGINT AS pos, true AS deleted, false AS moved, [0] AS differs, "
                     + nulls
                     + " WHERE false"));
     List<String> inserted = new ArrayList<>(List.of("SELECT " + nulls + " WHERE false"));
@@ -213,7 +214,7 @@ final class ChangeFinder {
       for (Merge.Clause clause : merge.clauses(when)) {
         String rows = " FROM " + from + " AND (" + clause.condition() + "\n)";
         switch (clause.action()) {
-          case DELETE -> changed.add("SELECT " + POSITION + ", true, false, true, " + nulls + rows);
+          case DELETE -> changed.add("SELECT " + POSITION + ", true, false, [0], " + nulls + rows);
           case UPDATE -> changed.add(updated(clause, rows));
           case INSERT ->
               inserted.add("SELECT " + newRow(values.of(clause, Casts::absent), "NULL") + rows);
@@ -223,12 +224,12 @@ final class ChangeFinder {
       }
     }
     String all = run(Sql.unionAll(changed));
-    long unchanged = duck.rowsOf("FROM " + all + " WHERE NOT differs");
+    long unchanged = duck.rowsOf("FROM " + all + " WHERE differs = []");
     String added =
         inserted.size() == 1 ? duck.keep("inserted", inserted.get(0)) : run(Sql.unionAll(inserted));
     return new Changes(
         files,
-        "(FROM " + all + " WHERE differs)",
+        "(FROM " + all + " WHERE differs <> [])",
         added,
         emptied,
         emptiedRows,
@@ -254,7 +255,7 @@ final class ChangeFinder {
         assigned.stream()
             .map(column -> ", " + old.apply(column) + " AS old" + column.fieldId())
             .collect(joining());
-    return "SELECT pos, false, %s, %s, %s FROM (SELECT %s AS pos, %s%s%s)"
+    return "SELECT pos, false, %s <> [], %s, %s FROM (SELECT %s AS pos, %s%s%s)"
         .formatted(
             differs(assigned.stream().filter(places).toList()),
             differs(assigned),
@@ -265,17 +266,20 @@ final class ChangeFinder {
             rows);
   }
 
-  /** SQL takes 0.0 and -0.0 for equal, but setting one to the other is a change. */
+  /**
+   * A list of the ids of those columns whose value changes. SQL takes 0.0 and -0.0 for equal, so
+   * their text is compared.
+   */
   private static String differs(List<NestedField> columns) {
-    return columns.stream()
-        .map(
-            column ->
-                (TypeUtil.find(column.type(), DuckTypes::isFloating) != null
-                        ? "CAST(c%1$s AS VARCHAR) IS DISTINCT FROM CAST(old%1$s AS VARCHAR) OR "
-                        : "")
-                    .concat("c%1$s IS DISTINCT FROM old%1$s")
-                    .formatted(column.fieldId()))
-        .collect(joining(" OR ", columns.isEmpty() ? "(false" : "(", ")"));
+    StringJoiner ids = new StringJoiner(", ");
+    for (NestedField column : columns) {
+      boolean signed = TypeUtil.find(column.type(), DuckTypes::isFloating) != null;
+      String byText = signed ? " OR CAST(c%1$s AS VARCHAR) <> CAST(old%1$s AS VARCHAR)" : "";
+      ids.add(
+          ("CASE WHEN c%1$s IS DISTINCT FROM old%1$s" + byText + " THEN %1$s END")
+              .formatted(column.fieldId()));
+    }
+    return "list_filter(CAST([" + ids + "] AS INTEGER[]), lambda id: id IS NOT NULL)";
   }
 
   /** An updated row keeps its id, and inherits the new commit's sequence number. */

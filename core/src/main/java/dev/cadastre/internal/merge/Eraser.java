@@ -137,7 +137,7 @@ public final class Eraser {
     if (!lost.isEmpty() && table.props().flag(TableProperties.GC_ENABLED, true)) {
       ExpireSnapshots expiry = table.iceberg().expireSnapshots().expireOlderThan(0);
       lost.forEach(snapshot -> expiry.expireSnapshotId(snapshot.snapshotId()));
-      expiry.commit();
+      new Reachable(table, false).expire(expiry);
     }
     table.workspace().cache().clear();
   }

@@ -74,14 +74,7 @@ final class MergeWriter {
 
   private void rewrite(TableWriter writer, List<TableFile> files) {
     String own = duck.keep("own", changesIn(files));
-    long most =
-        duck.count(
-            "SELECT max(n) FROM (SELECT count(*) AS n FROM "
-                + own
-                + " GROUP BY "
-                + Scan.FILE
-                + ")");
-    if (most <= Patcher.MOST_CHANGES
+    if (Patcher.suits(duck, own)
         && files.stream().allMatch(file -> file.deletes().isEmpty() && writer.keepsOrder(file))) {
       data.addAll(writer.replaceInOrder(files, new Patcher(table, files, own)::rows, schema));
       return;

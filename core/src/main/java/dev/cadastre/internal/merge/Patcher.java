@@ -1,7 +1,5 @@
 package dev.cadastre.internal.merge;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Scan;
@@ -9,8 +7,12 @@ import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.TableFile;
 import java.util.BitSet;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.types.Types.NestedField;
 import org.duckdb.DuckDBColumnType;
 import org.duckdb.DuckDBDataChunkReader;
@@ -22,11 +24,14 @@ import org.duckdb.DuckDBWritableVector;
  * and sorting them again would cost more than the rest of the rewrite.
  */
 final class Patcher {
-  /** The changes of one file become constants of its query, so there must not be too many. */
-  static final int MOST_CHANGES = 5000;
+  /**
+   * A file's new values are constants of its query, which DuckDB sets up again for each batch of
+   * rows.
+   */
+  private static final int MOST_VALUES = 8000;
 
   private static final String FUNCTION = "cadastre_change_of";
-  private static final String VARIABLE = "cadastre_changes";
+  private static final String VARIABLE = "cadastre_new_";
 
   private final IcebergTable table;
   private final List<TableFile> files;
@@ -46,6 +51,24 @@ final class Patcher {
                 FUNCTION, List.of(DuckDBColumnType.BIGINT), DuckDBColumnType.BIGINT, new Slots());
   }
 
+  /** Whether no file has too many changes to be patched. */
+  static boolean suits(Duck duck, String changes) {
+    String values =
+        "SELECT count(*) * len(list_distinct(flatten(list(differs)))) AS n FROM "
+            + changes
+            + " GROUP BY "
+            + Scan.FILE;
+    return duck.rowsOf(
+                "SELECT 1 FROM "
+                    + changes
+                    + " GROUP BY "
+                    + Scan.FILE
+                    + " HAVING count(*) > "
+                    + MOST_VALUES)
+            == 0
+        && duck.count("SELECT max(n) FROM (" + values + ")") <= MOST_VALUES;
+  }
+
   /** One file's rows with their changes. The query is good until the next call. */
   Rows rows(int place) {
     List<NestedField> columns = table.rewriteSchema().columns();
@@ -55,17 +78,23 @@ final class Patcher {
             "SELECT " + Scan.ROW + ", CAST(deleted OR moved AS INTEGER)" + own + " ORDER BY pos",
             row -> new long[] {row.getLong(1), row.getLong(2)});
     slots.set(found);
-    duck.execute(
-        "SET VARIABLE %s = (SELECT list(struct_pack(%s) ORDER BY pos)%s)"
-            .formatted(VARIABLE, Rows.columns(columns), own));
-    String select =
-        columns.stream()
-            .map(Rows::column)
-            .map(
-                column ->
-                    "CASE WHEN slot = 0 THEN %1$s ELSE getvariable('%2$s')[slot].%1$s END AS %1$s"
-                        .formatted(column, VARIABLE))
-            .collect(joining(", "));
+    Set<Integer> differing =
+        new HashSet<>(duck.list("SELECT DISTINCT unnest(differs)" + own, row -> row.getInt(1)));
+    differing.add(MetadataColumns.LAST_UPDATED_SEQUENCE_NUMBER.fieldId());
+    StringJoiner select = new StringJoiner(", ");
+    for (NestedField field : columns) {
+      String column = Rows.column(field);
+      if (differing.contains(field.fieldId())) {
+        duck.execute(
+            "SET VARIABLE %s%s = (SELECT list(%2$s ORDER BY pos)%s)"
+                .formatted(VARIABLE, column, own));
+        select.add(
+            "CASE WHEN slot = 0 THEN %1$s ELSE getvariable('%2$s%1$s')[slot] END AS %1$s"
+                .formatted(column, VARIABLE));
+      } else {
+        select.add(column);
+      }
+    }
     Rows old = table.rows(List.of(files.get(place)), columns);
     long gone = found.stream().mapToLong(change -> change[1]).sum();
     return new Rows(

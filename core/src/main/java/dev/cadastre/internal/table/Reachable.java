@@ -1,26 +1,30 @@
 package dev.cadastre.internal.table;
 
-import java.util.Map;
-import org.apache.iceberg.ManifestContent;
-import java.io.IOException;
-import java.util.TreeMap;
-import org.apache.iceberg.util.DeleteFileSet;
-import java.util.HashMap;
-import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.Table;
-import java.util.ArrayList;
-import org.apache.iceberg.ManifestFiles;
-import org.apache.iceberg.io.CloseableIterable;
-import java.util.Objects;
-import java.util.Collection;
-import java.util.LinkedHashMap;
-import java.util.Set;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.ManifestFile;
-import java.util.List;
-import org.apache.iceberg.ContentFile;
-import static java.util.stream.Collectors.toSet;
 import static dev.cadastre.CadastreException.failure;
+import static java.util.stream.Collectors.toSet;
+
+import dev.cadastre.CadastreException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.ExpireSnapshots;
+import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.util.DeleteFileSet;
 
 /** The files that a table's snapshots refer to. Each manifest is read once. */
 public final class Reachable {
@@ -41,21 +45,36 @@ public final class Reachable {
   /** The live data and delete files of some snapshots, by location. */
   public Map<String, ContentFile<?>> content(Collection<Snapshot> snapshots) {
     Map<String, ContentFile<?>> files = new LinkedHashMap<>();
-    manifests(snapshots).forEach(manifest -> content(manifest).forEach(file -> files.put(file.location(), file)));
+    manifests(snapshots)
+        .forEach(manifest -> content(manifest).forEach(file -> files.put(file.location(), file)));
     return files;
   }
 
   /** The snapshots that hold any of these files. */
   public List<Snapshot> holding(Set<String> locations) {
     Set<String> holders =
-        manifests(snapshots()).stream().filter(manifest -> content(manifest).stream().anyMatch(file -> locations.contains(file.location()))).map(ManifestFile::path).collect(toSet());
-    return snapshots().stream().filter(snapshot -> manifests(List.of(snapshot)).stream().anyMatch(manifest -> holders.contains(manifest.path()))).toList();
+        manifests(snapshots()).stream()
+            .filter(
+                manifest ->
+                    content(manifest).stream()
+                        .anyMatch(file -> locations.contains(file.location())))
+            .map(ManifestFile::path)
+            .collect(toSet());
+    return snapshots().stream()
+        .filter(
+            snapshot ->
+                manifests(List.of(snapshot)).stream()
+                    .anyMatch(manifest -> holders.contains(manifest.path())))
+        .toList();
   }
 
   /** Every file that some snapshots need, with its size where that is recorded. */
   public Map<String, Long> files(Collection<Snapshot> snapshots) {
     Map<String, Long> sizes = new TreeMap<>();
-    snapshots.stream().map(Snapshot::manifestListLocation).filter(Objects::nonNull).forEach(list -> sizes.put(list, 0L));
+    snapshots.stream()
+        .map(Snapshot::manifestListLocation)
+        .filter(Objects::nonNull)
+        .forEach(list -> sizes.put(list, 0L));
     manifests(snapshots).forEach(manifest -> sizes.put(manifest.path(), manifest.length()));
     content(snapshots).forEach((location, file) -> sizes.put(location, file.fileSizeInBytes()));
     return sizes;
@@ -68,8 +87,39 @@ public final class Reachable {
     }
     Set<Snapshot> gone = Set.copyOf(expired);
     Map<String, Long> freed = files(expired);
-    freed.keySet().removeAll(files(snapshots().stream().filter(snapshot -> !gone.contains(snapshot)).toList()).keySet());
+    freed
+        .keySet()
+        .removeAll(
+            files(snapshots().stream().filter(snapshot -> !gone.contains(snapshot)).toList())
+                .keySet());
     return freed;
+  }
+
+  /**
+   * Commits an expiry, and deletes the files that it frees. Iceberg's own clean-up leaves some for
+   * later.
+   */
+  public void expire(ExpireSnapshots expiry) {
+    Set<String> freed = content(snapshots()).keySet();
+    try {
+      expiry.cleanupLevel(ExpireSnapshots.CleanupLevel.METADATA_ONLY).commit();
+    } catch (CommitFailedException e) {
+      throw new CadastreException(
+          CadastreException.Kind.CONFLICT,
+          "Other writers kept committing to '"
+              + table.name()
+              + "', so no snapshot was expired. Run it again.",
+          e);
+    }
+    Reachable after = new Reachable(table.refreshed(), false);
+    after.contents.putAll(contents);
+    Set<String> kept =
+        after.content(after.snapshots()).keySet().stream()
+            .map(Locations::canonical)
+            .collect(toSet());
+    freed.stream()
+        .filter(location -> !kept.contains(Locations.canonical(location)))
+        .forEach(table.iceberg().io()::deleteFile);
   }
 
   /** The delete files of the current snapshot that apply to no live file. */
@@ -87,7 +137,9 @@ public final class Reachable {
   private Collection<ManifestFile> manifests(Collection<Snapshot> snapshots) {
     Map<String, ManifestFile> distinct = new LinkedHashMap<>();
     for (Snapshot snapshot : snapshots) {
-      manifests.computeIfAbsent(snapshot.snapshotId(), id -> snapshot.allManifests(table.iceberg().io())).forEach(manifest -> distinct.put(manifest.path(), manifest));
+      manifests
+          .computeIfAbsent(snapshot.snapshotId(), id -> snapshot.allManifests(table.iceberg().io()))
+          .forEach(manifest -> distinct.put(manifest.path(), manifest));
     }
     return distinct.values();
   }

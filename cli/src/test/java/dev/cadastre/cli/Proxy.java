@@ -1,0 +1,112 @@
+package dev.cadastre.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.BufferedInputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * A loopback HTTP proxy that takes one request for each connection, and can fail it in several
+ * ways.
+ */
+final class Proxy implements AutoCloseable {
+  enum Fault {
+    NONE,
+    DROP,
+    UNAVAILABLE,
+    CUT_REPLY,
+    LOSE_REPLY
+  }
+
+  final List<String> requests = new CopyOnWriteArrayList<>();
+  final AtomicInteger faults = new AtomicInteger();
+  volatile Function<String, Fault> plan = request -> Fault.NONE;
+  private final ServerSocket socket = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+
+  Proxy(int target) throws IOException {
+    threads.submit(
+        () -> {
+          while (true) {
+            Socket client = socket.accept();
+            threads.submit(() -> serve(client, target));
+          }
+        });
+  }
+
+  int port() {
+    return socket.getLocalPort();
+  }
+
+  private Void serve(Socket client, int target) throws IOException {
+    try (client;
+        Socket server = new Socket(InetAddress.getLoopbackAddress(), target)) {
+      InputStream in = new BufferedInputStream(client.getInputStream());
+      String head = head(in);
+      if (head.contains("100-continue")) {
+        client.getOutputStream().write("HTTP/1.1 100 Continue\r\n\r\n".getBytes(UTF_8));
+      }
+      Matcher length = Pattern.compile("(?i)\ncontent-length: *(\\d+)").matcher(head);
+      byte[] body = in.readNBytes(length.find() ? Integer.parseInt(length.group(1)) : 0);
+      requests.add(head);
+      Fault fault = plan.apply(head);
+      faults.addAndGet(fault == Fault.NONE ? 0 : 1);
+      if (fault == Fault.UNAVAILABLE) {
+        client
+            .getOutputStream()
+            .write(
+                "HTTP/1.1 503 Service Unavailable\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+                    .getBytes(UTF_8));
+      } else if (fault != Fault.DROP) {
+        server
+            .getOutputStream()
+            .write(
+                head.replaceAll("(?i)\r\n(connection|expect):[^\r]*", "")
+                    .replace("\r\n\r\n", "\r\nConnection: close\r\n\r\n")
+                    .getBytes(UTF_8));
+        server.getOutputStream().write(body);
+        byte[] reply = server.getInputStream().readAllBytes();
+        client
+            .getOutputStream()
+            .write(
+                reply,
+                0,
+                fault == Fault.NONE
+                    ? reply.length
+                    : fault == Fault.CUT_REPLY ? reply.length - 5 : 0);
+      }
+      return null;
+    }
+  }
+
+  private static String head(InputStream in) throws IOException {
+    StringBuilder head = new StringBuilder();
+    while (head.length() < 4 || !head.substring(head.length() - 4).equals("\r\n\r\n")) {
+      int next = in.read();
+      if (next < 0) {
+        throw new EOFException();
+      }
+      head.append((char) next);
+    }
+    return head.toString();
+  }
+
+  @Override
+  public void close() throws IOException {
+    socket.close();
+    threads.shutdownNow();
+  }
+}
