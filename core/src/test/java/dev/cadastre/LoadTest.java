@@ -1,0 +1,156 @@
+package dev.cadastre;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cadastre.internal.text.TextFiles;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import java.util.zip.GZIPOutputStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class LoadTest extends OnLake {
+  private static final String CLEAN =
+      "order id,zip,amount,day,city\n9007199254740993,01234,1234.5,2026-01-31,Nîmes\n2,75001,-0.25,2026-02-01,\"a, \"\"b\"\"\"\n";
+  private static final String SEMICOLONS =
+      "order id;zip;amount;day;city\n9007199254740993;01234;1.234,5;31/01/2026;Nîmes\n2;75001;-0,25;01/02/2026;\"a, \"\"b\"\"\"\n";
+  private static final List<String> ROWS =
+      List.of(
+          "9007199254740993 01234 1234.5 2026-01-31 Nîmes", "2 75001 -0.25 2026-02-01 a, \"b\"");
+
+  static byte[] gzip(String text) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (OutputStream out = new GZIPOutputStream(bytes)) {
+      out.write(text.getBytes(UTF_8));
+    }
+    return bytes.toByteArray();
+  }
+
+  static Stream<Arguments> asPeopleSaveThem() throws IOException {
+    Map<String, byte[]> files = new LinkedHashMap<>();
+    Map.of(
+            "clean",
+            CLEAN,
+            "semicolons, decimal commas and day-first dates",
+            SEMICOLONS,
+            "tabs",
+            SEMICOLONS.replace(';', '\t'),
+            "byte-order mark and CRLF",
+            "\uFEFF" + CLEAN.replace("\n", "\r\n"),
+            "blank rows",
+            CLEAN.replace("\n2", "\n\n,,,,\n2") + "\n\n",
+            "a title",
+            "Orders of the year\n\n" + CLEAN,
+            "thousands separators",
+            CLEAN.replace("1234.5", "\"1,234.50\""),
+            "month names",
+            CLEAN.replace("2026-01-31", "31 Jan 2026").replace("2026-02-01", "1-Feb-2026"),
+            "JSON Lines",
+            "{\"order id\": 9007199254740993, \"zip\": \"01234\", \"amount\": 1234.5, \"day\": \"2026-01-31\", \"city\": \"Nîmes\"}\n\n"
+                + "{\"order id\": 2, \"zip\": \"75001\", \"amount\": -0.25, \"day\": \"2026-02-01\", \"city\": \"a, \\\"b\\\"\"}")
+        .forEach((name, text) -> files.put(name, text.getBytes(UTF_8)));
+    files.put("UTF-16", CLEAN.getBytes(StandardCharsets.UTF_16));
+    files.put("Windows-1252", SEMICOLONS.getBytes(TextFiles.WINDOWS_1252));
+    files.put("gzip", gzip(CLEAN));
+    return files.entrySet().stream().map(file -> Arguments.of(file.getKey(), file.getValue()));
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("asPeopleSaveThem")
+  void anOrdinaryFileGivesTheCleanResult(String kind, byte[] content) {
+    Path file = lake.write("input", content);
+    cadastre.load("t", file);
+    assertThat(lake.rows("FROM t")).isEqualTo(ROWS);
+    cadastre.load("t", file);
+    assertThat(lake.rows("FROM t OFFSET 2")).isEqualTo(ROWS);
+  }
+
+  @Test
+  void headersMatchInAnyCaseSpacingOrOrder() {
+    cadastre.load(
+        "t",
+        lake.write("a.csv", CLEAN),
+        lake.write("b.csv", " City ,ORDER_ID,Zip\nLyon,3,69001\n"));
+    cadastre.load("t", lake.write("c.csv", "ZIP,Order-Id\n00001,4\n"));
+    assertThat(lake.rows("FROM t OFFSET 2"))
+        .containsExactly("3 69001 null null Lyon", "4 00001 null null null");
+    Lake.refuses(
+        () -> cadastre.load("t", lake.write("d.csv", "citty\nx\n")),
+        "Did you mean 'city'",
+        "--add-columns");
+    cadastre.load(
+        "t",
+        List.of(lake.write("e.csv", "note,junk\nhi,1\n")),
+        new LoadOptions().addColumns(true).ignoredColumns(List.of("junk")));
+    assertThat(lake.rows("SELECT note FROM t WHERE note > ''")).containsExactly("hi");
+  }
+
+  @Test
+  void ambiguityNamesTheOptionThatSettlesIt() {
+    Path dates = lake.write("dates.csv", "id,day\n1,01/02/2026\n");
+    Lake.refuses(() -> cadastre.load("t", dates), "line 2", "'day'", "--date-order");
+    cadastre.load("t", List.of(dates), new LoadOptions().dayFirst(true));
+    assertThat(lake.rows("FROM t")).containsExactly("1 2026-02-01");
+    Lake.refuses(
+        () -> cadastre.load("u", lake.write("numbers.csv", "id;n\n1;1.234\n")), "--decimal-mark");
+    Lake.refuses(() -> cadastre.load("u", lake.write("bare.csv", "1,2\n3,4\n")), "--header-line");
+  }
+
+  @Test
+  void aLateMisfitIsNamedOrWidensANewColumn() {
+    Path file = lake.write("late.csv", "id,n\n" + "1,2\n".repeat(50_000) + "1,2.5\n");
+    lake.run("CREATE TABLE t (id INT, n INT)");
+    Lake.refuses(() -> cadastre.load("t", file), "late.csv, line 50002, column 'n'", "2.5");
+    assertThat(lake.snapshots("t")).isZero();
+    cadastre.load("u", file);
+    assertThat(lake.value("SELECT max(n) FROM u")).isEqualTo("2.5");
+    Lake.refuses(() -> cadastre.load("t", lake.write("short.csv", "id,n\n1,2\n3\n")), "line 3");
+  }
+
+  @Test
+  void parquetValuesAreNeverRoundedOrTruncated() {
+    lake.run("CREATE TABLE t (n DECIMAL(9,1))");
+    Lake.refuses(
+        () -> cadastre.load("t", lake.parquet("a.parquet", "SELECT 1.25 AS n")),
+        "a.parquet",
+        "'n'",
+        "1.25");
+    Lake.refuses(
+        () ->
+            cadastre.load(
+                "u",
+                lake.parquet(
+                    "b.parquet", "SELECT '2026-01-01 00:00:00.000000001'::TIMESTAMP_NS AS ts")),
+        "'ts'");
+    Lake.refuses(
+        () -> cadastre.load("u", lake.write("c.parquet", "PAR1 cut short")),
+        "c.parquet",
+        "damaged");
+    assertThat(lake.rows("SHOW TABLES")).hasSize(1);
+  }
+
+  @Test
+  void everyTypeLoadsFromParquetAndNestedOnesFromJson() {
+    String rows = "SELECT " + EVERY_TYPE + " FROM range(30) r(i)";
+    cadastre.load("t", lake.parquet("all.parquet", rows));
+    assertThat(lake.rows("FROM t")).isEqualTo(lake.rows(rows));
+    cadastre.load(
+        "j",
+        lake.write(
+            "a.jsonl",
+            "{\"a\": {\"b\": [1, 2]}, \"none\": null}\n{\"a\": {\"c\": true}, \"late\": 12345678901234567890123}"));
+    assertThat(lake.rows("FROM j"))
+        .containsExactly(
+            "{b=[1, 2], c=null} null null", "{b=null, c=true} null 12345678901234567890123");
+  }
+}
