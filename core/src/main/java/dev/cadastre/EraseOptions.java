@@ -1,8 +1,8 @@
 package dev.cadastre;
 
 import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Which rows {@link Cadastre#erase} removes from storage. */
 public final class EraseOptions {

@@ -1,13 +1,13 @@
 package dev.cadastre;
 
+import java.nio.charset.Charset;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import java.nio.charset.Charset;
 
 /**
- * How to read input files. Each setting is found from the file itself unless it is given here;
- * give one when a file is ambiguous.
+ * How to read input files. Each setting is found from the file itself unless it is given here; give
+ * one when a file is ambiguous.
  */
 public final class LoadOptions {
   private @Nullable Character separator;

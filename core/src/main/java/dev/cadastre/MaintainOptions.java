@@ -1,10 +1,12 @@
 package dev.cadastre;
 
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** How much one run of {@link Cadastre#maintain} may do. Each table's policy is in its properties. */
+/**
+ * How much one run of {@link Cadastre#maintain} may do. Each table's policy is in its properties.
+ */
 public final class MaintainOptions {
   private long byteBudget = Long.MAX_VALUE;
   private @Nullable Duration timeBudget;

@@ -1,9 +1,9 @@
 package dev.cadastre;
 
 import java.time.Duration;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** How {@link Cadastre#merge} and {@link Cadastre#watch} apply change files. */
 public final class MergeOptions {
@@ -105,7 +105,9 @@ public final class MergeOptions {
     return historyColumns;
   }
 
-  /** How long a delete is remembered, so that a late change cannot undo it. The default is 7 days. */
+  /**
+   * How long a delete is remembered, so that a late change cannot undo it. The default is 7 days.
+   */
   public MergeOptions horizon(Duration remembered) {
     horizon = remembered;
     return this;

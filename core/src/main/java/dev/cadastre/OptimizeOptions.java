@@ -1,12 +1,15 @@
 package dev.cadastre;
 
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.List;
 import static dev.cadastre.CadastreException.badInput;
 
-/** What {@link Cadastre#optimize} should do. With nothing set, it follows the table's stored layout. */
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What {@link Cadastre#optimize} should do. With nothing set, it follows the table's stored layout.
+ */
 public final class OptimizeOptions {
   /** How the layout is chosen. */
   public enum Method {
@@ -62,7 +65,9 @@ public final class OptimizeOptions {
     return Optional.ofNullable(where);
   }
 
-  /** The bytes wanted in a file. The default, 0, keeps the table's target, which starts at 256 MB. */
+  /**
+   * The bytes wanted in a file. The default, 0, keeps the table's target, which starts at 256 MB.
+   */
   public OptimizeOptions targetFileSize(long bytes) {
     targetFileSize = bytes;
     return this;

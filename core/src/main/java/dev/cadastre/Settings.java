@@ -1,9 +1,9 @@
 package dev.cadastre;
 
-import org.jspecify.annotations.Nullable;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Where Cadastre finds its tables, and what it may use of this machine. */
 public final class Settings {
@@ -11,12 +11,14 @@ public final class Settings {
   private @Nullable String catalog;
   private Map<String, String> catalogProperties = Map.of();
   private @Nullable String sparkMaster;
-private long memory;
+  private long memory;
   private long cacheSize = 4L << 30;
   private Path scratch = Path.of(System.getProperty("java.io.tmpdir"));
   private Listener listener = Listener.SILENT;
 
-  /** The folder that holds {@code catalog.db} and the tables. The default is {@code ./warehouse}. */
+  /**
+   * The folder that holds {@code catalog.db} and the tables. The default is {@code ./warehouse}.
+   */
   public Settings warehouse(Path folder) {
     warehouse = folder;
     return this;
@@ -76,17 +78,20 @@ private long memory;
     return scratch;
   }
 
-  /** Runs rewrites on Spark, at a master such as {@code spark://host:7077}; an empty one is Spark's own. */
-public Settings spark(String master) {
-  sparkMaster = master;
-  return this;
-}
+  /**
+   * Runs rewrites on Spark, at a master such as {@code spark://host:7077}; an empty one is Spark's
+   * own.
+   */
+  public Settings spark(String master) {
+    sparkMaster = master;
+    return this;
+  }
 
-public Optional<String> spark() {
-  return Optional.ofNullable(sparkMaster);
-}
+  public Optional<String> spark() {
+    return Optional.ofNullable(sparkMaster);
+  }
 
-public Settings listener(Listener receiver) {
+  public Settings listener(Listener receiver) {
     listener = receiver;
     return this;
   }

@@ -1,12 +1,12 @@
 package dev.cadastre.internal.engine;
 
-import java.util.stream.Stream;
+import dev.cadastre.internal.layout.Key;
+import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Routing;
 import java.util.List;
-import dev.cadastre.internal.layout.Key;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
-import dev.cadastre.internal.layout.Layout;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Where the rows of one write belong.
@@ -16,7 +16,13 @@ import dev.cadastre.internal.layout.Layout;
  * @param growsTree whether leaves that the rows overfill get new stored cuts
  * @param routing the cuts, if they are already known for exactly these rows
  */
-public record Arrangement(List<Divider> dividers, Layout layout, String region, Target target, boolean growsTree, @Nullable Routing routing) {
+public record Arrangement(
+    List<Divider> dividers,
+    Layout layout,
+    String region,
+    Target target,
+    boolean growsTree,
+    @Nullable Routing routing) {
   /** An expression in the form of {@link DuckValues#fetch}. */
   public record Divider(String name, String expression, Type type) {}
 
@@ -25,7 +31,13 @@ public record Arrangement(List<Divider> dividers, Layout layout, String region, 
   }
 
   public Arrangement dividedBy(List<Divider> more) {
-    return new Arrangement(Stream.concat(more.stream(), dividers.stream()).toList(), layout, region, target, growsTree, routing);
+    return new Arrangement(
+        Stream.concat(more.stream(), dividers.stream()).toList(),
+        layout,
+        region,
+        target,
+        growsTree,
+        routing);
   }
 
   /** The order inside a row group. No reader gains from one under a learned tree. */

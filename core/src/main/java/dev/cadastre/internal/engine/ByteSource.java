@@ -1,13 +1,14 @@
 package dev.cadastre.internal.engine;
 
-import java.nio.ByteBuffer;
-import java.io.RandomAccessFile;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.channels.FileChannel;
-import java.io.EOFException;
-import java.nio.file.Path;
 import static dev.cadastre.CadastreException.failure;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
 
 /** A file's bytes, wherever it lies. */
 public interface ByteSource {

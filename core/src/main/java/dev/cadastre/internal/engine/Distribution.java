@@ -1,20 +1,21 @@
 package dev.cadastre.internal.engine;
 
-import dev.cadastre.internal.layout.Routing;
-import java.util.List;
-import dev.cadastre.internal.layout.Sample;
-import dev.cadastre.internal.layout.Router;
-import java.util.TreeMap;
-import java.util.NavigableMap;
-import dev.cadastre.internal.layout.Node;
-import dev.cadastre.internal.layout.Sizes;
-import java.util.Map;
-import java.util.stream.IntStream;
-import java.util.HashMap;
-import org.apache.iceberg.Schema;
-import dev.cadastre.internal.layout.Layout;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
+
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.layout.Node;
+import dev.cadastre.internal.layout.Router;
+import dev.cadastre.internal.layout.Routing;
+import dev.cadastre.internal.layout.Sample;
+import dev.cadastre.internal.layout.Sizes;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.apache.iceberg.Schema;
 
 /** The cuts that send each row of a write to its row group, division by division. */
 final class Distribution {
@@ -28,7 +29,8 @@ final class Distribution {
   private final String region;
   private Layout layout;
 
-  Distribution(Duck duck, Divisions divisions, Schema schema, Arrangement arrangement, Sizes sizes) {
+  Distribution(
+      Duck duck, Divisions divisions, Schema schema, Arrangement arrangement, Sizes sizes) {
     this.schema = schema;
     this.region = arrangement.region();
     this.layout = arrangement.layout();
@@ -36,25 +38,34 @@ final class Distribution {
     long smallest = Math.min(sizes.fileRows(), sizes.blockRows());
     // Even a few rows are worth a look when they might all lie deep in a stored tree.
     long uncut = layout.tree() instanceof Node.Split ? 0 : smallest + (smallest - 1) / 2;
-    long rows = all.stream().mapToLong(Divisions.Division::rows).filter(count -> count > uncut).sum();
+    long rows =
+        all.stream().mapToLong(Divisions.Division::rows).filter(count -> count > uncut).sum();
     if (arrangement.routing() != null) {
       routings.put(0L, arrangement.routing());
     } else if (rows > 0) {
       String large =
           all.size() == 1
               ? "0"
-              : IntStream.range(0, all.size()).filter(i -> all.get(i).rows() > uncut).mapToObj(Integer::toString).collect(joining(", "));
+              : IntStream.range(0, all.size())
+                  .filter(i -> all.get(i).rows() > uncut)
+                  .mapToObj(Integer::toString)
+                  .collect(joining(", "));
       double rate = (double) Target.sampleSize(sizes, rows) / rows;
       String query = "FROM (" + divisions.numbered() + ") WHERE division IN (" + large + ")";
       Map<Long, Sample> samples = new HashMap<>();
       Sampler.draw(duck, query, "division", rate, schema, layout.columns())
-          .forEach((division, values) -> samples.put(division, Sample.of(values, all.get(division.intValue()).rows())));
+          .forEach(
+              (division, values) ->
+                  samples.put(division, Sample.of(values, all.get(division.intValue()).rows())));
       if (arrangement.growsTree() && all.size() == 1 && region.length() < DEEPEST_STORED_CUT) {
         samples.values().forEach(sample -> layout = Router.extend(layout, region, sample, sizes));
       }
       routings.putAll(
           samples.entrySet().parallelStream()
-              .collect(toMap(Map.Entry::getKey, entry -> Router.route(layout, region, entry.getValue(), sizes))));
+              .collect(
+                  toMap(
+                      Map.Entry::getKey,
+                      entry -> Router.route(layout, region, entry.getValue(), sizes))));
     }
   }
 

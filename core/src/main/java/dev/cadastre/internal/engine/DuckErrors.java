@@ -14,9 +14,10 @@ public final class DuckErrors {
       Set.of("IO", "INTERNAL", "FATAL", "Serialization", "Permission", "Connection");
 
   private static final Pattern DAMAGE =
-    Pattern.compile("No magic bytes|too small to be a Parquet|TProtocolException|Footer length|ecompression fail");
+      Pattern.compile(
+          "No magic bytes|too small to be a Parquet|TProtocolException|Footer length|ecompression fail");
 
-private DuckErrors() {}
+  private DuckErrors() {}
 
   public static CadastreException translate(SQLException error) {
     String message = Objects.toString(error.getMessage(), "DuckDB failed");
@@ -35,12 +36,14 @@ private DuckErrors() {}
           error);
     }
     if (DAMAGE.matcher(cause).find()) {
-  return new CadastreException(
-      CadastreException.Kind.BAD_INPUT,
-      "A Parquet file is damaged: " + cause.lines().findFirst().orElse("") + ". Restore it from a copy.",
-      error);
-}
-boolean failure = FAILURES.contains(category) && !cause.startsWith("No files found");
+      return new CadastreException(
+          CadastreException.Kind.BAD_INPUT,
+          "A Parquet file is damaged: "
+              + cause.lines().findFirst().orElse("")
+              + ". Restore it from a copy.",
+          error);
+    }
+    boolean failure = FAILURES.contains(category) && !cause.startsWith("No files found");
     return new CadastreException(
         failure ? CadastreException.Kind.FAILURE : CadastreException.Kind.BAD_INPUT, cause, error);
   }

@@ -1,20 +1,21 @@
 package dev.cadastre.internal.engine;
 
-import dev.cadastre.internal.text.Sql;
-import java.util.List;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.UUID;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.Locale;
-import dev.cadastre.internal.text.TokenCursor;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.types.TypeUtil;
-import org.apache.iceberg.types.Type;
-import java.util.HashSet;
-import org.apache.iceberg.Schema;
-import static java.util.stream.Collectors.joining;
 import static dev.cadastre.CadastreException.badInput;
+import static java.util.stream.Collectors.joining;
+
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.TokenCursor;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
 
 /** Iceberg's types in DuckDB, and DuckDB's in Iceberg. */
 public final class DuckTypes {
@@ -38,20 +39,24 @@ public final class DuckTypes {
       case TIMESTAMP -> hasZone(type) ? "TIMESTAMP WITH TIME ZONE" : "TIMESTAMP";
       case DECIMAL -> type.toString().toUpperCase(Locale.ROOT).replace(" ", "");
       case LIST -> sql(type.asListType().elementType()) + "[]";
-      case MAP -> "MAP(" + sql(type.asMapType().keyType()) + ", " + sql(type.asMapType().valueType()) + ")";
+      case MAP ->
+          "MAP(" + sql(type.asMapType().keyType()) + ", " + sql(type.asMapType().valueType()) + ")";
       case STRUCT -> "STRUCT(" + definitions(type.asStructType().fields()) + ")";
       default -> {
         if (type.equals(Types.TimestampNanoType.withoutZone())) {
           yield "TIMESTAMP_NS";
         }
-        throw badInput("The type " + type + " is not supported. Use another engine for this table.");
+        throw badInput(
+            "The type " + type + " is not supported. Use another engine for this table.");
       }
     };
   }
 
   /** Fields as they stand in CREATE TABLE. */
   public static String definitions(List<NestedField> fields) {
-    return fields.stream().map(field -> Sql.name(field.name()) + " " + sql(field.type())).collect(joining(", "));
+    return fields.stream()
+        .map(field -> Sql.name(field.name()) + " " + sql(field.type()))
+        .collect(joining(", "));
   }
 
   public static boolean hasZone(Type type) {
@@ -72,18 +77,24 @@ public final class DuckTypes {
     AtomicInteger ids = new AtomicInteger();
     refuseRepeats(Types.StructType.of(columns));
     return new Schema(
-        TypeUtil.assignFreshIds(Types.StructType.of(columns), ids::incrementAndGet).asStructType().fields());
+        TypeUtil.assignFreshIds(Types.StructType.of(columns), ids::incrementAndGet)
+            .asStructType()
+            .fields());
   }
 
   /** The schema that stores a query's rows. */
   public static Schema schemaOf(List<Duck.Column> columns) {
-    return newSchema(columns.stream().map(column -> NestedField.optional(0, column.name(), toIceberg(column))).toList());
+    return newSchema(
+        columns.stream()
+            .map(column -> NestedField.optional(0, column.name(), toIceberg(column)))
+            .toList());
   }
 
   /** SQL ignores case, so two names that differ in nothing else could not be told apart. */
   public static void refuseRepeats(Type type) {
     Set<String> seen = new HashSet<>();
-    for (NestedField field : type.isNestedType() ? type.asNestedType().fields() : List.<NestedField>of()) {
+    for (NestedField field :
+        type.isNestedType() ? type.asNestedType().fields() : List.<NestedField>of()) {
       if (!seen.add(field.name().toLowerCase(Locale.ROOT))) {
         throw badInput("Two columns are named '" + field.name() + "'. Rename one.");
       }
@@ -135,11 +146,13 @@ public final class DuckTypes {
       case "UUID" -> Types.UUIDType.get();
       case "DATE" -> Types.DateType.get();
       case "TIME", "TIME_NS" -> Types.TimeType.get();
-      case "TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS" -> Types.TimestampType.withoutZone();
+      case "TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS" ->
+          Types.TimestampType.withoutZone();
       case "TIMESTAMPTZ_NS" -> Types.TimestampType.withZone();
-      default -> throw badInput(
-          "Column '%s' has the type %s, which a table cannot store. Cast it, as in CAST(... AS VARCHAR), in CREATE TABLE ... AS SELECT."
-              .formatted(column, name));
+      default ->
+          throw badInput(
+              "Column '%s' has the type %s, which a table cannot store. Cast it, as in CAST(... AS VARCHAR), in CREATE TABLE ... AS SELECT."
+                  .formatted(column, name));
     };
   }
 

@@ -1,12 +1,12 @@
 package dev.cadastre.internal.engine;
 
-import java.math.BigDecimal;
+import dev.cadastre.internal.layout.Bytes;
+import dev.cadastre.internal.layout.Values;
 import dev.cadastre.internal.text.Sql;
+import java.math.BigDecimal;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Optional;
-import dev.cadastre.internal.layout.Bytes;
-import java.sql.ResultSet;
-import dev.cadastre.internal.layout.Values;
 import java.util.UUID;
 import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +25,8 @@ public final class DuckValues {
       case DECIMAL -> "'" + ((BigDecimal) value).toPlainString() + "'::" + DuckTypes.sql(type);
       case DATE -> "(DATE '1970-01-01' + (" + value + ")::INTEGER)";
       case TIME -> "(TIME '00:00:00' + to_microseconds(" + value + "))";
-      case TIMESTAMP -> (DuckTypes.hasZone(type) ? "make_timestamptz(" : "make_timestamp(") + value + "::BIGINT)";
+      case TIMESTAMP ->
+          (DuckTypes.hasZone(type) ? "make_timestamptz(" : "make_timestamp(") + value + "::BIGINT)";
       case TIMESTAMP_NANO -> "make_timestamp_ns(" + value + "::BIGINT)";
       case UUID -> "'" + value + "'::UUID";
       case BINARY, FIXED -> "unhex('" + ((Bytes) value).hex() + "')";
@@ -70,6 +71,7 @@ public final class DuckValues {
   /** The value of a constant expression, cast to a type. */
   public static @Nullable Object evaluate(Duck duck, Type type, String expression) {
     String cast = "CAST((" + expression + ") AS " + DuckTypes.sql(type) + ")";
-    return duck.one("SELECT " + fetch(type, cast), row -> Optional.ofNullable(read(type, row, 1))).orElse(null);
+    return duck.one("SELECT " + fetch(type, cast), row -> Optional.ofNullable(read(type, row, 1)))
+        .orElse(null);
   }
 }

@@ -1,11 +1,12 @@
 package dev.cadastre.internal.engine;
 
-import java.util.Map;
+import static dev.cadastre.CadastreException.badInput;
+import static java.util.stream.Collectors.joining;
+
 import dev.cadastre.internal.text.Sql;
 import java.util.List;
+import java.util.Map;
 import org.apache.iceberg.types.Types.NestedField;
-import static java.util.stream.Collectors.joining;
-import static dev.cadastre.CadastreException.badInput;
 
 /**
  * How Parquet files are encoded.
@@ -18,14 +19,24 @@ public record Encoding(String codec, Map<Integer, Double> bloomFilters) {
   public Encoding {
     if (!codec.matches("zstd|gzip|snappy|lz4|brotli|uncompressed")) {
       throw badInput(
-          "The compression codec '" + codec + "' is not supported. Use zstd, gzip, snappy, lz4, brotli or uncompressed.");
+          "The compression codec '"
+              + codec
+              + "' is not supported. Use zstd, gzip, snappy, lz4, brotli or uncompressed.");
     }
   }
 
   /** Options of COPY, for a query whose columns are named after their ids. */
   public String options(List<NestedField> columns) {
-    String ids = columns.stream().map(column -> Rows.column(column) + ": " + ids(column)).collect(joining(", "));
-    return "FORMAT parquet, WRITE_BLOOM_FILTER false, COMPRESSION " + codec + (codec.equals("zstd") ? ", COMPRESSION_LEVEL 1" : "") + ", FIELD_IDS {" + ids + "}";
+    String ids =
+        columns.stream()
+            .map(column -> Rows.column(column) + ": " + ids(column))
+            .collect(joining(", "));
+    return "FORMAT parquet, WRITE_BLOOM_FILTER false, COMPRESSION "
+        + codec
+        + (codec.equals("zstd") ? ", COMPRESSION_LEVEL 1" : "")
+        + ", FIELD_IDS {"
+        + ids
+        + "}";
   }
 
   private static String ids(NestedField field) {

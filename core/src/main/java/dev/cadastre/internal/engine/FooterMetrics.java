@@ -1,25 +1,28 @@
 package dev.cadastre.internal.engine;
 
-import org.apache.iceberg.Metrics;
-import java.util.List;
-import org.apache.iceberg.types.Conversions;
-import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.MetricsModes;
+import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.layout.Values;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import org.apache.iceberg.util.UnicodeUtil;
-import org.apache.parquet.format.ColumnMetaData;
-import org.apache.iceberg.mapping.NameMapping;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
-import org.apache.iceberg.types.Type;
-import dev.cadastre.internal.layout.Bounds;
-import org.apache.iceberg.util.BinaryUtil;
-import org.apache.iceberg.Schema;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.Metrics;
 import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.MetricsModes;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.util.BinaryUtil;
+import org.apache.iceberg.util.UnicodeUtil;
+import org.apache.parquet.format.ColumnMetaData;
+import org.jspecify.annotations.Nullable;
 
-/** A file's Iceberg metrics. Iceberg's own reader skips row groups without bounds, and so loses rows. */
+/**
+ * A file's Iceberg metrics. Iceberg's own reader skips row groups without bounds, and so loses
+ * rows.
+ */
 public final class FooterMetrics {
   private final ParquetFile file;
   private final MetricsConfig config;
@@ -36,16 +39,32 @@ public final class FooterMetrics {
     this.names = names;
   }
 
-  public static Metrics of(ParquetFile file, Schema schema, MetricsConfig config, NameMapping names, Map<Integer, Long> nanCounts) {
+  public static Metrics of(
+      ParquetFile file,
+      Schema schema,
+      MetricsConfig config,
+      NameMapping names,
+      Map<Integer, Long> nanCounts) {
     FooterMetrics metrics = new FooterMetrics(file, config, names);
     metrics.addMembers(schema.columns(), file.root());
     Map<Integer, Long> nans = new HashMap<>(nanCounts);
     nans.keySet().retainAll(metrics.values.keySet());
-    return new Metrics(file.rows(), metrics.sizes, metrics.values, metrics.nulls, nans, metrics.lower, metrics.upper);
+    return new Metrics(
+        file.rows(),
+        metrics.sizes,
+        metrics.values,
+        metrics.nulls,
+        nans,
+        metrics.lower,
+        metrics.upper);
   }
 
   public static List<Long> splitOffsets(ParquetFile file) {
-    return file.groups().stream().filter(group -> group.rows() > 0).map(group -> group.start(0)).sorted().toList();
+    return file.groups().stream()
+        .filter(group -> group.rows() > 0)
+        .map(group -> group.start(0))
+        .sorted()
+        .toList();
   }
 
   private void addMembers(List<NestedField> fields, FileColumn parent) {
@@ -63,15 +82,23 @@ public final class FooterMetrics {
     if (mode instanceof MetricsModes.None) {
       return;
     }
-    List<ColumnMetaData> chunks = file.groups().stream().map(group -> group.chunk(column.firstChunk())).toList();
-    sizes.put(field.fieldId(), chunks.stream().mapToLong(ColumnMetaData::getTotal_compressed_size).sum());
+    List<ColumnMetaData> chunks =
+        file.groups().stream().map(group -> group.chunk(column.firstChunk())).toList();
+    sizes.put(
+        field.fieldId(), chunks.stream().mapToLong(ColumnMetaData::getTotal_compressed_size).sum());
     values.put(field.fieldId(), file.rows());
-    if (chunks.stream().allMatch(chunk -> chunk.isSetStatistics() && chunk.getStatistics().isSetNull_count())) {
-      nulls.put(field.fieldId(), chunks.stream().mapToLong(chunk -> chunk.getStatistics().getNull_count()).sum());
+    if (chunks.stream()
+        .allMatch(chunk -> chunk.isSetStatistics() && chunk.getStatistics().isSetNull_count())) {
+      nulls.put(
+          field.fieldId(),
+          chunks.stream().mapToLong(chunk -> chunk.getStatistics().getNull_count()).sum());
     }
     // Iceberg compares UUIDs as signed numbers, so true bounds would make it drop matching files.
     if (!(mode instanceof MetricsModes.Counts) && field.type().typeId() != Type.TypeID.UUID) {
-      addBounds(field, column, mode instanceof MetricsModes.Truncate cut ? cut.length() : Integer.MAX_VALUE);
+      addBounds(
+          field,
+          column,
+          mode instanceof MetricsModes.Truncate cut ? cut.length() : Integer.MAX_VALUE);
     }
   }
 
@@ -88,8 +115,14 @@ public final class FooterMetrics {
       }
     }
     if (min != null && max != null) {
-      put(lower, field, widened(IcebergValues.to(field.type(), signedZero(min, -0.0)), length, false));
-      put(upper, field, widened(IcebergValues.to(field.type(), signedZero(max, 0.0)), length, true));
+      put(
+          lower,
+          field,
+          widened(IcebergValues.to(field.type(), signedZero(min, -0.0)), length, false));
+      put(
+          upper,
+          field,
+          widened(IcebergValues.to(field.type(), signedZero(max, 0.0)), length, true));
     }
   }
 
@@ -100,14 +133,19 @@ public final class FooterMetrics {
 
   private static @Nullable Object widened(Object bound, int length, boolean isUpper) {
     if (bound instanceof String text) {
-      return isUpper ? UnicodeUtil.truncateStringMax(text, length) : UnicodeUtil.truncateStringMin(text, length);
+      return isUpper
+          ? UnicodeUtil.truncateStringMax(text, length)
+          : UnicodeUtil.truncateStringMin(text, length);
     } else if (bound instanceof ByteBuffer bytes) {
-      return isUpper ? BinaryUtil.truncateBinaryMax(bytes, length) : BinaryUtil.truncateBinaryMin(bytes, length);
+      return isUpper
+          ? BinaryUtil.truncateBinaryMax(bytes, length)
+          : BinaryUtil.truncateBinaryMin(bytes, length);
     }
     return bound;
   }
 
-  private static void put(Map<Integer, ByteBuffer> bounds, NestedField field, @Nullable Object bound) {
+  private static void put(
+      Map<Integer, ByteBuffer> bounds, NestedField field, @Nullable Object bound) {
     if (bound != null) {
       bounds.put(field.fieldId(), Conversions.toByteBuffer(field.type(), bound));
     }

@@ -1,19 +1,18 @@
 package dev.cadastre.internal.engine;
 
-import java.util.UUID;
-
 import dev.cadastre.internal.layout.Bytes;
-import org.apache.iceberg.util.DateTimeUtil;
-import java.math.BigDecimal;
-import org.jspecify.annotations.Nullable;
 import dev.cadastre.internal.layout.Values;
-import org.apache.iceberg.types.Types;
-import java.util.function.Function;
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.LocalDate;
-import org.apache.iceberg.util.ByteBuffers;
-import org.apache.iceberg.types.Type;
+import java.util.UUID;
+import java.util.function.Function;
 import org.apache.iceberg.transforms.Transform;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.ByteBuffers;
+import org.apache.iceberg.util.DateTimeUtil;
+import org.jspecify.annotations.Nullable;
 
 /** Converts between the values of {@link Values} and those that Iceberg uses inside. */
 public final class IcebergValues {
@@ -58,7 +57,9 @@ public final class IcebergValues {
       return switch (type.typeId()) {
         case DATE -> LocalDate.ofEpochDay(count).toString();
         case TIME -> DateTimeUtil.microsToIsoTime(count);
-        case TIMESTAMP -> DateTimeUtil.microsToIsoTimestamp(count).replace('T', ' ') + (DuckTypes.hasZone(type) ? "Z" : "");
+        case TIMESTAMP ->
+            DateTimeUtil.microsToIsoTimestamp(count).replace('T', ' ')
+                + (DuckTypes.hasZone(type) ? "Z" : "");
         case TIMESTAMP_NANO -> DateTimeUtil.nanosToIsoTimestamp(count).replace('T', ' ');
         default -> count.toString();
       };

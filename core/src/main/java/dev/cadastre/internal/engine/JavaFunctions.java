@@ -1,16 +1,16 @@
 package dev.cadastre.internal.engine;
 
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.UUID;
-import java.math.BigDecimal;
-import org.duckdb.DuckDBReadableVector;
-import org.jspecify.annotations.Nullable;
-import org.duckdb.DuckDBWritableVector;
-import org.apache.iceberg.types.Types;
 import java.util.function.Function;
-import org.duckdb.DuckDBColumnType;
-import org.apache.iceberg.types.Type;
 import org.apache.iceberg.transforms.Transform;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.duckdb.DuckDBColumnType;
+import org.duckdb.DuckDBReadableVector;
+import org.duckdb.DuckDBWritableVector;
+import org.jspecify.annotations.Nullable;
 
 /** Calls Java from SQL, where SQL's own arithmetic would differ from a table format's. */
 public final class JavaFunctions {
@@ -24,12 +24,19 @@ public final class JavaFunctions {
       return DuckValues.fetch(source, column);
     }
     Function<Object, @Nullable Object> function = IcebergValues.bind(transform, source);
-    return call(duck, transform.toString(), source, transform.getResultType(source), function) .formatted(fetchAsArgument(source, column));
+    return call(duck, transform.toString(), source, transform.getResultType(source), function)
+        .formatted(fetchAsArgument(source, column));
   }
 
   /** A function of a column's value that gives an integer. The name must say which function. */
-  public static String integer(Duck duck, String name, Type source, String column, Function<Object, @Nullable Object> function) {
-    return call(duck, name, source, Types.LongType.get(), function).formatted(fetchAsArgument(source, column));
+  public static String integer(
+      Duck duck,
+      String name,
+      Type source,
+      String column,
+      Function<Object, @Nullable Object> function) {
+    return call(duck, name, source, Types.LongType.get(), function)
+        .formatted(fetchAsArgument(source, column));
   }
 
   private static String fetchAsArgument(Type type, String column) {
@@ -37,7 +44,12 @@ public final class JavaFunctions {
   }
 
   /** A template that calls the function, with {@code %s} for its argument. */
-  private static String call(Duck duck, String purpose, Type source, Type result, Function<Object, @Nullable Object> function) {
+  private static String call(
+      Duck duck,
+      String purpose,
+      Type source,
+      Type result,
+      Function<Object, @Nullable Object> function) {
     String name = ("cadastre_" + purpose + "_" + source).replaceAll("\\W", "_");
     duck.function(
         name,
@@ -46,7 +58,8 @@ public final class JavaFunctions {
         (input, output) -> {
           DuckDBReadableVector values = input.vector(0);
           for (long row = 0; row < input.rowCount(); row++) {
-            write(values.isNull(row) ? null : function.apply(read(source, values, row)), output, row);
+            write(
+                values.isNull(row) ? null : function.apply(read(source, values, row)), output, row);
           }
         });
     return result.typeId() == Type.TypeID.DECIMAL
@@ -67,7 +80,9 @@ public final class JavaFunctions {
     } else if (carrier(type) == DuckDBColumnType.VARCHAR) {
       return DuckValues.fromText(type, values.getString(row));
     }
-    return type.typeId() == Type.TypeID.BOOLEAN ? (Object) (values.getLong(row) != 0) : (Object) values.getLong(row);
+    return type.typeId() == Type.TypeID.BOOLEAN
+        ? (Object) (values.getLong(row) != 0)
+        : (Object) values.getLong(row);
   }
 
   private static void write(@Nullable Object value, DuckDBWritableVector output, long row) {

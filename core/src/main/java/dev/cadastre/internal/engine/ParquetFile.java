@@ -1,32 +1,33 @@
 package dev.cadastre.internal.engine;
 
-import java.util.List;
-import org.apache.parquet.format.Util;
-import java.util.NoSuchElementException;
-import java.nio.file.Path;
-import org.apache.parquet.format.Statistics;
-import java.util.Collection;
-import org.apache.iceberg.mapping.NameMapping;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import dev.cadastre.internal.layout.Bounds;
-import java.util.Set;
-import org.apache.parquet.format.RowGroup;
-import org.apache.parquet.format.FileMetaData;
-import java.util.Arrays;
-import org.apache.iceberg.types.Types.NestedField;
-import org.apache.parquet.format.SchemaElement;
-import dev.cadastre.CadastreException;
-import java.io.ByteArrayInputStream;
-import org.apache.parquet.format.ColumnMetaData;
-import java.util.Optional;
-import java.io.IOException;
-import java.util.BitSet;
-import org.apache.iceberg.types.Type;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.toSet;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.toSet;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.layout.Bounds;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.List;
+import java.util.NoSuchElementException;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
+import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.Statistics;
+import org.apache.parquet.format.Util;
 
 /** A Parquet file's footer: its columns, and the statistics of its row groups. */
 public record ParquetFile(ByteSource source, FileMetaData footer, FileColumn root) {
@@ -49,11 +50,15 @@ public record ParquetFile(ByteSource source, FileMetaData footer, FileColumn roo
       if (magic.equals("PARE")) {
         throw badInput(source.name() + " is encrypted, which is not supported.");
       }
-      int size = guess < 12 ? -1 : ByteBuffer.wrap(tail).order(ByteOrder.LITTLE_ENDIAN).getInt(guess - 8);
+      int size =
+          guess < 12 ? -1 : ByteBuffer.wrap(tail).order(ByteOrder.LITTLE_ENDIAN).getInt(guess - 8);
       if (!magic.equals("PAR1") || size <= 0 || size > length - 12) {
         throw damaged(source);
       }
-      byte[] bytes = size + 8 <= guess ? Arrays.copyOfRange(tail, guess - 8 - size, guess - 8) : source.read(length - 8 - size, size);
+      byte[] bytes =
+          size + 8 <= guess
+              ? Arrays.copyOfRange(tail, guess - 8 - size, guess - 8)
+              : source.read(length - 8 - size, size);
       return parse(source, bytes);
     } catch (IOException e) {
       throw failure("Cannot read " + source.name(), e);
@@ -73,17 +78,21 @@ public record ParquetFile(ByteSource source, FileMetaData footer, FileColumn roo
   }
 
   private static CadastreException damaged(ByteSource source) {
-    return badInput(source.name() + " is damaged, cut short or not Parquet: it has no valid footer. Restore it from a copy.");
+    return badInput(
+        source.name()
+            + " is damaged, cut short or not Parquet: it has no valid footer. Restore it from a copy.");
   }
 
   /** The same file, to be read by name even if it has field ids. */
-public ParquetFile withoutIds() {
-  List<SchemaElement> schema = footer.getSchema().stream().map(SchemaElement::deepCopy).toList();
-  schema.forEach(SchemaElement::unsetField_id);
-  return new ParquetFile(source, footer, FileColumn.root(schema));
-}
+  public ParquetFile withoutIds() {
+    List<SchemaElement> schema = footer.getSchema().stream().map(SchemaElement::deepCopy).toList();
+    schema.forEach(SchemaElement::unsetField_id);
+    return new ParquetFile(source, footer, FileColumn.root(schema));
+  }
 
-public long rows() { return footer.getNum_rows(); }
+  public long rows() {
+    return footer.getNum_rows();
+  }
 
   public List<Group> groups() {
     return footer.getRow_groups().stream().map(group -> new Group(this, group)).toList();
@@ -102,7 +111,8 @@ public long rows() { return footer.getNum_rows(); }
     Set<Integer> wanted = columns.stream().map(FileColumn::firstChunk).collect(toSet());
     for (int i = 0; i < all.size(); i++) {
       if (wanted.contains(all.get(i).firstChunk())) {
-        chunks.set(all.get(i).firstChunk(), i + 1 < all.size() ? all.get(i + 1).firstChunk() : total);
+        chunks.set(
+            all.get(i).firstChunk(), i + 1 < all.size() ? all.get(i + 1).firstChunk() : total);
       }
     }
     return chunks;
@@ -115,7 +125,9 @@ public long rows() { return footer.getNum_rows(); }
     }
 
     public long bytes() {
-      return metadata.getColumns().stream().mapToLong(chunk -> chunk.getMeta_data().getTotal_compressed_size()).sum();
+      return metadata.getColumns().stream()
+          .mapToLong(chunk -> chunk.getMeta_data().getTotal_compressed_size())
+          .sum();
     }
 
     /** Where a chunk's bytes begin. */
@@ -130,7 +142,9 @@ public long rows() { return footer.getNum_rows(); }
       return metadata.getColumns().get(place).getMeta_data();
     }
 
-    /** What the statistics say of a primitive column. They never count NaN, so neither does this. */
+    /**
+     * What the statistics say of a primitive column. They never count NaN, so neither does this.
+     */
     public Bounds bounds(FileColumn column, Type type) {
       if (!column.element().isSetType() || !chunk(column.firstChunk()).isSetStatistics()) {
         return Bounds.UNKNOWN;
@@ -138,8 +152,10 @@ public long rows() { return footer.getNum_rows(); }
       Statistics statistics = chunk(column.firstChunk()).getStatistics();
       PlainValues values = new PlainValues(column, type);
       boolean counted = statistics.isSetNull_count();
-      Object min = statistics.isSetMin_value() ? values.decode(statistics.getMin_value(), false) : null;
-      Object max = statistics.isSetMax_value() ? values.decode(statistics.getMax_value(), true) : null;
+      Object min =
+          statistics.isSetMin_value() ? values.decode(statistics.getMin_value(), false) : null;
+      Object max =
+          statistics.isSetMax_value() ? values.decode(statistics.getMax_value(), true) : null;
       boolean both = min != null && max != null;
       return new Bounds(
           both ? min : null,

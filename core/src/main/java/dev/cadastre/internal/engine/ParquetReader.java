@@ -1,16 +1,17 @@
 package dev.cadastre.internal.engine;
 
+import static dev.cadastre.CadastreException.badInput;
+import static java.util.stream.Collectors.joining;
+
 import dev.cadastre.internal.text.Sql;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.StringJoiner;
-import org.apache.iceberg.types.Types.NestedField;
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.types.Types;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.types.Type;
-import static java.util.stream.Collectors.joining;
-import static dev.cadastre.CadastreException.badInput;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads Parquet files by field id or, for a file without ids, by the names that it really has.
@@ -21,7 +22,12 @@ import static dev.cadastre.CadastreException.badInput;
 public record ParquetReader(String schema, String selected, boolean foreign) implements FileReader {
   /** For files that Cadastre wrote, which have ids and no bounds beside a NaN. */
   public static ParquetReader ofOwn(List<NestedField> columns) {
-    String schema = columns.stream().map(column -> column.fieldId() + ": " + byId(column, Rows.column(column), column.type())).collect(joining(", "));
+    String schema =
+        columns.stream()
+            .map(
+                column ->
+                    column.fieldId() + ": " + byId(column, Rows.column(column), column.type()))
+            .collect(joining(", "));
     return new ParquetReader(schema, Rows.columns(columns), false);
   }
 
@@ -30,7 +36,8 @@ public record ParquetReader(String schema, String selected, boolean foreign) imp
     boolean ids = file.root().hasIds();
     if (!ids && names.asMappedFields().size() == 0) {
       throw badInput(
-          file.source().name() + " has no field ids, and its table has no name mapping. Set the table's property schema.name-mapping.default.");
+          file.source().name()
+              + " has no field ids, and its table has no name mapping. Set the table's property schema.name-mapping.default.");
     }
     StringJoiner schema = new StringJoiner(", ");
     StringJoiner selected = new StringJoiner(", ");
@@ -38,9 +45,13 @@ public record ParquetReader(String schema, String selected, boolean foreign) imp
       FileColumn stored = file.column(column, names).orElse(null);
       String name = Rows.column(column);
       // DuckDB's own cast would take an old-style timestamp for local time.
-      boolean addZone = stored != null && DuckTypes.hasZone(column.type()) && stored.isLocalTimestamp();
+      boolean addZone =
+          stored != null && DuckTypes.hasZone(column.type()) && stored.isLocalTimestamp();
       Type type = addZone ? Types.TimestampType.withoutZone() : column.type();
-      schema.add(ids ? column.fieldId() + ": " + byId(column, name, type) : key(column, stored) + ": " + byName(column, name, type, stored, names));
+      schema.add(
+          ids
+              ? column.fieldId() + ": " + byId(column, name, type)
+              : key(column, stored) + ": " + byName(column, name, type, stored, names));
       selected.add(addZone ? "make_timestamptz(epoch_us(" + name + ")) AS " + name : name);
     }
     return new ParquetReader(schema.toString(), selected.toString(), true);
@@ -60,7 +71,8 @@ public record ParquetReader(String schema, String selected, boolean foreign) imp
     return definition(field, name, type, children.toString());
   }
 
-  private static String byName(NestedField field, String name, Type type, @Nullable FileColumn stored, NameMapping names) {
+  private static String byName(
+      NestedField field, String name, Type type, @Nullable FileColumn stored, NameMapping names) {
     StringJoiner children = new StringJoiner(", ");
     List<NestedField> members = stored == null || !holdsStruct(type) ? List.of() : members(type);
     for (int i = 0; stored != null && i < members.size(); i++) {
@@ -69,7 +81,10 @@ public record ParquetReader(String schema, String selected, boolean foreign) imp
           type.isStructType()
               ? stored.member(inner.fieldId(), names).orElse(null)
               : i < stored.children().size() ? stored.children().get(i) : stored;
-      String key = type.isStructType() ? key(inner, child) : Sql.string(type.isListType() ? "list" : inner.name());
+      String key =
+          type.isStructType()
+              ? key(inner, child)
+              : Sql.string(type.isListType() ? "list" : inner.name());
       children.add(key + ": " + byName(inner, inner.name(), inner.type(), child, names));
     }
     return definition(field, name, type, children.toString());
@@ -85,7 +100,9 @@ public record ParquetReader(String schema, String selected, boolean foreign) imp
         .formatted(
             Sql.string(name),
             Sql.string(DuckTypes.sql(type)),
-            fallback == null ? "NULL" : "CAST(" + DuckValues.literal(type, IcebergValues.from(fallback)) + " AS VARCHAR)",
+            fallback == null
+                ? "NULL"
+                : "CAST(" + DuckValues.literal(type, IcebergValues.from(fallback)) + " AS VARCHAR)",
             children.isEmpty() ? "NULL" : "MAP {" + children + "}");
   }
 
@@ -94,6 +111,7 @@ public record ParquetReader(String schema, String selected, boolean foreign) imp
   }
 
   private static boolean holdsStruct(Type type) {
-    return type.isStructType() || members(type).stream().anyMatch(inner -> holdsStruct(inner.type()));
+    return type.isStructType()
+        || members(type).stream().anyMatch(inner -> holdsStruct(inner.type()));
   }
 }

@@ -1,17 +1,18 @@
 package dev.cadastre.internal.engine;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.cadastre.internal.layout.Bytes;
-import java.util.UUID;
-import java.util.Arrays;
-import java.math.BigInteger;
 import java.math.BigDecimal;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.util.UUIDUtil;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.UUID;
 import org.apache.iceberg.types.Type;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.UUIDUtil;
+import org.jspecify.annotations.Nullable;
 
 /** Parquet's plain encoding of one value, as statistics and bloom filters use it. */
 record PlainValues(FileColumn column, Type type) {
@@ -31,18 +32,26 @@ record PlainValues(FileColumn column, Type type) {
     };
   }
 
-  /** The bytes that a bloom filter hashes for a value, or null where equal values may differ in them. */
+  /**
+   * The bytes that a bloom filter hashes for a value, or null where equal values may differ in
+   * them.
+   */
   byte @Nullable [] encode(Object value) {
-    if (!isComparable() || (column.unitsPerSecond() != 0 && column.unitsPerSecond() != ourUnitsPerSecond())) {
+    if (!isComparable()
+        || (column.unitsPerSecond() != 0 && column.unitsPerSecond() != ourUnitsPerSecond())) {
       return null;
     } else if (value instanceof BigDecimal decimal) {
-      return decimal.scale() == column.element().getScale() ? encode(decimal.unscaledValue()) : null;
+      return decimal.scale() == column.element().getScale()
+          ? encode(decimal.unscaledValue())
+          : null;
     } else if (value instanceof Long number) {
       return littleEndian(number);
     } else if (value instanceof UUID id) {
       return UUIDUtil.convert(id);
     }
-    return value instanceof String text ? text.getBytes(UTF_8) : value instanceof Bytes bytes ? bytes.toArray() : null;
+    return value instanceof String text
+        ? text.getBytes(UTF_8)
+        : value instanceof Bytes bytes ? bytes.toArray() : null;
   }
 
   private byte @Nullable [] encode(BigInteger unscaled) {
@@ -60,7 +69,8 @@ record PlainValues(FileColumn column, Type type) {
   }
 
   private byte[] littleEndian(long number) {
-    byte[] bytes = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN).putLong(number).array();
+    byte[] bytes =
+        ByteBuffer.allocate(Long.BYTES).order(ByteOrder.LITTLE_ENDIAN).putLong(number).array();
     return physical().equals("INT32") ? Arrays.copyOf(bytes, Integer.BYTES) : bytes;
   }
 
@@ -70,14 +80,18 @@ record PlainValues(FileColumn column, Type type) {
     boolean integer = physical().equals("INT32") || physical().equals("INT64");
     return switch (type.typeId()) {
       case BOOLEAN -> physical().equals("BOOLEAN");
-      case INTEGER, LONG -> integer && converted.matches("null|INT_\\d+|UINT_(8|16)") && column.unitsPerSecond() == 0;
+      case INTEGER, LONG ->
+          integer && converted.matches("null|INT_\\d+|UINT_(8|16)") && column.unitsPerSecond() == 0;
       case DATE -> converted.equals("DATE");
       case TIME, TIMESTAMP, TIMESTAMP_NANO -> integer && column.unitsPerSecond() > 0;
       case FLOAT -> physical().equals("FLOAT");
       case DOUBLE -> physical().equals("FLOAT") || physical().equals("DOUBLE");
-      case DECIMAL -> converted.equals("DECIMAL") && column.element().getScale() == ((Types.DecimalType) type).scale();
+      case DECIMAL ->
+          converted.equals("DECIMAL")
+              && column.element().getScale() == ((Types.DecimalType) type).scale();
       case UUID -> column.element().getType_length() == 16;
-      case STRING, BINARY, FIXED -> physical().endsWith("BYTE_ARRAY") && !converted.equals("DECIMAL");
+      case STRING, BINARY, FIXED ->
+          physical().endsWith("BYTE_ARRAY") && !converted.equals("DECIMAL");
       default -> false;
     };
   }
@@ -91,7 +105,9 @@ record PlainValues(FileColumn column, Type type) {
       return Math.floorDiv(number, theirs / ourUnitsPerSecond()) + (upper ? 1 : 0);
     }
     long factor = theirs == 0 ? 1 : ourUnitsPerSecond() / theirs;
-    return Math.abs((double) number * factor) < Long.MAX_VALUE || factor == 1 ? (Object) (number * factor) : null;
+    return Math.abs((double) number * factor) < Long.MAX_VALUE || factor == 1
+        ? (Object) (number * factor)
+        : null;
   }
 
   private @Nullable Object fromBytes(byte[] bytes) {

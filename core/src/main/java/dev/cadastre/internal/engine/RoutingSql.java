@@ -1,13 +1,14 @@
 package dev.cadastre.internal.engine;
 
-import dev.cadastre.internal.layout.Cut;
-import java.util.List;
-import dev.cadastre.internal.layout.Key;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.NavigableMap;
-import dev.cadastre.internal.layout.Node;
-import org.apache.iceberg.Schema;
 import static java.util.stream.Collectors.joining;
+
+import dev.cadastre.internal.layout.Cut;
+import dev.cadastre.internal.layout.Key;
+import dev.cadastre.internal.layout.Node;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.iceberg.Schema;
 
 /** Trees of cuts, and sort orders, as SQL. */
 public final class RoutingSql {
@@ -22,7 +23,11 @@ public final class RoutingSql {
 
   public static String orderBy(List<Key> keys) {
     return keys.stream()
-        .map(key -> Rows.column(key.column()) + (key.descending() ? " DESC" : " ASC") + (key.nullsFirst() ? " NULLS FIRST" : " NULLS LAST"))
+        .map(
+            key ->
+                Rows.column(key.column())
+                    + (key.descending() ? " DESC" : " ASC")
+                    + (key.nullsFirst() ? " NULLS FIRST" : " NULLS LAST"))
         .collect(joining(", "));
   }
 
@@ -33,7 +38,11 @@ public final class RoutingSql {
     }
     long middle = choices.keySet().stream().skip(choices.size() / 2).findFirst().orElseThrow();
     return "CASE WHEN %s < %s THEN %s ELSE %s END"
-        .formatted(selector, middle, choose(selector, choices.headMap(middle, false)), choose(selector, choices.tailMap(middle, true)));
+        .formatted(
+            selector,
+            middle,
+            choose(selector, choices.headMap(middle, false)),
+            choose(selector, choices.tailMap(middle, true)));
   }
 
   private static void append(Node node, Schema schema, AtomicInteger leaves, StringBuilder sql) {
@@ -51,7 +60,9 @@ public final class RoutingSql {
     boolean askRight = split.cut().keys().size() == 1 && value != null && key.nullsFirst();
     String condition =
         askRight
-            ? Rows.column(key.column()) + (key.descending() ? " <= " : " >= ") + DuckValues.literal(Rows.type(schema, key.column()), value)
+            ? Rows.column(key.column())
+                + (key.descending() ? " <= " : " >= ")
+                + DuckValues.literal(Rows.type(schema, key.column()), value)
             : before(split.cut(), 0, schema);
     sql.append("CASE WHEN ").append(condition).append(" THEN ").append(askRight ? right : left);
     sql.append(" ELSE ").append(askRight ? left : right).append(" END");
@@ -66,10 +77,15 @@ public final class RoutingSql {
     if (value == null) {
       strictly = key.nullsFirst() ? "false" : column + " IS NOT NULL";
     } else {
-      strictly = column + (key.descending() ? " > " : " < ") + literal + (key.nullsFirst() ? " OR " + column + " IS NULL" : "");
+      strictly =
+          column
+              + (key.descending() ? " > " : " < ")
+              + literal
+              + (key.nullsFirst() ? " OR " + column + " IS NULL" : "");
     }
     return from + 1 == cut.keys().size()
         ? "(" + strictly + ")"
-        : "(%s OR (%s IS NOT DISTINCT FROM %s AND %s))".formatted(strictly, column, literal, before(cut, from + 1, schema));
+        : "(%s OR (%s IS NOT DISTINCT FROM %s AND %s))"
+            .formatted(strictly, column, literal, before(cut, from + 1, schema));
   }
 }

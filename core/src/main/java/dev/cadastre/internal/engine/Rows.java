@@ -1,20 +1,20 @@
 package dev.cadastre.internal.engine;
 
-import org.apache.iceberg.types.TypeUtil;
 import static java.util.Objects.requireNonNull;
-
-import dev.cadastre.internal.text.Sql;
-import org.apache.iceberg.types.Types;
-import java.util.List;
-import dev.cadastre.internal.layout.Key;
-import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.types.Type;
-import org.apache.iceberg.Schema;
 import static java.util.stream.Collectors.joining;
 
+import dev.cadastre.internal.layout.Key;
+import dev.cadastre.internal.text.Sql;
+import java.util.List;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+
 /**
- * Rows inside DuckDB. A column is named after its field id, as in {@code c7}, so that no user's name
- * can clash with a helper's. The column {@code pos} is unique, and gives the rows' order.
+ * Rows inside DuckDB. A column is named after its field id, as in {@code c7}, so that no user's
+ * name can clash with a helper's. The column {@code pos} is unique, and gives the rows' order.
  *
  * @param sql a query that returns the same rows each time it runs
  */
@@ -33,21 +33,27 @@ public record Rows(String sql, long count) {
   }
 
   /** The value of a column, or of a member of nested structs. */
-public static String value(Schema schema, int id) {
-  if (schema.asStruct().field(id) != null) {
-    return column(id);
+  public static String value(Schema schema, int id) {
+    if (schema.asStruct().field(id) != null) {
+      return column(id);
+    }
+    int parent = requireNonNull(TypeUtil.indexParents(schema.asStruct()).get(id));
+    return "struct_extract("
+        + value(schema, parent)
+        + ", "
+        + Sql.string(schema.findField(id).name())
+        + ")";
   }
-  int parent = requireNonNull(TypeUtil.indexParents(schema.asStruct()).get(id));
-  return "struct_extract(" + value(schema, parent) + ", " + Sql.string(schema.findField(id).name()) + ")";
-}
 
-public static String columns(List<NestedField> fields) {
+  public static String columns(List<NestedField> fields) {
     return fields.stream().map(Rows::column).collect(joining(", "));
   }
 
   /** A select list that gives the columns their users' names. */
   public static String named(List<NestedField> fields) {
-    return fields.stream().map(field -> column(field) + " AS " + Sql.name(field.name())).collect(joining(", "));
+    return fields.stream()
+        .map(field -> column(field) + " AS " + Sql.name(field.name()))
+        .collect(joining(", "));
   }
 
   /** The type of a column, or of the position. */

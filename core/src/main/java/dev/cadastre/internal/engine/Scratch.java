@@ -1,26 +1,31 @@
 package dev.cadastre.internal.engine;
 
-import java.util.concurrent.ThreadLocalRandom;
-import java.nio.file.DirectoryStream;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.Set;
-import dev.cadastre.internal.text.Folders;
-import java.nio.channels.FileChannel;
-import java.nio.file.Path;
-import dev.cadastre.CadastreException;
-import java.util.concurrent.ConcurrentHashMap;
-import java.nio.file.StandardOpenOption;
-import java.nio.channels.OverlappingFileLockException;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.time.Duration;
 import static dev.cadastre.CadastreException.failure;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.text.Folders;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** A process's own scratch folder. It holds a lock, so that a later run can clear a dead one's. */
 public final class Scratch implements AutoCloseable {
   private static final String PREFIX = "cadastre-scratch-";
-  /** Closing any channel on a file drops all this process's locks on it, so ours are never tried. */
+
+  /**
+   * Closing any channel on a file drops all this process's locks on it, so ours are never tried.
+   */
   private static final Set<Path> OURS = ConcurrentHashMap.newKeySet();
+
   private static final Duration TIME_TO_LOCK = Duration.ofMinutes(1);
 
   private final Path folder;
@@ -29,13 +34,16 @@ public final class Scratch implements AutoCloseable {
   public Scratch(Path parent) {
     try {
       Path root = Files.createDirectories(parent).toAbsolutePath();
-      folder = Files.createDirectory(
-          root.resolve(PREFIX + Long.toHexString(ThreadLocalRandom.current().nextLong())));
+      folder =
+          Files.createDirectory(
+              root.resolve(PREFIX + Long.toHexString(ThreadLocalRandom.current().nextLong())));
       OURS.add(folder);
       if (folder.getFileSystem().supportedFileAttributeViews().contains("posix")) {
         Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
       }
-      lock = FileChannel.open(folder.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+      lock =
+          FileChannel.open(
+              folder.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
       lock.lock();
       try (DirectoryStream<Path> others = Files.newDirectoryStream(root, PREFIX + "*")) {
         others.forEach(Scratch::clearIfAbandoned);

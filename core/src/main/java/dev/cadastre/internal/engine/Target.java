@@ -1,9 +1,9 @@
 package dev.cadastre.internal.engine;
 
-import java.io.Serializable;
 import dev.cadastre.internal.layout.Sample;
 import dev.cadastre.internal.layout.Sizes;
 import dev.cadastre.internal.text.Units;
+import java.io.Serializable;
 
 /** The size wanted of a data file: a number of rows or, when that is 0, of bytes. */
 public record Target(long bytes, long rows) implements Serializable {
@@ -26,7 +26,10 @@ public record Target(long bytes, long rows) implements Serializable {
   /** The sizes for one write of {@code totalRows}. */
   public Sizes sizes(double bytesPerRow, long totalRows) {
     long fileRows = rows > 0 ? rows : (long) Math.max(1, bytes / bytesPerRow);
-    long groupRows = (long) Math.min(Math.max(GROUP_ROWS, totalRows / MOST_GROUPS), LARGEST_GROUP_BYTES / bytesPerRow);
+    long groupRows =
+        (long)
+            Math.min(
+                Math.max(GROUP_ROWS, totalRows / MOST_GROUPS), LARGEST_GROUP_BYTES / bytesPerRow);
     return new Sizes(fileRows, Math.max(1, groupRows));
   }
 

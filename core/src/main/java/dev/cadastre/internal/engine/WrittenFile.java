@@ -1,12 +1,16 @@
 package dev.cadastre.internal.engine;
 
-import java.util.Map;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A finished and checked file in the scratch folder. */
-public record WrittenFile(ParquetFile parquet, List<@Nullable Object> division, String region, Map<Integer, Long> nanCounts) {
+public record WrittenFile(
+    ParquetFile parquet,
+    List<@Nullable Object> division,
+    String region,
+    Map<Integer, Long> nanCounts) {
   public Path path() {
     return Path.of(parquet.source().name());
   }

@@ -1,10 +1,11 @@
 package dev.cadastre.internal.layout;
-import java.util.Map;
-import java.util.stream.IntStream;
-import java.util.HashMap;
-import java.util.TreeMap;
+
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /** What a learner knows of one filtered column: where queries end on it, and what follows it. */
 final class Axis {
@@ -40,7 +41,8 @@ final class Axis {
     int[] order = order(probe.rows());
     followers =
         IntStream.range(0, columns.size())
-            .filter(axis -> columns.get(axis) != id && isFollowedBy(columns.get(axis), probe, order))
+            .filter(
+                axis -> columns.get(axis) != id && isFollowedBy(columns.get(axis), probe, order))
             .toArray();
   }
 
@@ -143,8 +145,8 @@ final class Axis {
   }
 
   /**
-   * The cut that sends lower ranks left. It falls on a query's own literal where there is one, since
-   * a single unsampled row on the wrong side would make that query open both.
+   * The cut that sends lower ranks left. It falls on a query's own literal where there is one,
+   * since a single unsampled row on the wrong side would make that query open both.
    */
   Cut cutBelow(int rank) {
     Object value = column.value(rank);

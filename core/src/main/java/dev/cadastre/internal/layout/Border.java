@@ -1,10 +1,11 @@
 package dev.cadastre.internal.layout;
+
 import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
 import java.util.Arrays;
-import java.util.Optional;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A place where a cell can be cut in the order of some keys.

@@ -1,4 +1,5 @@
 package dev.cadastre.internal.layout;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

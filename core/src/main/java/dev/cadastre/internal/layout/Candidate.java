@@ -1,4 +1,5 @@
 package dev.cadastre.internal.layout;
+
 import java.util.List;
 
 /** The best layout of one strategy, and what it reads of queries that it was not chosen for. */

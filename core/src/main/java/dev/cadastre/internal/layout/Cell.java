@@ -1,8 +1,9 @@
 package dev.cadastre.internal.layout;
-import java.util.SplittableRandom;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.SplittableRandom;
 
 /** The sampled rows in one node of a tree, and the cuts on the way to it. */
 final class Cell {

@@ -1,6 +1,7 @@
 package dev.cadastre.internal.layout;
-import java.util.Optional;
+
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Cuts along a curve. Each cell is halved at its own median, so every key gets an equal share of

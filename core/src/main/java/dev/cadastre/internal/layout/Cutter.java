@@ -1,4 +1,5 @@
 package dev.cadastre.internal.layout;
+
 import java.util.List;
 
 /** A strategy's rule for making new cuts. */

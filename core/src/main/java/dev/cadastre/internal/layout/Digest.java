@@ -1,10 +1,11 @@
 package dev.cadastre.internal.layout;
-import java.util.Map;
-import java.util.LinkedHashMap;
+
 import java.util.ArrayList;
-import java.util.stream.IntStream;
-import java.util.TreeMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
 
 /** Bounded summaries of a query log. */
 public final class Digest {
@@ -46,7 +47,10 @@ public final class Digest {
   public static List<Query> of(List<Query> log, Sample sample) {
     List<Integer> kept = columns(log).stream().filter(sample::has).limit(COLUMNS).toList();
     // Weights count the draws, so that a query is only taken as recurring if it weighs that much.
-return merged(atMost(log, QUERIES).stream().map(q -> new Query(small(q.filter(), kept), q.weight())).toList());
+    return merged(
+        atMost(log, QUERIES).stream()
+            .map(q -> new Query(small(q.filter(), kept), q.weight()))
+            .toList());
   }
 
   /** Queries in proportion to their weights, evenly over the shapes. */
@@ -73,9 +77,7 @@ return merged(atMost(log, QUERIES).stream().map(q -> new Query(small(q.filter(),
     if (filter instanceof Filter.In in) {
       return in.values().size() <= Box.LIMIT
           ? in
-          : new Filter.In(
-              in.column(),
-              spaced(in.values(), Box.LIMIT));
+          : new Filter.In(in.column(), spaced(in.values(), Box.LIMIT));
     } else if (filter instanceof Filter.Term) {
       return filter;
     }
@@ -101,6 +103,9 @@ return merged(atMost(log, QUERIES).stream().map(q -> new Query(small(q.filter(),
   /** The log itself or, if it has more different filters than this, a fair draw from it. */
   public static List<Query> atMost(List<Query> log, int limit) {
     List<Query> distinct = merged(log);
-    return distinct.size() <= limit ? distinct : merged(draw(distinct, limit).stream().map(query -> new Query(query.filter(), 1)).toList());
+    return distinct.size() <= limit
+        ? distinct
+        : merged(
+            draw(distinct, limit).stream().map(query -> new Query(query.filter(), 1)).toList());
   }
 }

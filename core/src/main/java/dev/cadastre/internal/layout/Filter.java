@@ -1,14 +1,13 @@
 package dev.cadastre.internal.layout;
 
 import java.util.Collections;
-import org.jspecify.annotations.Nullable;
-
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A condition that every row a query needs must meet. Columns are field ids, and values are those
@@ -36,30 +35,32 @@ public sealed interface Filter {
       this.symbol = symbol;
     }
 
-    public String symbol() { return symbol; }
+    public String symbol() {
+      return symbol;
+    }
 
-/** The operator that holds where this one does not, nulls aside. */
-public Operator negated() {
-  return switch (this) {
-    case LESS -> AT_LEAST;
-    case AT_MOST -> GREATER;
-    case EQUAL -> NOT_EQUAL;
-    case NOT_EQUAL -> EQUAL;
-    case AT_LEAST -> LESS;
-    case GREATER -> AT_MOST;
-  };
-}
+    /** The operator that holds where this one does not, nulls aside. */
+    public Operator negated() {
+      return switch (this) {
+        case LESS -> AT_LEAST;
+        case AT_MOST -> GREATER;
+        case EQUAL -> NOT_EQUAL;
+        case NOT_EQUAL -> EQUAL;
+        case AT_LEAST -> LESS;
+        case GREATER -> AT_MOST;
+      };
+    }
 
-/** The operator for the same comparison with its sides swapped. */
-public Operator mirrored() {
-  return switch (this) {
-    case LESS -> GREATER;
-    case AT_MOST -> AT_LEAST;
-    case AT_LEAST -> AT_MOST;
-    case GREATER -> LESS;
-    case EQUAL, NOT_EQUAL -> this;
-  };
-}
+    /** The operator for the same comparison with its sides swapped. */
+    public Operator mirrored() {
+      return switch (this) {
+        case LESS -> GREATER;
+        case AT_MOST -> AT_LEAST;
+        case AT_LEAST -> AT_MOST;
+        case GREATER -> LESS;
+        case EQUAL, NOT_EQUAL -> this;
+      };
+    }
   }
 
   /** A condition on one column. */
@@ -70,19 +71,20 @@ public Operator mirrored() {
   record Compare(int column, Operator operator, Object value) implements Term {}
 
   /** The values are kept distinct and in order. */
-record In(int column, List<Object> values) implements Term {
-  public In {
-    values = values.stream().distinct().sorted(Values::compare).toList();
-  }
+  record In(int column, List<Object> values) implements Term {
+    public In {
+      values = values.stream().distinct().sorted(Values::compare).toList();
+    }
 
-  /** The values from {@code min} to {@code max}; a null leaves that end open. */
-  public List<Object> between(@Nullable Object min, @Nullable Object max) {
-    int from = min == null ? 0 : Collections.binarySearch(values, min, Values::compare);
-    int to = max == null ? -values.size() - 1 : Collections.binarySearch(values, max, Values::compare);
-    int first = from >= 0 ? from : -from - 1;
-    return values.subList(first, Math.max(first, to >= 0 ? to + 1 : -to - 1));
+    /** The values from {@code min} to {@code max}; a null leaves that end open. */
+    public List<Object> between(@Nullable Object min, @Nullable Object max) {
+      int from = min == null ? 0 : Collections.binarySearch(values, min, Values::compare);
+      int to =
+          max == null ? -values.size() - 1 : Collections.binarySearch(values, max, Values::compare);
+      int first = from >= 0 ? from : -from - 1;
+      return values.subList(first, Math.max(first, to >= 0 ? to + 1 : -to - 1));
+    }
   }
-}
 
   record IsNull(int column) implements Term {}
 
@@ -93,11 +95,11 @@ record In(int column, List<Object> values) implements Term {
   record Or(List<Filter> parts) implements Filter {}
 
   /** Rows with this value, or with null. */
-static Filter equalTo(int column, @Nullable Object value) {
-  return value == null ? new IsNull(column) : new Compare(column, Operator.EQUAL, value);
-}
+  static Filter equalTo(int column, @Nullable Object value) {
+    return value == null ? new IsNull(column) : new Compare(column, Operator.EQUAL, value);
+  }
 
-static Filter and(List<Filter> parts) {
+  static Filter and(List<Filter> parts) {
     Set<Filter> flat = new LinkedHashSet<>();
     parts.forEach(part -> flat.addAll(part instanceof And and ? and.parts() : List.of(part)));
     if (flat.contains(NONE)) {

@@ -1,13 +1,15 @@
 package dev.cadastre.internal.layout;
-import java.util.UUID;
-import java.util.HexFormat;
-import java.math.BigDecimal;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
-import org.jspecify.annotations.Nullable;
-import java.util.StringJoiner;
+
+import java.math.BigDecimal;
 import java.net.URLEncoder;
-import java.util.zip.CRC32;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.StringJoiner;
+import java.util.UUID;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The stored text of layouts and filters: words parted by single spaces, in prefix order, with a

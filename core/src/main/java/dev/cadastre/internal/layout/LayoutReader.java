@@ -1,20 +1,22 @@
 package dev.cadastre.internal.layout;
-import java.util.Collections;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.cadastre.CadastreException;
+import java.math.BigDecimal;
 import java.net.URLDecoder;
 import java.util.ArrayList;
-import java.math.BigDecimal;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import org.jspecify.annotations.Nullable;
 import java.util.Arrays;
-import java.util.function.Supplier;
-import dev.cadastre.CadastreException;
-import java.util.UUID;
-import java.util.StringTokenizer;
-import java.util.Map;
-import java.util.HexFormat;
+import java.util.Collections;
 import java.util.HashMap;
-import java.util.function.Function;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.StringTokenizer;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Reads what {@link LayoutCodec} writes, trusting none of it. */
 final class LayoutReader {
@@ -51,7 +53,8 @@ final class LayoutReader {
 
   Layout layout(String text) {
     int last = Math.max(0, text.lastIndexOf(' '));
-    check(text.endsWith(" " + LayoutCodec.checksum(text.substring(0, last))), "its checksum differs");
+    check(
+        text.endsWith(" " + LayoutCodec.checksum(text.substring(0, last))), "its checksum differs");
     String id = String.valueOf(parse(next()));
     Layout.Strategy strategy = Layout.Strategy.valueOf(next());
     List<Key> keys = list(this::key);

@@ -1,10 +1,11 @@
 package dev.cadastre.internal.layout;
-import java.util.function.IntFunction;
+
 import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Equally likely queries, indexed so that those a block may match are found 64 at a time. Each

@@ -1,10 +1,11 @@
 package dev.cadastre.internal.layout;
-import org.jspecify.annotations.Nullable;
-import java.util.Arrays;
-import java.util.Map;
+
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** One column of a sample, with each value replaced by its rank: 0 for null, then 1, 2, ... */
 final class RankedColumn {

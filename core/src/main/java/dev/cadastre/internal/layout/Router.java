@@ -1,9 +1,9 @@
 package dev.cadastre.internal.layout;
 
-import java.util.Optional;
 import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a layout and a sample of rows into the cuts that send each row to its file. */
 public final class Router {
@@ -27,7 +27,8 @@ public final class Router {
     this.layout = layout;
     this.all = all;
     this.file = Grain.of(sample, sizes.fileRows(), thorough).times(kept);
-    this.block = Grain.of(sample, sizes.blockRows(), thorough && file.parts(all.size()) < 8).times(kept);
+    this.block =
+        Grain.of(sample, sizes.blockRows(), thorough && file.parts(all.size()) < 8).times(kept);
   }
 
   /** Routes rows that all lie in one region of the layout's tree. Planned files may stay empty. */
@@ -42,33 +43,36 @@ public final class Router {
 
   Routing route(Node tree, String region) {
     files.clear();
-if (!all.sample().partitionFields().isEmpty()) {
-  Node partitioned = divide(all, all.sample().partitionFields());
-  return new Routing(partitioned, List.copyOf(files));
-}
+    if (!all.sample().partitionFields().isEmpty()) {
+      Node partitioned = divide(all, all.sample().partitionFields());
+      return new Routing(partitioned, List.copyOf(files));
+    }
     String known = reachable(tree, region);
     Node routed = follow(tree.at(known).orElseThrow(), known, enter(tree, known));
     return new Routing(routed, List.copyOf(files));
   }
 
   /** Cuts until each cell is one partition, then lays each out by itself. */
-private Node divide(Cell cell, List<Integer> fields) {
-  if (fields.isEmpty() || cell.size() == 0) {
-    return addFiles(cut(cell, file), "", cell);
+  private Node divide(Cell cell, List<Integer> fields) {
+    if (fields.isEmpty() || cell.size() == 0) {
+      return addFiles(cut(cell, file), "", cell);
+    }
+    Optional<Border> border =
+        Border.nearMiddle(
+            cell, List.of(Key.ascending(fields.get(0))), 2, new Grain(1, 1, 1, false));
+    if (border.isEmpty()) {
+      return divide(cell, fields.subList(1, fields.size()));
+    }
+    Cell.Halves halves = cell.split(border.get().cut());
+    return new Node.Split(
+        border.get().cut(), divide(halves.left(), fields), divide(halves.right(), fields));
   }
-  Optional<Border> border = Border.nearMiddle(cell, List.of(Key.ascending(fields.get(0))), 2, new Grain(1, 1, 1, false));
-  if (border.isEmpty()) {
-    return divide(cell, fields.subList(1, fields.size()));
-  }
-  Cell.Halves halves = cell.split(border.get().cut());
-  return new Node.Split(border.get().cut(), divide(halves.left(), fields), divide(halves.right(), fields));
-}
 
-Node extend(String region) {
-  Node tree = layout.tree();
-  if (!all.sample().partitionFields().isEmpty()) {
-    return tree;
-  }
+  Node extend(String region) {
+    Node tree = layout.tree();
+    if (!all.sample().partitionFields().isEmpty()) {
+      return tree;
+    }
     String known = reachable(tree, region);
     return tree.with(known, extend(tree.at(known).orElseThrow(), enter(tree, known)));
   }

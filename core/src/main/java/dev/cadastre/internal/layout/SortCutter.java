@@ -1,7 +1,8 @@
 package dev.cadastre.internal.layout;
-import java.util.Optional;
+
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** Cuts a sort order into even runs, on as few keys as it can. */
 record SortCutter(List<Key> keys) implements Cutter {

@@ -1,20 +1,21 @@
 package dev.cadastre.internal.maintain;
 
-import java.util.Map;
-import dev.cadastre.internal.table.Workspace;
-import java.util.Comparator;
-import java.time.Instant;
-import java.util.ArrayList;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.CadastreException;
-import dev.cadastre.Report;
-import dev.cadastre.MaintainOptions;
-import org.jspecify.annotations.Nullable;
-import dev.cadastre.internal.table.IcebergTable;
-import java.util.List;
-import dev.cadastre.internal.table.TableName;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.MaintainOptions;
+import dev.cadastre.Report;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.table.Warehouse;
+import dev.cadastre.internal.table.Workspace;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Maintains one table or all. A failure on one does not stop the others. */
 public final class Maintainer {
@@ -23,8 +24,10 @@ public final class Maintainer {
   public static Report run(Workspace workspace, @Nullable TableName only, MaintainOptions options) {
     Budget budget = new Budget(options);
     List<TableName> names = new ArrayList<>(tables(workspace, only, "maintain"));
-    if (names.size() > 1 && (options.byteBudget() < Long.MAX_VALUE || options.timeBudget().isPresent())) {
-      Map<TableName, Double> worth = names.stream().collect(toMap(name -> name, name -> bestWorth(workspace, name)));
+    if (names.size() > 1
+        && (options.byteBudget() < Long.MAX_VALUE || options.timeBudget().isPresent())) {
+      Map<TableName, Double> worth =
+          names.stream().collect(toMap(name -> name, name -> bestWorth(workspace, name)));
       names.sort(Comparator.comparing(name -> -worth.getOrDefault(name, 0.0)));
     }
     List<Report> tables = new ArrayList<>();
@@ -43,15 +46,27 @@ public final class Maintainer {
         if (only != null && upkeep == null) {
           throw error;
         }
-        tables.add(upkeep != null ? upkeep.report(stopped ? null : error.getMessage()) : failed(names.get(i), error));
+        tables.add(
+            upkeep != null
+                ? upkeep.report(stopped ? null : error.getMessage())
+                : failed(names.get(i), error));
       }
     }
     return Report.builder()
-        .line(tables.isEmpty() ? "There is no Iceberg table to maintain." : tables.stream().map(Report::text).collect(joining("\n")) + (stopped ? "\nStopped." : ""))
-        .put("time", Instant.now().toString()).put("dry_run", options.dryRun()).put("stopped", stopped)
+        .line(
+            tables.isEmpty()
+                ? "There is no Iceberg table to maintain."
+                : tables.stream().map(Report::text).collect(joining("\n"))
+                    + (stopped ? "\nStopped." : ""))
+        .put("time", Instant.now().toString())
+        .put("dry_run", options.dryRun())
+        .put("stopped", stopped)
         .put("commits", tables.stream().mapToLong(table -> table.count("commits")).sum())
-        .put("bytes_written", tables.stream().mapToLong(table -> table.count("bytes_written")).sum())
-        .put("failures", tables.stream().filter(table -> table.values().get("error") != null).count())
+        .put(
+            "bytes_written", tables.stream().mapToLong(table -> table.count("bytes_written")).sum())
+        .put(
+            "failures",
+            tables.stream().filter(table -> table.values().get("error") != null).count())
         .put("tables", tables)
         .build();
   }
@@ -61,12 +76,21 @@ public final class Maintainer {
     Warehouse warehouse = workspace.warehouse();
     return only != null
         ? List.of(warehouse.iceberg(only, operation).name())
-        : warehouse.namespaces().stream().flatMap(namespace -> warehouse.entries(namespace).stream()).filter(entry -> entry.kind() == Warehouse.Kind.ICEBERG).map(Warehouse.Entry::name).toList();
+        : warehouse.namespaces().stream()
+            .flatMap(namespace -> warehouse.entries(namespace).stream())
+            .filter(entry -> entry.kind() == Warehouse.Kind.ICEBERG)
+            .map(Warehouse.Entry::name)
+            .toList();
   }
 
   private static double bestWorth(Workspace workspace, TableName name) {
     try {
-      return Needs.of(workspace.warehouse().iceberg(name, "maintain")).rewrites(Long.MAX_VALUE).stream().mapToDouble(Needs::worth).max().orElse(0);
+      return Needs.of(workspace.warehouse().iceberg(name, "maintain"))
+          .rewrites(Long.MAX_VALUE)
+          .stream()
+          .mapToDouble(Needs::worth)
+          .max()
+          .orElse(0);
     } catch (RuntimeException e) {
       // It is reported when its turn comes.
       return 0;
@@ -74,6 +98,12 @@ public final class Maintainer {
   }
 
   private static Report failed(TableName name, CadastreException error) {
-    return Report.builder().line(name + ":\n  Failed: " + error.getMessage()).put("name", name.toString()).put("commits", 0L).put("bytes_written", 0L).put("error", error.getMessage()).build();
+    return Report.builder()
+        .line(name + ":\n  Failed: " + error.getMessage())
+        .put("name", name.toString())
+        .put("commits", 0L)
+        .put("bytes_written", 0L)
+        .put("error", error.getMessage())
+        .build();
   }
 }

@@ -1,37 +1,42 @@
 package dev.cadastre.internal.maintain;
 
-import java.util.Map;
-import org.apache.iceberg.io.FileInfo;
-import org.apache.iceberg.ReachableFileUtil;
-import java.util.TreeMap;
-import org.apache.iceberg.TableMetadataParser;
-import java.util.regex.Pattern;
-import org.apache.iceberg.util.LocationUtil;
-import dev.cadastre.internal.table.HiveTable;
-import java.util.ArrayList;
-import dev.cadastre.internal.table.Warehouse;
-import java.util.Objects;
-import java.time.Duration;
-import org.apache.iceberg.TableMetadata;
-import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.Reachable;
-import org.apache.iceberg.io.SupportsPrefixOperations;
-import dev.cadastre.internal.table.LakeTable;
-import java.util.Set;
-import java.util.regex.Matcher;
-import dev.cadastre.internal.merge.Ledger;
-import java.util.stream.Stream;
-import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Locations;
-import java.util.List;
-import org.apache.iceberg.TableProperties;
-import static java.util.stream.Collectors.toSet;
 import static dev.cadastre.CadastreException.failure;
+import static java.util.stream.Collectors.toSet;
 
-/** Finds old files in a table's folder that nothing refers to. At any doubt it finds none, and says why. */
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.merge.Ledger;
+import dev.cadastre.internal.table.HiveTable;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.Locations;
+import dev.cadastre.internal.table.Reachable;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.Warehouse;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.iceberg.ReachableFileUtil;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.io.FileInfo;
+import org.apache.iceberg.io.SupportsPrefixOperations;
+import org.apache.iceberg.util.LocationUtil;
+
+/**
+ * Finds old files in a table's folder that nothing refers to. At any doubt it finds none, and says
+ * why.
+ */
 record Orphans(IcebergTable table, Duration age) {
-  private static final Pattern TABLE_FILE = Pattern.compile(".*\\.(parquet|avro|orc|puffin|stats|metadata\\.json(\\.gz)?)");
+  private static final Pattern TABLE_FILE =
+      Pattern.compile(".*\\.(parquet|avro|orc|puffin|stats|metadata\\.json(\\.gz)?)");
 
   List<FileInfo> find() {
     if (!(table.iceberg().io() instanceof SupportsPrefixOperations listing)) {
@@ -40,7 +45,9 @@ record Orphans(IcebergTable table, Duration age) {
     String root = Locations.canonical(table.iceberg().location());
     long cutoff = System.currentTimeMillis() - age.toMillis();
     Map<String, FileInfo> listed = new TreeMap<>();
-    listing.listPrefix(LocationUtil.stripTrailingSlash(table.iceberg().location()) + "/").forEach(file -> listed.put(Locations.canonical(file.location()), file));
+    listing
+        .listPrefix(LocationUtil.stripTrailingSlash(table.iceberg().location()) + "/")
+        .forEach(file -> listed.put(Locations.canonical(file.location()), file));
     if (listed.values().stream().noneMatch(file -> file.createdAtMillis() < cutoff)) {
       return List.of();
     }
@@ -48,12 +55,20 @@ record Orphans(IcebergTable table, Duration age) {
     IcebergTable now = table.refreshed();
     Set<String> referenced = referenced(now);
     List<String> others = nestedTables(root, listed.keySet());
-    listed.keySet().removeIf(file -> referenced.contains(file) || !isOurKind(file.substring(root.length())) || others.stream().anyMatch(file::startsWith));
+    listed
+        .keySet()
+        .removeIf(
+            file ->
+                referenced.contains(file)
+                    || !isOurKind(file.substring(root.length()))
+                    || others.stream().anyMatch(file::startsWith));
     Set<String> referencedNames = referenced.stream().map(Locations::fileName).collect(toSet());
     listed.forEach((location, file) -> refuseDoubts(now, location, file, referencedNames, cutoff));
     listed.values().removeIf(file -> file.createdAtMillis() >= cutoff);
     List<String> claimed = listed.isEmpty() ? List.of() : foldersOfOtherTables(root);
-    listed.keySet().removeIf(file -> claimed.stream().anyMatch(folder -> Locations.isInside(file, folder)));
+    listed
+        .keySet()
+        .removeIf(file -> claimed.stream().anyMatch(folder -> Locations.isInside(file, folder)));
     return List.copyOf(listed.values());
   }
 
@@ -67,19 +82,41 @@ record Orphans(IcebergTable table, Duration age) {
   }
 
   private static boolean isOurKind(String relative) {
-    return TABLE_FILE.matcher(relative).matches() && !relative.replaceFirst("^/_cadastre/", "/").matches(".*/(\\.[^/]*|_[^/=]*)(/.*)?");
+    return TABLE_FILE.matcher(relative).matches()
+        && !relative.replaceFirst("^/_cadastre/", "/").matches(".*/(\\.[^/]*|_[^/=]*)(/.*)?");
   }
 
   /** Subfolders with a table's metadata of their own. */
   private static List<String> nestedTables(String root, Set<String> files) {
-    Pattern marker = Pattern.compile("(.*/)(metadata/[^/]*\\.metadata\\.json(\\.gz)?|_delta_log/.*|\\.hoodie/.*)");
-    return files.stream().map(marker::matcher).filter(Matcher::matches).filter(found -> !(found.group(1).equals(root + "/") && found.group(2).startsWith("metadata"))).map(found -> found.group(1)).distinct().toList(); }
+    Pattern marker =
+        Pattern.compile(
+            "(.*/)(metadata/[^/]*\\.metadata\\.json(\\.gz)?|_delta_log/.*|\\.hoodie/.*)");
+    return files.stream()
+        .map(marker::matcher)
+        .filter(Matcher::matches)
+        .filter(
+            found -> !(found.group(1).equals(root + "/") && found.group(2).startsWith("metadata")))
+        .map(found -> found.group(1))
+        .distinct()
+        .toList();
+  }
 
-  private static void refuseDoubts(IcebergTable now, String location, FileInfo file, Set<String> referencedNames, long cutoff) {
-    if (referencedNames.contains(Locations.fileName(location)) && Locations.fileName(location).matches(".*\\p{XDigit}{8}.*")) {
-      throw failure("the table names " + Locations.fileName(location) + " under another prefix than " + location + ", and they may be one file");
-    } else if (Warehouse.isMetadataFile(location) && !isAncestor(now, file) && (file.createdAtMillis() < cutoff || isOld(file))) {
-      throw failure(location + " is metadata outside the table's known history. If no other table or catalog uses it, delete it");
+  private static void refuseDoubts(
+      IcebergTable now, String location, FileInfo file, Set<String> referencedNames, long cutoff) {
+    if (referencedNames.contains(Locations.fileName(location))
+        && Locations.fileName(location).matches(".*\\p{XDigit}{8}.*")) {
+      throw failure(
+          "the table names "
+              + Locations.fileName(location)
+              + " under another prefix than "
+              + location
+              + ", and they may be one file");
+    } else if (Warehouse.isMetadataFile(location)
+        && !isAncestor(now, file)
+        && (file.createdAtMillis() < cutoff || isOld(file))) {
+      throw failure(
+          location
+              + " is metadata outside the table's known history. If no other table or catalog uses it, delete it");
     }
   }
 
@@ -93,8 +130,12 @@ record Orphans(IcebergTable table, Duration age) {
     TableMetadata current = now.metadata();
     try {
       TableMetadata found = TableMetadataParser.read(now.iceberg().io(), file.location());
-      long oldestListed = current.previousFiles().isEmpty() ? current.lastUpdatedMillis() : current.previousFiles().get(0).timestampMillis();
-      return Objects.equals(found.uuid(), current.uuid()) && found.lastUpdatedMillis() <= oldestListed;
+      long oldestListed =
+          current.previousFiles().isEmpty()
+              ? current.lastUpdatedMillis()
+              : current.previousFiles().get(0).timestampMillis();
+      return Objects.equals(found.uuid(), current.uuid())
+          && found.lastUpdatedMillis() <= oldestListed;
     } catch (RuntimeException e) {
       return false;
     }
@@ -105,15 +146,27 @@ record Orphans(IcebergTable table, Duration age) {
     List<String> folders = new ArrayList<>();
     for (String namespace : warehouse.namespaces()) {
       for (Warehouse.Entry entry : warehouse.entries(namespace)) {
-        LakeTable other = entry.kind() == Warehouse.Kind.VIEW || entry.name().equals(table.name()) ? null : warehouse.load(entry);
+        LakeTable other =
+            entry.kind() == Warehouse.Kind.VIEW || entry.name().equals(table.name())
+                ? null
+                : warehouse.load(entry);
         if (other instanceof HiveTable hive) {
           folders.add(hive.folder().toString());
         } else if (other instanceof IcebergTable iceberg) {
           folders.add(iceberg.iceberg().location());
-          Stream.of(TableProperties.WRITE_DATA_LOCATION, TableProperties.WRITE_METADATA_LOCATION).map(iceberg.properties()::get).filter(Objects::nonNull).forEach(folders::add);
+          Stream.of(TableProperties.WRITE_DATA_LOCATION, TableProperties.WRITE_METADATA_LOCATION)
+              .map(iceberg.properties()::get)
+              .filter(Objects::nonNull)
+              .forEach(folders::add);
           // An adopted table's files lie outside its own folder.
-          List<TableFile> adopted = iceberg.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING) ? iceberg.files(Filter.ALL, List.of()) : List.of();
-          adopted.stream().map(file -> file.location().replaceFirst("/[^/]*$", "")).distinct().forEach(folders::add);
+          List<TableFile> adopted =
+              iceberg.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING)
+                  ? iceberg.files(Filter.ALL, List.of())
+                  : List.of();
+          adopted.stream()
+              .map(file -> file.location().replaceFirst("/[^/]*$", ""))
+              .distinct()
+              .forEach(folders::add);
         }
       }
     }

@@ -1,22 +1,23 @@
 package dev.cadastre.internal.maintain;
 
-import dev.cadastre.internal.layout.Layout;
-import dev.cadastre.internal.table.Baseline;
-import dev.cadastre.internal.optimize.Proposal;
-import java.util.Optional;
-import dev.cadastre.internal.layout.Share;
-import dev.cadastre.internal.workload.QueryLog;
-import dev.cadastre.internal.optimize.Survey;
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import dev.cadastre.internal.layout.Digest;
+import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Query;
+import dev.cadastre.internal.layout.Share;
+import dev.cadastre.internal.optimize.Proposal;
+import dev.cadastre.internal.optimize.Survey;
+import dev.cadastre.internal.table.Baseline;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Shares;
 import dev.cadastre.internal.table.StoredLayout;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.IcebergTable;
-import java.util.List;
-import dev.cadastre.internal.table.Shares;
+import dev.cadastre.internal.workload.QueryLog;
 import dev.cadastre.internal.workload.Workload;
-import static java.util.Objects.requireNonNull;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 
 /** Decides whether the queries have changed enough to repay a new layout. */
 record Relearning(Needs needs) {
@@ -33,7 +34,10 @@ record Relearning(Needs needs) {
     Layout layout = needs.stored().layout();
     long learnedAt = Baseline.of(table, layout).map(Baseline::time).orElse(0L);
     boolean learns = table.props().flag(StoredLayout.AUTO, false) || !layout.queries().isEmpty();
-    if (!learns || !needs.upkeep().relearn() || needs.files().isEmpty() || System.currentTimeMillis() - learnedAt < needs.upkeep().relearnAfter().toMillis()) {
+    if (!learns
+        || !needs.upkeep().relearn()
+        || needs.files().isEmpty()
+        || System.currentTimeMillis() - learnedAt < needs.upkeep().relearnAfter().toMillis()) {
       return Optional.empty();
     }
     QueryLog log = new QueryLog(table.workspace(), table);
@@ -43,22 +47,43 @@ record Relearning(Needs needs) {
       return Optional.empty();
     }
     List<TableFile> files = table.files();
-    if (!layout.queries().isEmpty() && CLEAR_GAIN * cost(new Shares(table, logged.queries()).of(files)) < cost(new Shares(table, layout.queries()).of(files))) {
+    if (!layout.queries().isEmpty()
+        && CLEAR_GAIN * cost(new Shares(table, logged.queries()).of(files))
+            < cost(new Shares(table, layout.queries()).of(files))) {
       return Optional.empty();
     }
-    // The earlier queries keep a vote, so two habits that alternate end in one layout that serves both.
+    // The earlier queries keep a vote, so two habits that alternate end in one layout that serves
+    // both.
     Workload both = withEarlier(logged, layout.queries());
     double now = cost(new Shares(table, both.queries()).of(files));
-    Survey survey = Survey.of(table.workspace(), table, files, Digest.columns(both.queries()), needs.stored().target());
+    Survey survey =
+        Survey.of(
+            table.workspace(),
+            table,
+            files,
+            Digest.columns(both.queries()),
+            needs.stored().target());
     Proposal proposal = Proposal.learn(table, both, survey, needs.stored().target());
     double then = cost(requireNonNull(proposal.learned()).predicted());
-    return then < CLEAR_GAIN * now && recent * (now - then) >= REWRITE_COST ? Optional.of(proposal) : Optional.empty();
+    return then < CLEAR_GAIN * now && recent * (now - then) >= REWRITE_COST
+        ? Optional.of(proposal)
+        : Optional.empty();
   }
 
   private static Workload withEarlier(Workload logged, List<Query> earlier) {
     List<Query> all = new ArrayList<>(logged.queries());
-    all.addAll(Digest.atMost(earlier, Math.max(1, logged.queries().size() / 3)).stream().map(query -> new Query(query.filter(), 1)).toList());
-    return new Workload(all, logged.statements(), logged.used(), List.of(), logged.relativeColumns(), logged.joins(), logged.merges());
+    all.addAll(
+        Digest.atMost(earlier, Math.max(1, logged.queries().size() / 3)).stream()
+            .map(query -> new Query(query.filter(), 1))
+            .toList());
+    return new Workload(
+        all,
+        logged.statements(),
+        logged.used(),
+        List.of(),
+        logged.relativeColumns(),
+        logged.joins(),
+        logged.merges());
   }
 
   private static double cost(Share share) {

@@ -1,12 +1,13 @@
 package dev.cadastre.internal.maintain;
 
-import java.time.Duration;
+import static dev.cadastre.CadastreException.badInput;
+
+import dev.cadastre.internal.optimize.Policy;
 import dev.cadastre.internal.table.Props;
 import dev.cadastre.internal.text.NearMatch;
-import org.apache.iceberg.util.PropertyUtil;
+import java.time.Duration;
 import java.util.List;
-import dev.cadastre.internal.optimize.Policy;
-import static dev.cadastre.CadastreException.badInput;
+import org.apache.iceberg.util.PropertyUtil;
 
 /**
  * A table's maintenance policy, from its properties. By default it drops no data.
@@ -15,25 +16,53 @@ import static dev.cadastre.CadastreException.badInput;
  * @param retention the age past which partitions are dropped, or zero to keep them all
  * @param relearnAfter the least time between two learned layouts
  */
-public record Upkeep(boolean enabled, Policy policy, Duration quietTime, Duration retention, Duration orphanAge, boolean relearn, Duration relearnAfter) {
+public record Upkeep(
+    boolean enabled,
+    Policy policy,
+    Duration quietTime,
+    Duration retention,
+    Duration orphanAge,
+    boolean relearn,
+    Duration relearnAfter) {
   private static final String PREFIX = "cadastre.maintain.";
   private static final List<String> KEYS =
-      List.of("enabled", "tolerance", "min-files", "masked-share", "group-size", "min-partition-age", "retention", "orphan-age", "relearn", "relearn-after");
+      List.of(
+          "enabled",
+          "tolerance",
+          "min-files",
+          "masked-share",
+          "group-size",
+          "min-partition-age",
+          "retention",
+          "orphan-age",
+          "relearn",
+          "relearn-after");
 
   /** A younger file may belong to a write that has yet to commit. */
   private static final Duration LEAST_ORPHAN_AGE = Duration.ofHours(1);
 
   public static Upkeep of(Props props) {
     Policy policy =
-        new Policy(false, props.share(PREFIX + "tolerance", 0.3), (int) Math.max(2, Math.min(10_000, props.number(PREFIX + "min-files", 4))),
-            props.share(PREFIX + "masked-share", 0.1), props.bytes(PREFIX + "group-size", 16L << 30));
+        new Policy(
+            false,
+            props.share(PREFIX + "tolerance", 0.2),
+            (int) Math.max(2, Math.min(10_000, props.number(PREFIX + "min-files", 4))),
+            props.share(PREFIX + "masked-share", 0.1),
+            props.bytes(PREFIX + "group-size", 16L << 30));
     Duration orphanAge = props.duration(PREFIX + "orphan-age", Duration.ofDays(3));
     if (orphanAge.compareTo(LEAST_ORPHAN_AGE) < 0) {
-      throw badInput(PREFIX + "orphan-age must be at least 1h, or the files of running writes could be deleted.");
+      throw badInput(
+          PREFIX
+              + "orphan-age must be at least 1h, or the files of running writes could be deleted.");
     }
     return new Upkeep(
-        props.flag(PREFIX + "enabled", true), policy, props.duration(PREFIX + "min-partition-age", Duration.ZERO), props.duration(PREFIX + "retention", Duration.ZERO),
-        orphanAge, props.flag(PREFIX + "relearn", true), props.duration(PREFIX + "relearn-after", Duration.ofDays(1)));
+        props.flag(PREFIX + "enabled", true),
+        policy,
+        props.duration(PREFIX + "min-partition-age", Duration.ZERO),
+        props.duration(PREFIX + "retention", Duration.ZERO),
+        orphanAge,
+        props.flag(PREFIX + "relearn", true),
+        props.duration(PREFIX + "relearn-after", Duration.ofDays(1)));
   }
 
   /** Refuses new properties that are wrong or misspelled. */

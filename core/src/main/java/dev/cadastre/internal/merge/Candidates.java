@@ -1,20 +1,20 @@
 package dev.cadastre.internal.merge;
 
-import java.util.function.IntPredicate;
-import dev.cadastre.internal.workload.ScanFilter;
-import dev.cadastre.internal.engine.DuckTypes;
-import java.util.Optional;
-import java.util.ArrayList;
-import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.engine.Duck;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
-import dev.cadastre.internal.table.Session;
+import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.table.IcebergTable;
-import java.util.List;
-import org.apache.iceberg.types.Types.NestedField;
-import dev.cadastre.internal.workload.Plan;
+import dev.cadastre.internal.table.Session;
 import dev.cadastre.internal.text.Tokens;
+import dev.cadastre.internal.workload.Plan;
+import dev.cadastre.internal.workload.ScanFilter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.IntPredicate;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a merge's conditions say of the target's rows.
@@ -27,18 +27,30 @@ record Candidates(Filter matched, Filter unmatched, List<NestedField> keys) {
   /** {@code source} is the staged source with its alias, or null. */
   static Candidates of(IcebergTable table, Merge merge, @Nullable String source) {
     Function<String, Filter> alone =
-        condition -> Plan.ofCondition(table.workspace(), table.schema(), merge.alias(), condition).map(ScanFilter::filter).orElse(Filter.ALL);
+        condition ->
+            Plan.ofCondition(table.workspace(), table.schema(), merge.alias(), condition)
+                .map(ScanFilter::filter)
+                .orElse(Filter.ALL);
     if (!table.workspace().session().isOn(Session.Setting.PRUNING)) {
-      return new Candidates(Filter.ALL, merge.clauses(Merge.When.NOT_MATCHED_BY_SOURCE).isEmpty() ? Filter.NONE : Filter.ALL, List.of());
+      return new Candidates(
+          Filter.ALL,
+          merge.clauses(Merge.When.NOT_MATCHED_BY_SOURCE).isEmpty() ? Filter.NONE : Filter.ALL,
+          List.of());
     }
     Tokens tokens = new Tokens(merge.on());
     List<Filter> parts = new ArrayList<>();
     List<NestedField> keys = new ArrayList<>();
     for (Tokens.Span span : tokens.conjuncts(new Tokens.Span(0, tokens.size()))) {
-      Optional<Filter> byKeys = source == null ? Optional.empty() : byKeys(table, merge, source, tokens, span, keys);
+      Optional<Filter> byKeys =
+          source == null ? Optional.empty() : byKeys(table, merge, source, tokens, span, keys);
       parts.add(byKeys.orElseGet(() -> alone.apply(tokens.text(span))));
     }
-    Filter unmatched = Filter.or(merge.clauses(Merge.When.NOT_MATCHED_BY_SOURCE).stream().map(Merge.Clause::condition).map(alone).toList());
+    Filter unmatched =
+        Filter.or(
+            merge.clauses(Merge.When.NOT_MATCHED_BY_SOURCE).stream()
+                .map(Merge.Clause::condition)
+                .map(alone)
+                .toList());
     return new Candidates(Filter.and(parts), unmatched, keys);
   }
 
@@ -47,27 +59,51 @@ record Candidates(Filter matched, Filter unmatched, List<NestedField> keys) {
   }
 
   /** The filter of an equality between a target column and an expression of the source. */
-  private static Optional<Filter> byKeys(IcebergTable table, Merge merge, String source, Tokens tokens, Tokens.Span span, List<NestedField> keys) {
-    IntPredicate weaker = index -> tokens.is(index, "=", "==", "IS", "OR", "NOT", "<", ">", "<=", ">=", "<>", "!=", "IN", "BETWEEN", "LIKE", "ILIKE", "COLLATE", "ISNULL", "NOTNULL");
+  private static Optional<Filter> byKeys(
+      IcebergTable table,
+      Merge merge,
+      String source,
+      Tokens tokens,
+      Tokens.Span span,
+      List<NestedField> keys) {
+    IntPredicate weaker =
+        index ->
+            tokens.is(
+                index, "=", "==", "IS", "OR", "NOT", "<", ">", "<=", ">=", "<>", "!=", "IN",
+                "BETWEEN", "LIKE", "ILIKE", "COLLATE", "ISNULL", "NOTNULL");
     int sign = tokens.next(span.from(), index -> index >= span.to() || weaker.test(index));
-    boolean nullSafe = tokens.is(sign, "IS") && tokens.is(sign + 1, "NOT") && tokens.is(sign + 2, "DISTINCT");
+    boolean nullSafe =
+        tokens.is(sign, "IS") && tokens.is(sign + 1, "NOT") && tokens.is(sign + 2, "DISTINCT");
     Tokens.Span left = new Tokens.Span(span.from(), sign);
     Tokens.Span right = new Tokens.Span(sign + (nullSafe ? 4 : 1), span.to());
-    if (sign >= span.to() || !(nullSafe || tokens.is(sign, "=", "==")) || tokens.next(right.from(), index -> index >= span.to() || weaker.test(index)) < span.to()) {
+    if (sign >= span.to()
+        || !(nullSafe || tokens.is(sign, "=", "=="))
+        || tokens.next(right.from(), index -> index >= span.to() || weaker.test(index))
+            < span.to()) {
       return Optional.empty();
     }
     for (List<Tokens.Span> sides : List.of(List.of(left, right), List.of(right, left))) {
       List<String> name = tokens.name(sides.get(0));
-      boolean ours = name.size() == 1 || (name.size() == 2 && name.get(0).equalsIgnoreCase(merge.alias()));
-      NestedField column = ours ? table.schema().asStruct().caseInsensitiveField(name.get(name.size() - 1)) : null;
+      boolean ours =
+          name.size() == 1 || (name.size() == 2 && name.get(0).equalsIgnoreCase(merge.alias()));
+      NestedField column =
+          ours ? table.schema().asStruct().caseInsensitiveField(name.get(name.size() - 1)) : null;
       String value = tokens.text(sides.get(1));
       String query = "SELECT " + value + " FROM " + source;
-      if (column != null && !value.matches("(?is).*(collate|random|uuid\\s*\\().*") && Plan.of(table.workspace(), query).error().isEmpty()) {
+      if (column != null
+          && !value.matches("(?is).*(collate|random|uuid\\s*\\().*")
+          && Plan.of(table.workspace(), query).error().isEmpty()) {
         Duck duck = table.workspace().duck();
         String type = DuckTypes.sql(column.type());
         if (findsEveryMatch(duck.describe(query).get(0).type(), type)) {
-          keys.addAll(value.matches("(?s)'.*'|[\\d.]+|(?i:true|false)") ? List.of() : List.of(column));
-          return Optional.of(KeyFilter.of(duck, column, "SELECT TRY_CAST((" + value + ") AS " + type + ") FROM " + source, nullSafe));
+          keys.addAll(
+              value.matches("(?s)'.*'|[\\d.]+|(?i:true|false)") ? List.of() : List.of(column));
+          return Optional.of(
+              KeyFilter.of(
+                  duck,
+                  column,
+                  "SELECT TRY_CAST((" + value + ") AS " + type + ") FROM " + source,
+                  nullSafe));
         }
       }
     }

@@ -1,20 +1,21 @@
 package dev.cadastre.internal.merge;
 
-import java.util.Map;
-import dev.cadastre.internal.table.Columns;
-import org.apache.iceberg.types.Type;
-import dev.cadastre.internal.text.Units;
-import org.apache.iceberg.Schema;
-import java.util.HashMap;
-import java.util.ArrayList;
-import dev.cadastre.internal.text.Sql;
-import java.util.LinkedHashMap;
-import dev.cadastre.internal.engine.Casts;
-import java.util.function.Function;
-import java.util.List;
-import org.apache.iceberg.types.Types.NestedField;
-import static java.util.stream.Collectors.joining;
 import static dev.cadastre.CadastreException.badInput;
+import static java.util.stream.Collectors.joining;
+
+import dev.cadastre.internal.engine.Casts;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.Units;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
 
 /** The value that an UPDATE or INSERT clause gives each column. */
 final class ClauseValues {
@@ -34,24 +35,48 @@ final class ClauseValues {
   /** An expression for each column; {@code otherwise} gives those that the clause leaves out. */
   Map<NestedField, String> of(Merge.Clause clause, Function<NestedField, String> otherwise) {
     Map<NestedField, String> assigned = new HashMap<>();
-    List<Merge.Assignment> assignments = clause.assignments().isEmpty() ? star() : clause.assignments();
+    List<Merge.Assignment> assignments =
+        clause.assignments().isEmpty() ? star() : clause.assignments();
     if (assignments.get(0).path().isEmpty() && assignments.size() != schema.columns().size()) {
-      throw badInput("INSERT gives %s, but the table has %s.".formatted(Units.count(assignments.size(), "value"), Units.count(schema.columns().size(), "column")));
+      throw badInput(
+          "INSERT gives %s, but the table has %s."
+              .formatted(
+                  Units.count(assignments.size(), "value"),
+                  Units.count(schema.columns().size(), "column")));
     }
     for (Merge.Assignment assignment : assignments) {
       List<String> path = assignment.path();
-      path = path.size() > 1 && path.get(0).equalsIgnoreCase(merge.alias()) ? path.subList(1, path.size()) : path;
-      NestedField column = path.isEmpty() ? schema.columns().get(assigned.size()) : Columns.find(schema, path.get(0));
+      path =
+          path.size() > 1 && path.get(0).equalsIgnoreCase(merge.alias())
+              ? path.subList(1, path.size())
+              : path;
+      NestedField column =
+          path.isEmpty()
+              ? schema.columns().get(assigned.size())
+              : Columns.find(schema, path.get(0));
       if (path.size() <= 1 && assigned.containsKey(column)) {
         throw badInput("Column '" + column.name() + "' is set twice.");
       }
-      String value = assignment.expression().equalsIgnoreCase("DEFAULT") ? Casts.absent(column) : assignment.expression() + "\n";
-      assigned.put(column, withMember(assigned.getOrDefault(column, otherwise.apply(column)), column.type(), path.isEmpty() ? path : path.subList(1, path.size()), value));
+      String value =
+          assignment.expression().equalsIgnoreCase("DEFAULT")
+              ? Casts.absent(column)
+              : assignment.expression() + "\n";
+      assigned.put(
+          column,
+          withMember(
+              assigned.getOrDefault(column, otherwise.apply(column)),
+              column.type(),
+              path.isEmpty() ? path : path.subList(1, path.size()),
+              value));
     }
     Map<NestedField, String> row = new LinkedHashMap<>();
     for (NestedField column : schema.columns()) {
       boolean untouched = clause.action() == Merge.Action.UPDATE && !assigned.containsKey(column);
-      row.put(column, untouched ? otherwise.apply(column) : Casts.to(column, assigned.getOrDefault(column, otherwise.apply(column))));
+      row.put(
+          column,
+          untouched
+              ? otherwise.apply(column)
+              : Casts.to(column, assigned.getOrDefault(column, otherwise.apply(column))));
     }
     return row;
   }
@@ -60,9 +85,15 @@ final class ClauseValues {
     List<Merge.Assignment> all = new ArrayList<>();
     for (NestedField column : schema.columns()) {
       if (sourceColumns.stream().noneMatch(column.name()::equalsIgnoreCase)) {
-        throw badInput("* takes every column from the source, which has no '" + column.name() + "'. Name the columns to set.");
+        throw badInput(
+            "* takes every column from the source, which has no '"
+                + column.name()
+                + "'. Name the columns to set.");
       }
-      all.add(new Merge.Assignment(List.of(column.name()), Sql.name(merge.sourceAlias()) + "." + Sql.name(column.name())));
+      all.add(
+          new Merge.Assignment(
+              List.of(column.name()),
+              Sql.name(merge.sourceAlias()) + "." + Sql.name(column.name())));
     }
     return all;
   }
@@ -71,14 +102,20 @@ final class ClauseValues {
     if (path.isEmpty()) {
       return value;
     } else if (!type.isStructType()) {
-      throw badInput("Only a struct's members can be set one by one, and '" + path.get(0) + "' is not one.");
+      throw badInput(
+          "Only a struct's members can be set one by one, and '" + path.get(0) + "' is not one.");
     }
     NestedField member = Columns.find(type.asStructType().asSchema(), path.get(0));
     return type.asStructType().fields().stream()
-        .map(field -> {
-          String old = "struct_extract(" + whole + ", " + Sql.string(field.name()) + ")";
-          return Sql.name(field.name()) + " := " + (field.equals(member) ? withMember(old, field.type(), path.subList(1, path.size()), value) : old);
-        })
+        .map(
+            field -> {
+              String old = "struct_extract(" + whole + ", " + Sql.string(field.name()) + ")";
+              return Sql.name(field.name())
+                  + " := "
+                  + (field.equals(member)
+                      ? withMember(old, field.type(), path.subList(1, path.size()), value)
+                      : old);
+            })
         .collect(joining(", ", "struct_pack(", ")"));
   }
 }

@@ -1,40 +1,41 @@
 package dev.cadastre.internal.merge;
 
-import dev.cadastre.internal.layout.Layout;
-import java.util.Map;
+import static dev.cadastre.CadastreException.failure;
+import static java.util.Objects.requireNonNull;
+
+import dev.cadastre.Listener;
+import dev.cadastre.internal.engine.Arrangement;
+import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Encoding;
-import java.io.IOException;
-import org.apache.iceberg.FileFormat;
-import java.nio.ByteBuffer;
-import org.apache.iceberg.DeleteFile;
-import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.engine.FileWriter;
-import dev.cadastre.internal.layout.Key;
-import java.util.UUID;
-import java.util.LinkedHashMap;
-import org.apache.iceberg.FileMetadata;
+import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.engine.Target;
-import java.nio.file.Path;
 import dev.cadastre.internal.engine.WrittenFile;
-import dev.cadastre.internal.table.TableFile;
-import org.apache.iceberg.deletes.BaseDVFileWriter;
-import org.apache.iceberg.MetadataColumns;
-import dev.cadastre.internal.table.TableWriter;
-import java.util.ArrayList;
-import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.types.Types;
-import dev.cadastre.internal.engine.Duck;
-import org.apache.iceberg.Metrics;
-import org.apache.iceberg.types.Conversions;
+import dev.cadastre.internal.layout.Key;
+import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.table.Deletes;
-import dev.cadastre.internal.engine.Arrangement;
 import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.Listener;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.TableWriter;
+import dev.cadastre.internal.text.Sql;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import dev.cadastre.internal.engine.Rows;
-import static java.util.Objects.requireNonNull;
-import static dev.cadastre.CadastreException.failure;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.FileMetadata;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.Metrics;
+import org.apache.iceberg.deletes.BaseDVFileWriter;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
 
 /**
  * Masks rows: with a deletion vector on format version 3, and a position delete file on version 2.
@@ -43,20 +44,30 @@ import static dev.cadastre.CadastreException.failure;
 record DeleteWriter(IcebergTable table, List<TableFile> files) {
   /** {@code positions} is a query for {@code pos}, which points into the files. */
   List<DeleteFile> write(String positions) {
-    String all = new Deletes(table, files).maskedPositions().map(earlier -> positions + " UNION SELECT masked FROM " + earlier).orElse(positions);
+    String all =
+        new Deletes(table, files)
+            .maskedPositions()
+            .map(earlier -> positions + " UNION SELECT masked FROM " + earlier)
+            .orElse(positions);
     return table.metadata().formatVersion() >= 3 ? vectors(all) : positionFiles(all);
   }
 
   private List<DeleteFile> vectors(String positions) {
-    String location = table.iceberg().locationProvider().newDataLocation(UUID.randomUUID() + "-deletes.puffin");
-    BaseDVFileWriter writer = new BaseDVFileWriter(() -> table.iceberg().io().newOutputFile(location), path -> null);
+    String location =
+        table.iceberg().locationProvider().newDataLocation(UUID.randomUUID() + "-deletes.puffin");
+    BaseDVFileWriter writer =
+        new BaseDVFileWriter(() -> table.iceberg().io().newOutputFile(location), path -> null);
     try (writer) {
-      table.workspace().duck().forEach(
-          "SELECT %s, %s FROM (%s)".formatted(Scan.FILE, Scan.ROW, positions),
-          row -> {
-            TableFile file = files.get(row.getInt(1));
-            writer.delete(file.location(), row.getLong(2), file.spec(), file.data().partition());
-          });
+      table
+          .workspace()
+          .duck()
+          .forEach(
+              "SELECT %s, %s FROM (%s)".formatted(Scan.FILE, Scan.ROW, positions),
+              row -> {
+                TableFile file = files.get(row.getInt(1));
+                writer.delete(
+                    file.location(), row.getLong(2), file.spec(), file.data().partition());
+              });
     } catch (IOException e) {
       throw failure("Cannot write " + location, e);
     }
@@ -67,19 +78,31 @@ record DeleteWriter(IcebergTable table, List<TableFile> files) {
     Duck duck = table.workspace().duck();
     NestedField path = MetadataColumns.DELETE_FILE_PATH;
     NestedField row = MetadataColumns.DELETE_FILE_POS;
-    String paths = Scan.lookUp(files.stream().map(file -> Sql.string(file.location())).toList(), Scan.FILE);
-    String kept = duck.keep("masks", "SELECT %s AS %s, %s AS %s, pos FROM (%s)".formatted(paths, Rows.column(path), Scan.ROW, Rows.column(row), positions));
+    String paths =
+        Scan.lookUp(files.stream().map(file -> Sql.string(file.location())).toList(), Scan.FILE);
+    String kept =
+        duck.keep(
+            "masks",
+            "SELECT %s AS %s, %s AS %s, pos FROM (%s)"
+                .formatted(paths, Rows.column(path), Scan.ROW, Rows.column(row), positions));
     Arrangement arrangement =
-        Arrangement.of(Layout.declared(Layout.Strategy.SORT, List.of(Key.ascending(row.fieldId()))), Target.UNLIMITED)
+        Arrangement.of(
+                Layout.declared(Layout.Strategy.SORT, List.of(Key.ascending(row.fieldId()))),
+                Target.UNLIMITED)
             .dividedBy(List.of(new Arrangement.Divider("file", Scan.FILE, Types.LongType.get())));
     List<WrittenFile> written =
-        new FileWriter(duck, Deletes.POSITIONS, Encoding.DEFAULT, Listener.SILENT).write(new Rows("FROM " + kept, duck.rowsOf("FROM " + kept)), arrangement, Long.MAX_VALUE).files();
+        new FileWriter(duck, Deletes.POSITIONS, Encoding.DEFAULT, Listener.SILENT)
+            .write(
+                new Rows("FROM " + kept, duck.rowsOf("FROM " + kept)), arrangement, Long.MAX_VALUE)
+            .files();
     Map<Path, String> locations = new LinkedHashMap<>();
     List<DeleteFile> described = new ArrayList<>();
     for (WrittenFile file : written) {
       TableFile masked = files.get(((Long) requireNonNull(file.division().get(0))).intValue());
-      String location = TableWriter.location(table, masked.partition(), UUID.randomUUID() + "-deletes.parquet");
-      Map<Integer, ByteBuffer> bounds = Map.of(path.fieldId(), Conversions.toByteBuffer(path.type(), masked.location()));
+      String location =
+          TableWriter.location(table, masked.partition(), UUID.randomUUID() + "-deletes.parquet");
+      Map<Integer, ByteBuffer> bounds =
+          Map.of(path.fieldId(), Conversions.toByteBuffer(path.type(), masked.location()));
       locations.put(file.path(), location);
       described.add(
           FileMetadata.deleteFileBuilder(masked.spec())
@@ -88,7 +111,15 @@ record DeleteWriter(IcebergTable table, List<TableFile> files) {
               .withFormat(FileFormat.PARQUET)
               .withPartition(masked.data().partition())
               .withFileSizeInBytes(file.parquet().source().length())
-              .withMetrics(new Metrics(file.parquet().rows(), Map.of(), Map.of(), Map.of(), Map.of(), bounds, bounds))
+              .withMetrics(
+                  new Metrics(
+                      file.parquet().rows(),
+                      Map.of(),
+                      Map.of(),
+                      Map.of(),
+                      Map.of(),
+                      bounds,
+                      bounds))
               .withReferencedDataFile(masked.location())
               .build());
     }

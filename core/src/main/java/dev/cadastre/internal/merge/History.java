@@ -1,39 +1,47 @@
 package dev.cadastre.internal.merge;
 
-import org.apache.iceberg.types.Type;
-import dev.cadastre.internal.table.Columns;
-import dev.cadastre.internal.engine.DuckTypes;
-import org.apache.iceberg.Schema;
-import java.util.ArrayList;
-import dev.cadastre.internal.text.Sql;
+import static dev.cadastre.CadastreException.badInput;
+import static java.util.stream.Collectors.joining;
+
 import dev.cadastre.MergeOptions;
-import org.apache.iceberg.types.Types.NestedField;
-import dev.cadastre.internal.table.NewColumns;
-import org.apache.iceberg.types.Types;
 import dev.cadastre.Report;
+import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.NewColumns;
+import dev.cadastre.internal.text.Sql;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import dev.cadastre.internal.table.IcebergTable;
-import java.util.List;
-import dev.cadastre.internal.engine.Rows;
-import static java.util.stream.Collectors.joining;
-import static dev.cadastre.CadastreException.badInput;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
 
 /**
- * Applies changes as a slowly changing dimension of type 2. Each affected key's timeline is rebuilt from
- * its stored versions, its remembered changes and the new ones, so the order of arrival does not matter.
+ * Applies changes as a slowly changing dimension of type 2. Each affected key's timeline is rebuilt
+ * from its stored versions, its remembered changes and the new ones, so the order of arrival does
+ * not matter.
  */
 record History(ChangeSet changes, MergeOptions options) {
   /** The new columns, with those of the history that the table lacks. */
-  static NewColumns withColumns(NewColumns added, Schema table, List<NestedField> available, MergeOptions options) {
+  static NewColumns withColumns(
+      NewColumns added, Schema table, List<NestedField> available, MergeOptions options) {
     if (options.orderBy().size() != 1) {
       throw badInput("--scd2 needs --order-by and one column: the time from which a change holds.");
     }
     Type time = Columns.orderable(DuckTypes.newSchema(available), options.orderBy().get(0)).type();
     List<NestedField> all = new ArrayList<>(added.columns());
     for (String name : options.historyColumns()) {
-      if (table.asStruct().caseInsensitiveField(name) == null && all.stream().noneMatch(column -> column.name().equalsIgnoreCase(name))) {
-        all.add(NestedField.optional(0, name, name.equals(options.historyColumns().get(2)) ? Types.BooleanType.get() : time));
+      if (table.asStruct().caseInsensitiveField(name) == null
+          && all.stream().noneMatch(column -> column.name().equalsIgnoreCase(name))) {
+        all.add(
+            NestedField.optional(
+                0,
+                name,
+                name.equals(options.historyColumns().get(2)) ? Types.BooleanType.get() : time));
       }
     }
     return new NewColumns(all);
@@ -46,40 +54,99 @@ record History(ChangeSet changes, MergeOptions options) {
     String alias = Sql.name(target.name().name());
     String on =
         Stream.concat(changes.key().stream(), Stream.of(history(0)))
-            .map(column -> "%1$s.%2$s IS NOT DISTINCT FROM \"cadastre$version\".%2$s".formatted(alias, Sql.name(column.name())))
+            .map(
+                column ->
+                    "%1$s.%2$s IS NOT DISTINCT FROM \"cadastre$version\".%2$s"
+                        .formatted(alias, Sql.name(column.name())))
             .collect(joining(" AND "));
     Merge merge =
         new Merge(
-            "merge", target.name().name(), "FROM " + timeline, "cadastre$version", on,
+            "merge",
+            target.name().name(),
+            "FROM " + timeline,
+            "cadastre$version",
+            on,
             List.of(
-                new Merge.Clause(Merge.When.MATCHED, "\"cadastre$deleted\"", Merge.Action.DELETE, List.of()),
+                new Merge.Clause(
+                    Merge.When.MATCHED, "\"cadastre$deleted\"", Merge.Action.DELETE, List.of()),
                 new Merge.Clause(Merge.When.MATCHED, "true", Merge.Action.UPDATE, List.of()),
-                new Merge.Clause(Merge.When.NOT_MATCHED, "NOT \"cadastre$deleted\"", Merge.Action.INSERT, List.of())));
+                new Merge.Clause(
+                    Merge.When.NOT_MATCHED,
+                    "NOT \"cadastre$deleted\"",
+                    Merge.Action.INSERT,
+                    List.of())));
     String unknown =
-        "FROM %s c ANTI JOIN %s r ON %s AND %s = %s AND r.deleted = c.deleted".formatted(changes.table(), ledger.remembered(), changes.sameKey("c", "r"), changes.orderOf("r"), changes.orderOf("c"));
-    return Merger.once(target, merge, options.mode(), options.dryRun(), () -> rider.and(ledger.add(unknown)));
+        "FROM %s c ANTI JOIN %s r ON %s AND %s = %s AND r.deleted = c.deleted"
+            .formatted(
+                changes.table(),
+                ledger.remembered(),
+                changes.sameKey("c", "r"),
+                changes.orderOf("r"),
+                changes.orderOf("c"));
+    return Merger.once(
+        target, merge, options.mode(), options.dryRun(), () -> rider.and(ledger.add(unknown)));
   }
 
-  /** Every moment at which a key took a state. Each value is in a list, which is null where it is not given. */
+  /**
+   * Every moment at which a key took a state. Each value is in a list, which is null where it is
+   * not given.
+   */
   private String events(Ledger ledger) {
     String key = Rows.columns(changes.key());
     String from = Rows.column(history(0));
     String to = Rows.column(history(1));
-    String where = options.where().map(condition -> " WHERE (SELECT " + condition + "\n FROM (SELECT " + Rows.named(changes.target().schema().columns()) + "))").orElse("");
+    String where =
+        options
+            .where()
+            .map(
+                condition ->
+                    " WHERE (SELECT "
+                        + condition
+                        + "\n FROM (SELECT "
+                        + Rows.named(changes.target().schema().columns())
+                        + "))")
+            .orElse("");
     String versions =
-        changes.target().workspace().duck().keep(
-            "versions", "FROM (%s) t SEMI JOIN %s c ON %s%s".formatted(changes.targetRows(changes.table()), changes.table(), changes.sameKey("t", "c"), where));
-    Function<String, String> moment = relation -> "CAST(" + changes.orderOf(relation) + " AS " + DuckTypes.sql(history(0).type()) + ")";
-    String ownKey = changes.key().stream().map(column -> "r." + Rows.column(column)).collect(joining(", "));
+        changes
+            .target()
+            .workspace()
+            .duck()
+            .keep(
+                "versions",
+                "FROM (%s) t SEMI JOIN %s c ON %s%s"
+                    .formatted(
+                        changes.targetRows(changes.table()),
+                        changes.table(),
+                        changes.sameKey("t", "c"),
+                        where));
+    Function<String, String> moment =
+        relation ->
+            "CAST(" + changes.orderOf(relation) + " AS " + DuckTypes.sql(history(0).type()) + ")";
+    String ownKey =
+        changes.key().stream().map(column -> "r." + Rows.column(column)).collect(joining(", "));
     return Sql.unionAll(
         List.of(
-            "SELECT %s, %s AS since, false AS deleted, 2 AS rank, 0::BIGINT AS pos%s FROM %s".formatted(key, from, values(column -> "[" + Rows.column(column) + "]"), versions),
-            "SELECT %s, %s, true, 0, 0%s FROM %s WHERE %2$s IS NOT NULL".formatted(key, to, values(column -> "NULL"), versions),
+            "SELECT %s, %s AS since, false AS deleted, 2 AS rank, 0::BIGINT AS pos%s FROM %s"
+                .formatted(key, from, values(column -> "[" + Rows.column(column) + "]"), versions),
+            "SELECT %s, %s, true, 0, 0%s FROM %s WHERE %2$s IS NOT NULL"
+                .formatted(key, to, values(column -> "NULL"), versions),
             // A change that made no new version matters again when a late one lands before it.
             "SELECT %s, %s, r.deleted, 1, 0%s FROM (FROM %s r SEMI JOIN %s c ON %s) r LEFT JOIN %s v ON %s AND (v.%s <= %2$s) IS NOT FALSE AND (%2$s < v.%s) IS NOT FALSE WHERE r.deleted OR v.pos IS NOT NULL"
-                .formatted(ownKey, moment.apply("r"), values(column -> "[" + (isOrder(column) ? "r." : "v.") + Rows.column(column) + "]"), ledger.remembered(), changes.table(),
-                    changes.sameKey("r", "c"), versions, changes.sameKey("r", "v"), from, to),
-            "SELECT %s, %s, deleted, 3, pos%s FROM %s c".formatted(key, moment.apply("c"), values(this::given), changes.table())));
+                .formatted(
+                    ownKey,
+                    moment.apply("r"),
+                    values(
+                        column ->
+                            "[" + (isOrder(column) ? "r." : "v.") + Rows.column(column) + "]"),
+                    ledger.remembered(),
+                    changes.table(),
+                    changes.sameKey("r", "c"),
+                    versions,
+                    changes.sameKey("r", "v"),
+                    from,
+                    to),
+            "SELECT %s, %s, deleted, 3, pos%s FROM %s c"
+                .formatted(key, moment.apply("c"), values(this::given), changes.table())));
   }
 
   private String timeline(String events) {
@@ -87,28 +154,62 @@ record History(ChangeSet changes, MergeOptions options) {
     String window = " WINDOW history AS (PARTITION BY " + key + " ORDER BY since NULLS FIRST)";
     String filled =
         "SELECT %s, since, deleted, rank, pos, bool_or(rank = 2) OVER (PARTITION BY %1$s, since) AS stored%s FROM (%s)"
-            .formatted(key, values(column -> "last_value(CASE WHEN NOT deleted THEN %s END IGNORE NULLS) OVER (PARTITION BY %s ORDER BY since NULLS FIRST, rank, pos)".formatted(Rows.column(column), key)), events);
-    String single = "FROM (%s) QUALIFY row_number() OVER (PARTITION BY %s, since ORDER BY rank DESC, pos DESC) = 1".formatted(filled, key);
+            .formatted(
+                key,
+                values(
+                    column ->
+                        "last_value(CASE WHEN NOT deleted THEN %s END IGNORE NULLS) OVER (PARTITION BY %s ORDER BY since NULLS FIRST, rank, pos)"
+                            .formatted(Rows.column(column), key)),
+                events);
+    String single =
+        "FROM (%s) QUALIFY row_number() OVER (PARTITION BY %s, since ORDER BY rank DESC, pos DESC) = 1"
+            .formatted(filled, key);
     String differs =
-        attributes().stream().filter(column -> !isOrder(column)).map(column -> " OR (NOT deleted AND %1$s[1] IS DISTINCT FROM (lag(%1$s) OVER history)[1])".formatted(Rows.column(column))).collect(joining());
-    String distinct = "FROM (%s)%s QUALIFY stored OR deleted <> lag(deleted, 1, true) OVER history%s".formatted(single, window, differs);
-    String named = attributes().stream().map(column -> ", " + Rows.column(column) + "[1] AS " + Sql.name(column.name())).collect(joining());
+        attributes().stream()
+            .filter(column -> !isOrder(column))
+            .map(
+                column ->
+                    " OR (NOT deleted AND %1$s[1] IS DISTINCT FROM (lag(%1$s) OVER history)[1])"
+                        .formatted(Rows.column(column)))
+            .collect(joining());
+    String distinct =
+        "FROM (%s)%s QUALIFY stored OR deleted <> lag(deleted, 1, true) OVER history%s"
+            .formatted(single, window, differs);
+    String named =
+        attributes().stream()
+            .map(column -> ", " + Rows.column(column) + "[1] AS " + Sql.name(column.name()))
+            .collect(joining());
     return "SELECT %s%s, since AS %s, lead(since) OVER history AS %s, lead(true) OVER history IS NULL AS %s, deleted AS \"cadastre$deleted\" FROM (%s)%s"
-        .formatted(Rows.named(changes.key()), named, Sql.name(history(0).name()), Sql.name(history(1).name()), Sql.name(history(2).name()), distinct, window);
+        .formatted(
+            Rows.named(changes.key()),
+            named,
+            Sql.name(history(0).name()),
+            Sql.name(history(1).name()),
+            Sql.name(history(2).name()),
+            distinct,
+            window);
   }
 
   private String given(NestedField column) {
     String value = "[" + Rows.column(column) + "]";
-    return !changes.carried().contains(column) ? "NULL" : changes.partial().contains(column) ? "CASE WHEN NOT u" + column.fieldId() + " THEN " + value + " END" : value;
+    return !changes.carried().contains(column)
+        ? "NULL"
+        : changes.partial().contains(column)
+            ? "CASE WHEN NOT u" + column.fieldId() + " THEN " + value + " END"
+            : value;
   }
 
   private String values(Function<NestedField, String> value) {
-    return attributes().stream().map(column -> ", " + value.apply(column) + " AS " + Rows.column(column)).collect(joining());
+    return attributes().stream()
+        .map(column -> ", " + value.apply(column) + " AS " + Rows.column(column))
+        .collect(joining());
   }
 
   private List<NestedField> attributes() {
     List<NestedField> own = List.of(history(0), history(1), history(2));
-    return changes.target().schema().columns().stream().filter(column -> !changes.key().contains(column) && !own.contains(column)).toList();
+    return changes.target().schema().columns().stream()
+        .filter(column -> !changes.key().contains(column) && !own.contains(column))
+        .toList();
   }
 
   private boolean isOrder(NestedField column) {

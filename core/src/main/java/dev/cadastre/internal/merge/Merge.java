@@ -1,7 +1,7 @@
 package dev.cadastre.internal.merge;
 
-import org.jspecify.annotations.Nullable;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A MERGE. UPDATE and DELETE are merges with no source, whose {@code on} is their WHERE.
@@ -9,7 +9,13 @@ import java.util.List;
  * @param alias what the expressions call the target
  * @param source a query, or null
  */
-public record Merge(String verb, String alias, @Nullable String source, String sourceAlias, String on, List<Clause> clauses) {
+public record Merge(
+    String verb,
+    String alias,
+    @Nullable String source,
+    String sourceAlias,
+    String on,
+    List<Clause> clauses) {
   /** The rows that a clause is for. */
   public enum When {
     MATCHED,
@@ -25,14 +31,25 @@ public record Merge(String verb, String alias, @Nullable String source, String s
     NOTHING
   }
 
-  /** A value for a column, or for a member of a struct. In an INSERT, an empty path means the next column. */
+  /**
+   * A value for a column, or for a member of a struct. In an INSERT, an empty path means the next
+   * column.
+   */
   public record Assignment(List<String> path, String expression) {}
 
-  /** One WHEN clause. An UPDATE or INSERT with no assignments takes every column from the source. */
+  /**
+   * One WHEN clause. An UPDATE or INSERT with no assignments takes every column from the source.
+   */
   public record Clause(When when, String condition, Action action, List<Assignment> assignments) {}
 
   public static Merge delete(String alias, String where) {
-    return new Merge("delete", alias, null, "", where, List.of(new Clause(When.MATCHED, "true", Action.DELETE, List.of())));
+    return new Merge(
+        "delete",
+        alias,
+        null,
+        "",
+        where,
+        List.of(new Clause(When.MATCHED, "true", Action.DELETE, List.of())));
   }
 
   List<Clause> clauses(When when) {

@@ -1,16 +1,23 @@
 package dev.cadastre.internal.merge;
 
-import dev.cadastre.internal.engine.Duck;
-import dev.cadastre.internal.engine.Scan;
-import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.IcebergTable;
-import java.util.List;
-import java.util.ArrayList;
-import dev.cadastre.MergeOptions;
 import static dev.cadastre.CadastreException.badInput;
 
+import dev.cadastre.MergeOptions;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.Scan;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.TableFile;
+import java.util.ArrayList;
+import java.util.List;
+
 /** What happens to each file that a merge touches. */
-record MergePlan(List<TableFile> dropped, List<TableFile> rewritten, List<TableFile> masked, long inserted, long updated, long deleted) {
+record MergePlan(
+    List<TableFile> dropped,
+    List<TableFile> rewritten,
+    List<TableFile> masked,
+    long inserted,
+    long updated,
+    long deleted) {
   /** In auto mode a file is rewritten once this share of its rows is masked or changed. */
   static final String REWRITE_SHARE = "cadastre.merge.rewrite-share";
 
@@ -22,27 +29,44 @@ record MergePlan(List<TableFile> dropped, List<TableFile> rewritten, List<TableF
     List<TableFile> masked = new ArrayList<>();
     long[] totals = {0, changes.emptiedRows()};
     duck.forEach(
-        "SELECT %s AS file, count(*) FILTER (NOT deleted), count(*) FILTER (deleted) FROM %s GROUP BY ALL ORDER BY file".formatted(Scan.FILE, changes.changed()),
+        "SELECT %s AS file, count(*) FILTER (NOT deleted), count(*) FILTER (deleted) FROM %s GROUP BY ALL ORDER BY file"
+            .formatted(Scan.FILE, changes.changed()),
         row -> {
           TableFile file = changes.files().get(row.getInt(1));
           long gone = row.getLong(2) + row.getLong(3) + file.maskedRows();
-          boolean rewrite = mode == MergeOptions.Mode.COPY_ON_WRITE || (mode == MergeOptions.Mode.AUTO && gone >= threshold * file.rows());
+          boolean rewrite =
+              mode == MergeOptions.Mode.COPY_ON_WRITE
+                  || (mode == MergeOptions.Mode.AUTO && gone >= threshold * file.rows());
           (row.getLong(3) == file.rows() ? dropped : rewrite ? rewritten : masked).add(file);
           totals[0] += row.getLong(2);
           totals[1] += row.getLong(3);
         });
-    return new MergePlan(dropped, rewritten, masked, duck.rowsOf("FROM " + changes.inserted()), totals[0], totals[1]);
+    return new MergePlan(
+        dropped,
+        rewritten,
+        masked,
+        duck.rowsOf("FROM " + changes.inserted()),
+        totals[0],
+        totals[1]);
   }
 
   /** The mode asked for or, if that is auto, the one that the table's own property sets. */
   static MergeOptions.Mode mode(IcebergTable table, String verb, MergeOptions.Mode asked) {
-    String property = table.props().choice("write." + verb + ".mode", "", "copy-on-write", "merge-on-read");
+    String property =
+        table.props().choice("write." + verb + ".mode", "", "copy-on-write", "merge-on-read");
     MergeOptions.Mode mode =
-        asked != MergeOptions.Mode.AUTO || property.isEmpty() ? asked : property.equals("copy-on-write") ? MergeOptions.Mode.COPY_ON_WRITE : MergeOptions.Mode.MERGE_ON_READ;
+        asked != MergeOptions.Mode.AUTO || property.isEmpty()
+            ? asked
+            : property.equals("copy-on-write")
+                ? MergeOptions.Mode.COPY_ON_WRITE
+                : MergeOptions.Mode.MERGE_ON_READ;
     if (table.metadata().formatVersion() > 1) {
       return mode;
     } else if (mode == MergeOptions.Mode.MERGE_ON_READ) {
-      throw badInput("Merge-on-read needs format version 2. Use ALTER TABLE " + table.name().sql() + " SET TBLPROPERTIES ('format-version'='2').");
+      throw badInput(
+          "Merge-on-read needs format version 2. Use ALTER TABLE "
+              + table.name().sql()
+              + " SET TBLPROPERTIES ('format-version'='2').");
     }
     return MergeOptions.Mode.COPY_ON_WRITE;
   }

@@ -1,27 +1,29 @@
 package dev.cadastre.internal.optimize;
 
-import dev.cadastre.internal.layout.Layout;
-import java.util.LinkedHashSet;
-import dev.cadastre.internal.text.Units;
-import java.util.Optional;
-import dev.cadastre.internal.text.TextTable;
-import dev.cadastre.internal.layout.Share;
-import dev.cadastre.internal.layout.Digest;
-import dev.cadastre.internal.layout.Query;
-import dev.cadastre.internal.layout.Choice;
-import dev.cadastre.Report;
-import java.util.Set;
-import dev.cadastre.internal.table.TableFile;
-import org.jspecify.annotations.Nullable;
-import dev.cadastre.internal.table.IcebergTable;
-import java.util.List;
-import dev.cadastre.internal.table.Shares;
-import dev.cadastre.internal.workload.Workload;
 import static java.util.stream.Collectors.toSet;
+
+import dev.cadastre.Report;
+import dev.cadastre.internal.layout.Choice;
+import dev.cadastre.internal.layout.Digest;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.layout.Query;
+import dev.cadastre.internal.layout.Share;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Shares;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.text.TextTable;
+import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.workload.Workload;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** The share read before a rewrite, and predicted after it, for the best queries at hand. */
 record Forecast(List<Query> log, String basis, Share before, Share predicted, Choice choice) {
-  static Optional<Forecast> of(IcebergTable table, List<TableFile> files, List<Group> plan, Proposal proposal) {
+  static Optional<Forecast> of(
+      IcebergTable table, List<TableFile> files, List<Group> plan, Proposal proposal) {
     Layout layout = proposal.stored().layout();
     Workload workload = proposal.workload();
     boolean logged = workload != null && workload.hasFilters();
@@ -31,14 +33,28 @@ record Forecast(List<Query> log, String basis, Share before, Share predicted, Ch
     List<Query> log = workload != null && logged ? workload.queries() : layout.queries();
     Set<Integer> columns = new LinkedHashSet<>(layout.columns());
     columns.addAll(Digest.columns(log));
-    Survey survey = proposal.survey() != null ? proposal.survey() : Survey.of(table.workspace(), table, files, columns, proposal.stored().target());
-    String basis = log.isEmpty() ? "look-ups of one value of one key" : logged ? "the log's queries" : "the queries it was learned from";
+    Survey survey =
+        proposal.survey() != null
+            ? proposal.survey()
+            : Survey.of(table.workspace(), table, files, columns, proposal.stored().target());
+    String basis =
+        log.isEmpty()
+            ? "look-ups of one value of one key"
+            : logged ? "the log's queries" : "the queries it was learned from";
     List<Query> queries = log.isEmpty() ? survey.lookUps(layout.keys()) : log;
     Shares shares = new Shares(table, queries);
     Share before = shares.of(files);
-    Choice choice = proposal.learned() != null ? proposal.learned() : survey.forecast(layout, table.spec(), queries);
-    Set<String> rewritten = plan.stream().flatMap(group -> group.files().stream()).map(TableFile::location).collect(toSet());
-    List<TableFile> kept = files.stream().filter(file -> !rewritten.contains(file.location())).toList();
+    Choice choice =
+        proposal.learned() != null
+            ? proposal.learned()
+            : survey.forecast(layout, table.spec(), queries);
+    Set<String> rewritten =
+        plan.stream()
+            .flatMap(group -> group.files().stream())
+            .map(TableFile::location)
+            .collect(toSet());
+    List<TableFile> kept =
+        files.stream().filter(file -> !rewritten.contains(file.location())).toList();
     double weight = (double) TableFile.rows(kept) / Math.max(1, TableFile.rows(files));
     Share ofKept = kept.size() == files.size() ? before : shares.of(kept);
     Share predicted =
@@ -60,6 +76,8 @@ record Forecast(List<Query> log, String basis, Share before, Share predicted, Ch
 
   private static void add(Report.Builder report, TextTable table, String label, Share share) {
     table.row(label, Units.percent(share.files()), Units.percent(share.rowGroups()));
-    report.put("share_read_" + label, share.files()).put("row_group_share_read_" + label, share.rowGroups());
+    report
+        .put("share_read_" + label, share.files())
+        .put("row_group_share_read_" + label, share.rowGroups());
   }
 }

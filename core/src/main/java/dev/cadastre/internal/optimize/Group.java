@@ -1,12 +1,12 @@
 package dev.cadastre.internal.optimize;
 
-import dev.cadastre.internal.layout.Routing;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Node;
-import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.layout.Routing;
 import dev.cadastre.internal.table.TableFile;
-import org.jspecify.annotations.Nullable;
+import dev.cadastre.internal.text.Units;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Files that are rewritten together and committed together.
@@ -15,7 +15,8 @@ import java.util.List;
  * @param gain what the rewrite saves each query, in files of the target size
  * @param routing the cuts, if they are already known for exactly these files
  */
-public record Group(Kind kind, List<TableFile> files, String region, double gain, @Nullable Routing routing) {
+public record Group(
+    Kind kind, List<TableFile> files, String region, double gain, @Nullable Routing routing) {
   /** What a group is rewritten for. */
   public enum Kind {
     /** All the files of a region, which are cut afresh. */
@@ -46,12 +47,14 @@ public record Group(Kind kind, List<TableFile> files, String region, double gain
 
   /** The cuts that the rewrite starts from. A region that is rewritten whole forgets its own. */
   public Layout startingLayout(Layout layout) {
-    boolean afresh = kind == Kind.CLUSTER && routing == null && layout.tree().at(region).isPresent();
+    boolean afresh =
+        kind == Kind.CLUSTER && routing == null && layout.tree().at(region).isPresent();
     return afresh ? layout.withTree(layout.tree().with(region, Node.LEAF)) : layout;
   }
 
   @Override
   public String toString() {
-    return "%s %s (%s)".formatted(kind.verb, Units.count(files.size(), "file"), Units.bytes(bytes()));
+    return "%s %s (%s)"
+        .formatted(kind.verb, Units.count(files.size(), "file"), Units.bytes(bytes()));
   }
 }

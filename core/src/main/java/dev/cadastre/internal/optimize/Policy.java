@@ -12,7 +12,8 @@ import org.apache.iceberg.util.ScanTaskUtil;
  * @param maskedShare the share of a file's rows that deletes may mask
  * @param groupBytes the most that one commit rewrites
  */
-public record Policy(boolean eager, double tolerance, int fewestRuns, double maskedShare, long groupBytes) {
+public record Policy(
+    boolean eager, double tolerance, int fewestRuns, double maskedShare, long groupBytes) {
   /** An eager run does not count the cost of rewriting this little. */
   private static final long CHEAP_BYTES = 1L << 30;
 
@@ -33,6 +34,8 @@ public record Policy(boolean eager, double tolerance, int fewestRuns, double mas
   public boolean deletesAreDue(TableFile file) {
     long deleteBytes = file.deletes().stream().mapToLong(ScanTaskUtil::contentSizeInBytes).sum();
     return !file.deletes().isEmpty()
-        && (file.maskedRows() >= maskedShare * file.rows() || file.deletes().size() >= MOST_DELETE_FILES || 100 * deleteBytes >= file.bytes());
+        && (file.maskedRows() >= maskedShare * file.rows()
+            || file.deletes().size() >= MOST_DELETE_FILES
+            || 100 * deleteBytes >= file.bytes());
   }
 }

@@ -1,32 +1,33 @@
 package dev.cadastre.internal.optimize;
 
-import dev.cadastre.internal.layout.Layout;
-import dev.cadastre.internal.table.Baseline;
-import dev.cadastre.internal.table.Workspace;
-import dev.cadastre.internal.layout.Node;
-import org.apache.iceberg.UpdateProperties;
-import java.util.Optional;
-import org.apache.iceberg.Schema;
-import dev.cadastre.internal.table.RelativeDates;
-import dev.cadastre.internal.workload.QueryLog;
-import dev.cadastre.internal.layout.Digest;
-import dev.cadastre.OptimizeOptions;
-import dev.cadastre.internal.layout.Choice;
-import dev.cadastre.CadastreException;
-import dev.cadastre.internal.table.StoredLayout;
-import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.engine.Target;
-import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
-import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.workload.LogReader;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.layout.LayoutChooser;
-import org.apache.iceberg.Transaction;
-import java.util.List;
-import dev.cadastre.internal.workload.Workload;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.OptimizeOptions;
+import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.layout.Choice;
+import dev.cadastre.internal.layout.Digest;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.layout.LayoutChooser;
+import dev.cadastre.internal.layout.Node;
+import dev.cadastre.internal.table.Baseline;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.RelativeDates;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.workload.LogReader;
+import dev.cadastre.internal.workload.QueryLog;
+import dev.cadastre.internal.workload.Workload;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.UpdateProperties;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The layout that one run of optimize works towards.
@@ -35,7 +36,12 @@ import static dev.cadastre.CadastreException.failure;
  * @param workload the log that it was learned from, if one was read
  * @param learned the comparison that chose it, if it was learned in this run
  */
-public record Proposal(StoredLayout stored, boolean isNew, @Nullable Workload workload, @Nullable Survey survey, @Nullable Choice learned) {
+public record Proposal(
+    StoredLayout stored,
+    boolean isNew,
+    @Nullable Workload workload,
+    @Nullable Survey survey,
+    @Nullable Choice learned) {
   static Proposal of(IcebergTable table, List<TableFile> files, OptimizeOptions options) {
     Target target = target(table, options.targetFileSize(), options.targetFileRows());
     boolean retargeted = !target.equals(StoredLayout.target(table.properties()));
@@ -46,24 +52,40 @@ public record Proposal(StoredLayout stored, boolean isNew, @Nullable Workload wo
           case SORT, ZORDER, HILBERT -> declared(table.schema(), options);
           case STORED, QUERIES -> current;
         };
-    boolean auto = options.method() == OptimizeOptions.Method.STORED && table.props().flag(StoredLayout.AUTO, false) && current.queries().isEmpty();
-    Workload workload = options.method() == OptimizeOptions.Method.QUERIES || auto ? workload(table, options, !auto) : null;
+    boolean auto =
+        options.method() == OptimizeOptions.Method.STORED
+            && table.props().flag(StoredLayout.AUTO, false)
+            && current.queries().isEmpty();
+    Workload workload =
+        options.method() == OptimizeOptions.Method.QUERIES || auto
+            ? workload(table, options, !auto)
+            : null;
     if (workload != null && workload.hasFilters() && !files.isEmpty()) {
-      Survey survey = Survey.of(table.workspace(), table, files, Digest.columns(workload.queries()), target);
+      Survey survey =
+          Survey.of(table.workspace(), table, files, Digest.columns(workload.queries()), target);
       // The same log again, as after an interruption, must not start over.
-      if (retargeted || options.full() || !Digest.of(workload.queries(), survey.sample()).equals(current.queries())) {
+      if (retargeted
+          || options.full()
+          || !Digest.of(workload.queries(), survey.sample()).equals(current.queries())) {
         return learn(table, workload, survey, target);
       }
       return new Proposal(new StoredLayout(current, target), false, workload, survey, null);
     }
     boolean same = wanted.strategy() == current.strategy() && wanted.keys().equals(current.keys());
     Layout layout = !same ? wanted : retargeted ? current.withTree(Node.LEAF) : current;
-    return new Proposal(new StoredLayout(layout, target), !same || retargeted || readable.isEmpty(), workload, null, null);
+    return new Proposal(
+        new StoredLayout(layout, target),
+        !same || retargeted || readable.isEmpty(),
+        workload,
+        null,
+        null);
   }
 
-  public static Proposal learn(IcebergTable table, Workload workload, Survey survey, Target target) {
+  public static Proposal learn(
+      IcebergTable table, Workload workload, Survey survey, Target target) {
     table.workspace().listener().progress("Learning a layout", 0.08);
-    Choice choice = LayoutChooser.choose(survey.in(table.spec()), workload.queries(), survey.sizes());
+    Choice choice =
+        LayoutChooser.choose(survey.in(table.spec()), workload.queries(), survey.sizes());
     return new Proposal(new StoredLayout(choice.layout(), target), true, workload, survey, choice);
   }
 
@@ -84,10 +106,15 @@ public record Proposal(StoredLayout stored, boolean isNew, @Nullable Workload wo
     return transaction -> {
       UpdateProperties properties = transaction.updateProperties();
       if (learned != null && workload != null && !workload.relativeColumns().isEmpty()) {
-        properties.set(RelativeDates.PROPERTY, RelativeDates.write(stored.layout(), workload.relativeColumns()));
+        properties.set(
+            RelativeDates.PROPERTY,
+            RelativeDates.write(stored.layout(), workload.relativeColumns()));
       }
       if (learned != null) {
-        properties.set(Baseline.PROPERTY, new Baseline(System.currentTimeMillis(), learned.predicted().files()).write(stored.layout()));
+        properties.set(
+            Baseline.PROPERTY,
+            new Baseline(System.currentTimeMillis(), learned.predicted().files())
+                .write(stored.layout()));
       } else if (stored.layout().queries().isEmpty() && !stored.layout().keys().isEmpty()) {
         properties.remove(StoredLayout.AUTO);
       }
@@ -99,7 +126,10 @@ public record Proposal(StoredLayout stored, boolean isNew, @Nullable Workload wo
     if (options.keys().isEmpty()) {
       throw badInput("Name at least one column to order by.");
     }
-    return Keys.layout(Layout.Strategy.valueOf(options.method().name()), Keys.parse(schema, options.keys()), schema);
+    return Keys.layout(
+        Layout.Strategy.valueOf(options.method().name()),
+        Keys.parse(schema, options.keys()),
+        schema);
   }
 
   /** The stored layout. One that cannot be read is an error only if it is to be followed. */
@@ -108,7 +138,9 @@ public record Proposal(StoredLayout stored, boolean isNew, @Nullable Workload wo
       return Optional.of(StoredLayout.read(table.iceberg()).layout());
     } catch (CadastreException e) {
       if (options.method() == OptimizeOptions.Method.STORED) {
-        throw failure(e.getMessage() + " No row is affected; give a layout again with --queries, --sort, --zorder or --hilbert.");
+        throw failure(
+            e.getMessage()
+                + " No row is affected; give a layout again with --queries, --sort, --zorder or --hilbert.");
       }
       return Optional.empty();
     }
@@ -116,11 +148,23 @@ public record Proposal(StoredLayout stored, boolean isNew, @Nullable Workload wo
 
   private static Workload workload(IcebergTable table, OptimizeOptions options, boolean required) {
     Workspace workspace = table.workspace();
-    Workload workload = options.log().map(file -> LogReader.read(workspace, table, file, false)).orElseGet(() -> new QueryLog(workspace, table).workload());
+    Workload workload =
+        options
+            .log()
+            .map(file -> LogReader.read(workspace, table, file, false))
+            .orElseGet(() -> new QueryLog(workspace, table).workload());
     if (workload.statements() == 0 && required) {
-      throw badInput("No query on '" + table.name() + "' has been logged here. Run some first, or give --queries a file.");
+      throw badInput(
+          "No query on '"
+              + table.name()
+              + "' has been logged here. Run some first, or give --queries a file.");
     } else if (!workload.hasFilters()) {
-      workspace.listener().notice("No logged query has a filter that can skip files of '" + table.name() + "', so its layout stays as it is.");
+      workspace
+          .listener()
+          .notice(
+              "No logged query has a filter that can skip files of '"
+                  + table.name()
+                  + "', so its layout stays as it is.");
     }
     return workload;
   }

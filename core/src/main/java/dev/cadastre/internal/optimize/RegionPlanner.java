@@ -1,25 +1,27 @@
 package dev.cadastre.internal.optimize;
 
-import java.util.Map;
-import dev.cadastre.internal.layout.Node;
-import java.util.function.Predicate;
-import dev.cadastre.internal.layout.Bounds;
-import dev.cadastre.internal.table.TableSample;
-import java.util.Optional;
-import org.apache.iceberg.Schema;
-import java.util.ArrayList;
-import dev.cadastre.internal.table.StoredLayout;
-import java.util.function.Function;
-import dev.cadastre.internal.table.Placement;
-import dev.cadastre.internal.table.TableFile;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.IdentityHashMap;
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.cadastre.internal.layout.Bounds;
+import dev.cadastre.internal.layout.Node;
+import dev.cadastre.internal.table.Placement;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.TableSample;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.iceberg.Schema;
+
 /**
- * Plans one partition under an ordered layout. New rows wait at inner nodes of the tree, merge there in
- * tiers, and sink as their files grow. A region is rewritten whole only once they cost queries too much.
+ * Plans one partition under an ordered layout. New rows wait at inner nodes of the tree, merge
+ * there in tiers, and sink as their files grow. A region is rewritten whole only once they cost
+ * queries too much.
  *
  * <p>A stray file that spans k settled files is read about √k times as often as one of them. So a
  * stray of size 1 over 64 files costs 7 extra files, or 11% of the region.
@@ -41,7 +43,12 @@ final class RegionPlanner {
   /** The groups for a region, and the excess cost and the size of what they leave alone. */
   private record Outcome(List<Group> groups, double excess, double size) {}
 
-  RegionPlanner(StoredLayout stored, Schema schema, Policy policy, Function<TableFile, Optional<Placement>> placement, boolean whole) {
+  RegionPlanner(
+      StoredLayout stored,
+      Schema schema,
+      Policy policy,
+      Function<TableFile, Optional<Placement>> placement,
+      boolean whole) {
     this.stored = stored;
     this.schema = schema;
     this.policy = policy;
@@ -59,11 +66,13 @@ final class RegionPlanner {
     if (all.isEmpty() || (all.size() == 1 && all.get(0).placed())) {
       return new Outcome(List.of(), 0, size);
     }
-    Map<Character, List<TableFile>> sides = files.stream().collect(groupingBy(file -> side(file, node, region)));
+    Map<Character, List<TableFile>> sides =
+        files.stream().collect(groupingBy(file -> side(file, node, region)));
     List<Run> here = runs(sides.getOrDefault('.', List.of()));
     boolean fits = TableFile.bytes(files) <= policy.groupBytes();
     boolean leaf = !(node instanceof Node.Split) || (sides.size() == 1 && !here.isEmpty() && fits);
-    List<Run> strays = leaf && here.get(here.size() - 1).placed() ? here.subList(0, here.size() - 1) : here;
+    List<Run> strays =
+        leaf && here.get(here.size() - 1).placed() ? here.subList(0, here.size() - 1) : here;
     double own = excess(strays, files, size);
     List<Group> merges = merges(here, strays, region, leaf, size, own);
     List<Group> groups = new ArrayList<>(merges);
@@ -73,36 +82,63 @@ final class RegionPlanner {
     double left = Run.size(Run.files(here), stored.target());
     if (!leaf && node instanceof Node.Split split) {
       for (char side : new char[] {'0', '1'}) {
-        Outcome child = plan(side == '0' ? split.left() : split.right(), region + side, sides.getOrDefault(side, List.of()));
+        Outcome child =
+            plan(
+                side == '0' ? split.left() : split.right(),
+                region + side,
+                sides.getOrDefault(side, List.of()));
         groups.addAll(sinking && !fits ? List.of() : child.groups());
         excess += child.excess();
         left += child.size();
       }
     }
-    boolean outgrown = leaf && size > OVERFULL && size <= LARGEST_SPLIT && Run.size(Run.files(strays), stored.target()) >= size / 3;
-    boolean allStrays = strays.size() == all.size() && !merges.isEmpty() && merges.get(0).files().size() == files.size();
-    if (fits && (excess >= policy.tolerance() * left || outgrown || allStrays || (!strays.isEmpty() && policy.isCheap(TableFile.bytes(files))))) {
+    boolean outgrown =
+        leaf
+            && size > OVERFULL
+            && size <= LARGEST_SPLIT
+            && Run.size(Run.files(strays), stored.target()) >= size / 3;
+    boolean allStrays =
+        strays.size() == all.size()
+            && !merges.isEmpty()
+            && merges.get(0).files().size() == files.size();
+    if (fits
+        && (excess >= policy.tolerance() * left
+            || outgrown
+            || allStrays
+            || (!strays.isEmpty() && policy.isCheap(TableFile.bytes(files))))) {
       double gain = Math.max(own, excess) + groups.stream().mapToDouble(Group::gain).sum();
-      return new Outcome(List.of(new Group(whole ? Group.Kind.CLUSTER : Group.Kind.ROUTE, Run.files(all), region, gain)), 0, 0);
+      return new Outcome(
+          List.of(
+              new Group(
+                  whole ? Group.Kind.CLUSTER : Group.Kind.ROUTE, Run.files(all), region, gain)),
+          0,
+          0);
     }
     return new Outcome(groups, excess, left);
   }
 
   /** The runs at one node that are worth merging without the rest. */
-  private List<Group> merges(List<Run> here, List<Run> strays, String region, boolean leaf, double size, double excess) {
+  private List<Group> merges(
+      List<Run> here, List<Run> strays, String region, boolean leaf, double size, double excess) {
     // In a leaf, merging runs as large as a group would only make others just like them.
-    Predicate<Run> movable = run -> !leaf || !run.placed() || TableFile.bytes(run.files()) < policy.groupBytes() / 2;
+    Predicate<Run> movable =
+        run -> !leaf || !run.placed() || TableFile.bytes(run.files()) < policy.groupBytes() / 2;
     List<Run> candidates = strays.stream().filter(movable).toList();
     double unplaced = candidates.stream().filter(run -> !run.placed()).mapToDouble(Run::size).sum();
     boolean costly = excess >= policy.tolerance() * size;
     List<Run> chosen;
-    if (unplaced > (policy.eager() ? 0 : Math.min(0.5, policy.tolerance() * size)) || (candidates.size() > 1 && (policy.eager() || costly))) {
+    if (unplaced > (policy.eager() ? 0 : Math.min(0.5, policy.tolerance() * size))
+        || (candidates.size() > 1 && (policy.eager() || costly))) {
       chosen = candidates;
     } else {
-      chosen = Run.tier(here.stream().filter(movable.and(run -> !leaf || run.size() < 1)).toList(), policy.fewestRuns());
+      chosen =
+          Run.tier(
+              here.stream().filter(movable.and(run -> !leaf || run.size() < 1)).toList(),
+              policy.fewestRuns());
     }
     List<TableFile> files = Run.files(chosen);
-    double gain = Math.max(0, excess - afterMerge(strays, size)) + Policy.OPENING_COST * files.size();
+    double gain =
+        Math.max(0, excess - afterMerge(strays, size)) + Policy.OPENING_COST * files.size();
     return Run.lots(files, policy.groupBytes()).stream()
         .filter(lot -> runs(lot).size() > 1 || !runs(lot).get(0).placed())
         .map(lot -> new Group(Group.Kind.ROUTE, lot, region, gain * lot.size() / files.size()))
@@ -114,8 +150,15 @@ final class RegionPlanner {
     double excess = 0;
     for (Run run : strays) {
       for (TableFile file : run.files()) {
-        // Rows that arrive in the layout's own order, as times do, overlap far less than their place suggests.
-        double overlapped = size * compared.stream().filter(other -> overlap(file, other)).mapToLong(TableFile::rows).sum() / Math.max(1, TableFile.rows(compared));
+        // Rows that arrive in the layout's own order, as times do, overlap far less than their
+        // place suggests.
+        double overlapped =
+            size
+                * compared.stream()
+                    .filter(other -> overlap(file, other))
+                    .mapToLong(TableFile::rows)
+                    .sum()
+                / Math.max(1, TableFile.rows(compared));
         double own = Run.size(List.of(file), stored.target());
         double spanned = Math.min(size / Math.max(1, run.size()), overlapped / Math.max(1, own));
         excess += own * Math.max(0, Math.sqrt(spanned) - 1);
@@ -136,13 +179,20 @@ final class RegionPlanner {
   }
 
   private List<Bounds> box(TableFile file) {
-    return boxes.computeIfAbsent(file, key -> stored.layout().keys().stream().map(each -> file.bounds(schema).apply(each.column())).toList());
+    return boxes.computeIfAbsent(
+        file,
+        key ->
+            stored.layout().keys().stream()
+                .map(each -> file.bounds(schema).apply(each.column()))
+                .toList());
   }
 
   /** The child that holds a file, or a dot if the file belongs to the node itself. */
   private char side(TableFile file, Node node, String region) {
     String own = placement.apply(file).map(Placement::region).orElse("");
-    return node instanceof Node.Split && own.length() > region.length() ? own.charAt(region.length()) : '.';
+    return node instanceof Node.Split && own.length() > region.length()
+        ? own.charAt(region.length())
+        : '.';
   }
 
   private List<Run> runs(List<TableFile> files) {

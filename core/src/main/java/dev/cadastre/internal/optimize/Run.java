@@ -1,18 +1,19 @@
 package dev.cadastre.internal.optimize;
 
-import java.util.Map;
-import java.util.stream.Collectors;
-import dev.cadastre.internal.table.StoredLayout;
-import java.util.LinkedHashMap;
-import dev.cadastre.internal.engine.Target;
-import java.util.function.Function;
-import dev.cadastre.internal.table.Placement;
-import dev.cadastre.internal.table.TableFile;
-import java.util.Comparator;
-import java.util.Optional;
-import java.util.List;
-import java.util.ArrayList;
 import static java.util.stream.Collectors.groupingBy;
+
+import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.table.Placement;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.TableFile;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /**
  * Files of one write, which do not overlap each other.
@@ -24,12 +25,25 @@ record Run(List<TableFile> files, double size, boolean placed) {
   /** Runs smaller than this, such as 1 MB of 256, all count as the lowest tier. */
   private static final double LOWEST_TIER = 1 / 256.0;
 
-  /** The runs among some files, the smallest first. A file that the layout did not make is a run by itself. */
-  static List<Run> of(List<TableFile> files, StoredLayout stored, Function<TableFile, Optional<Placement>> placement) {
+  /**
+   * The runs among some files, the smallest first. A file that the layout did not make is a run by
+   * itself.
+   */
+  static List<Run> of(
+      List<TableFile> files,
+      StoredLayout stored,
+      Function<TableFile, Optional<Placement>> placement) {
     Map<String, List<TableFile>> byRun =
-        files.stream().collect(groupingBy(file -> placement.apply(file).map(Placement::run).orElse(file.location()), LinkedHashMap::new, Collectors.toList()));
+        files.stream()
+            .collect(
+                groupingBy(
+                    file -> placement.apply(file).map(Placement::run).orElse(file.location()),
+                    LinkedHashMap::new,
+                    Collectors.toList()));
     return byRun.values().stream()
-        .map(run -> new Run(run, size(run, stored.target()), placement.apply(run.get(0)).isPresent()))
+        .map(
+            run ->
+                new Run(run, size(run, stored.target()), placement.apply(run.get(0)).isPresent()))
         .sorted(Comparator.comparingDouble(Run::size))
         .toList();
   }
@@ -40,7 +54,10 @@ record Run(List<TableFile> files, double size, boolean placed) {
 
   /** The files of some runs, oldest first, which keeps rows that arrived together together. */
   static List<TableFile> files(List<Run> runs) {
-    return runs.stream().flatMap(run -> run.files().stream()).sorted(Comparator.comparingLong(TableFile::sequence)).toList();
+    return runs.stream()
+        .flatMap(run -> run.files().stream())
+        .sorted(Comparator.comparingLong(TableFile::sequence))
+        .toList();
   }
 
   /**

@@ -1,15 +1,16 @@
 package dev.cadastre.internal.query;
 
-import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.Columns;
-import org.apache.iceberg.types.Types.NestedField;
-import dev.cadastre.internal.table.LakeTable;
-import java.util.function.Predicate;
-import dev.cadastre.internal.text.TokenCursor;
+import static dev.cadastre.CadastreException.badInput;
+
 import dev.cadastre.internal.table.Buckets;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.text.TokenCursor;
 import java.math.BigInteger;
 import java.util.List;
-import static dev.cadastre.CadastreException.badInput;
+import java.util.function.Predicate;
+import org.apache.iceberg.types.Types.NestedField;
 
 /** {@code TABLESAMPLE(BUCKET x OUT OF y ON key)}; with no key, {@code ON rand()}. */
 record BucketSample(LakeTable table, int bucket, int outOf, List<NestedField> key) {
@@ -26,7 +27,8 @@ record BucketSample(LakeTable table, int bucket, int outOf, List<NestedField> ke
     } else if (in.accept("ON")) {
       key = in.list(() -> Columns.find(table.schema(), in.name("a column name")));
     } else if (table.buckets().isEmpty()) {
-      throw badInput("Table '" + table.name() + "' has no buckets, so TABLESAMPLE needs ON and a column.");
+      throw badInput(
+          "Table '" + table.name() + "' has no buckets, so TABLESAMPLE needs ON and a column.");
     } else {
       key = table.buckets().get(0).columns();
     }
@@ -35,7 +37,9 @@ record BucketSample(LakeTable table, int bucket, int outOf, List<NestedField> ke
   }
 
   String condition() {
-    return key.isEmpty() ? "random() < " + 1.0 / outOf : table.bucketSql(key, outOf) + " = " + bucket;
+    return key.isEmpty()
+        ? "random() < " + 1.0 / outOf
+        : table.bucketSql(key, outOf) + " = " + bucket;
   }
 
   /** A hash has one remainder by any divisor that the two counts share. */
@@ -45,7 +49,8 @@ record BucketSample(LakeTable table, int bucket, int outOf, List<NestedField> ke
         int shared = BigInteger.valueOf(buckets.count()).gcd(BigInteger.valueOf(outOf)).intValue();
         return file -> {
           int own = buckets.ofFile().applyAsInt(file);
-          return own == Buckets.UNKNOWN || (own == Buckets.NULLS ? bucket == 0 : own % shared == bucket % shared);
+          return own == Buckets.UNKNOWN
+              || (own == Buckets.NULLS ? bucket == 0 : own % shared == bucket % shared);
         };
       }
     }

@@ -1,26 +1,27 @@
 package dev.cadastre.internal.query;
 
-import dev.cadastre.internal.table.FilterText;
-import dev.cadastre.internal.table.IcebergTable;
-import java.util.Optional;
-import java.util.IdentityHashMap;
-import dev.cadastre.internal.layout.Query;
-import dev.cadastre.internal.text.TextTable;
-import dev.cadastre.internal.table.HiveTable;
+import static java.util.stream.Collectors.joining;
+
+import dev.cadastre.Report;
+import dev.cadastre.internal.engine.ParquetFile;
+import dev.cadastre.internal.layout.Digest;
 import dev.cadastre.internal.layout.Filter;
-import java.util.List;
-import dev.cadastre.internal.text.Units;
-import java.util.stream.IntStream;
-import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.layout.Query;
+import dev.cadastre.internal.table.FilterText;
+import dev.cadastre.internal.table.HiveTable;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.Parallel;
 import dev.cadastre.internal.table.Skipping;
-import dev.cadastre.internal.layout.Digest;
-import dev.cadastre.internal.engine.ParquetFile;
-import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.TextTable;
+import dev.cadastre.internal.text.Units;
+import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
-import dev.cadastre.Report;
-import static java.util.stream.Collectors.joining;
+import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** Says what a query will read of each table, and what skipped the rest. */
 public final class Explanation {
@@ -36,17 +37,33 @@ public final class Explanation {
   public static Report of(Workspace workspace, String query) {
     try (Binding binding = Binding.plan(workspace, query)) {
       boolean fromMetadata = MetadataCount.of(workspace, query).isPresent();
-      List<Report> tables = binding.sources().stream().map(source -> new Explanation(source.table()).describe(source, fromMetadata)).toList();
+      List<Report> tables =
+          binding.sources().stream()
+              .map(source -> new Explanation(source.table()).describe(source, fromMetadata))
+              .toList();
       Report.Builder report = Report.builder().put("tables", tables);
-      report.line(tables.isEmpty() ? "The query reads no table of the catalog." : tables.stream().map(Report::text).collect(joining("\n\n")));
-      binding.join().ifPresent(join -> report.line("\n" + join.verdict()).put("bucket_join", join.isChosen()).put("bucket_join_reason", join.verdict()));
+      report.line(
+          tables.isEmpty()
+              ? "The query reads no table of the catalog."
+              : tables.stream().map(Report::text).collect(joining("\n\n")));
+      binding
+          .join()
+          .ifPresent(
+              join ->
+                  report
+                      .line("\n" + join.verdict())
+                      .put("bucket_join", join.isChosen())
+                      .put("bucket_join_reason", join.verdict()));
       return report.build();
     }
   }
 
   private Report describe(Source source, boolean fromMetadata) {
     Skipping skipping = source.skipping();
-    List<TableFile> all = table instanceof IcebergTable iceberg ? iceberg.files(Filter.ALL, Digest.columns(List.of(new Query(skipping.filter(), 1)))) : table.files();
+    List<TableFile> all =
+        table instanceof IcebergTable iceberg
+            ? iceberg.files(Filter.ALL, Digest.columns(List.of(new Query(skipping.filter(), 1))))
+            : table.files();
     List<TableFile> inPartitions = source.sampled(skipping.afterPartitions(all));
     List<TableFile> inBounds = skipping.afterBounds(inPartitions);
     List<Optional<ParquetFile>> read = Parallel.map(inBounds, table::footer);
@@ -62,35 +79,58 @@ public final class Explanation {
     }
     String filter = FilterText.of(skipping.filter(), table.schema());
     values.put("filter", filter).put("unused_filters", source.wanted().unused());
-    values.line("%s: reads %s of %s".formatted(table.name(), Units.number(values.build().count("files_read")), Units.count(all.size(), "file")));
-    values.line(fromMetadata ? "  The count comes from metadata." : "  Filter: " + filter + "\n" + stages.render());
+    values.line(
+        "%s: reads %s of %s"
+            .formatted(
+                table.name(),
+                Units.number(values.build().count("files_read")),
+                Units.count(all.size(), "file")));
+    values.line(
+        fromMetadata
+            ? "  The count comes from metadata."
+            : "  Filter: " + filter + "\n" + stages.render());
     source.wanted().unused().forEach(reason -> values.line("  Could not skip by " + reason + "."));
     return values.build();
   }
 
   private void whole(String label, String key, List<TableFile> files) {
-    stage(label, key, files.size(), files.stream().mapToLong(this::groupCount).sum(), TableFile.bytes(files));
+    stage(
+        label,
+        key,
+        files.size(),
+        files.stream().mapToLong(this::groupCount).sum(),
+        TableFile.bytes(files));
   }
 
   /** A file counts as read when its footer must be opened to learn that no row group matches. */
-  private void narrowed(String label, String key, List<TableFile> files, Skipping skipping, boolean bloom) {
+  private void narrowed(
+      String label, String key, List<TableFile> files, Skipping skipping, boolean bloom) {
     boolean byFooter = table instanceof HiveTable || (bloom && skipping.usesBloomFilters());
     long kept = 0;
     long groups = 0;
     long bytes = 0;
     for (TableFile file : files) {
       ParquetFile footer = footers.getOrDefault(file, Optional.empty()).orElse(null);
-      List<ParquetFile.Group> left = footer == null ? List.of() : skipping.groups(file, footer, bloom);
+      List<ParquetFile.Group> left =
+          footer == null ? List.of() : skipping.groups(file, footer, bloom);
       kept += footer != null && byFooter && left.isEmpty() ? 0 : 1;
       groups += footer == null ? 1 : left.size();
-      bytes += footer == null || left.size() == footer.groups().size() ? file.bytes() : left.stream().mapToLong(ParquetFile.Group::bytes).sum();
+      bytes +=
+          footer == null || left.size() == footer.groups().size()
+              ? file.bytes()
+              : left.stream().mapToLong(ParquetFile.Group::bytes).sum();
     }
     stage(label, key, kept, groups, bytes);
   }
 
   private long groupCount(TableFile file) {
     List<Long> offsets = file.data().splitOffsets();
-    return offsets != null ? offsets.size() : footers.computeIfAbsent(file, table::footer).map(footer -> footer.groups().size()).orElse(1);
+    return offsets != null
+        ? offsets.size()
+        : footers
+            .computeIfAbsent(file, table::footer)
+            .map(footer -> footer.groups().size())
+            .orElse(1);
   }
 
   private void stage(String label, String key, long files, long groups, long bytes) {

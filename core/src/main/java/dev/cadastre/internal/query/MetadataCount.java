@@ -1,16 +1,16 @@
 package dev.cadastre.internal.query;
 
 import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.TableFile;
-import org.apache.iceberg.ManifestFile;
 import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.text.Tokens;
-import org.apache.iceberg.ManifestContent;
-import java.util.Optional;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.Warehouse;
-import java.util.List;
+import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.Tokens;
+import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.ManifestFile;
 
 /** Answers {@code SELECT count(*) FROM t} from the manifests, when no delete applies. */
 final class MetadataCount {
@@ -20,26 +20,47 @@ final class MetadataCount {
   static Optional<String> of(Workspace workspace, String sql) {
     Tokens tokens = new Tokens(sql);
     int from = tokens.aliasEnd(5);
-    boolean shape = tokens.is(0, "SELECT") && tokens.is(1, "count") && tokens.is(2, "(") && (tokens.is(3, "*") || tokens.get(3).text().equals("1")) && tokens.is(4, ")");
+    boolean shape =
+        tokens.is(0, "SELECT")
+            && tokens.is(1, "count")
+            && tokens.is(2, "(")
+            && (tokens.is(3, "*") || tokens.get(3).text().equals("1"))
+            && tokens.is(4, ")");
     from = tokens.is(5, "FROM") ? 5 : from;
     List<String> name = tokens.name(new Tokens.Span(from + 1, tokens.size()));
     if (!shape || !tokens.is(from, "FROM") || name.isEmpty()) {
       return Optional.empty();
     }
-    String label = from > 5 ? tokens.get(from - 1).text() : tokens.is(3, "*") ? "count_star()" : "count(1)";
+    String label =
+        from > 5 ? tokens.get(from - 1).text() : tokens.is(3, "*") ? "count_star()" : "count(1)";
     Warehouse warehouse = workspace.warehouse();
-    return warehouse.find(warehouse.name(name))
+    return warehouse
+        .find(warehouse.name(name))
         .filter(entry -> entry.kind() == Warehouse.Kind.ICEBERG)
         .flatMap(entry -> rows((IcebergTable) warehouse.load(entry)))
         .map(rows -> "SELECT " + rows + "::BIGINT AS " + Sql.name(label));
   }
 
   private static Optional<Long> rows(IcebergTable table) {
-    List<ManifestFile> manifests = table.snapshot().map(snapshot -> snapshot.allManifests(table.iceberg().io())).orElse(List.of());
-    if (manifests.stream().allMatch(manifest -> manifest.content() == ManifestContent.DATA && manifest.addedRowsCount() != null && manifest.existingRowsCount() != null)) {
-      return Optional.of(manifests.stream().mapToLong(manifest -> manifest.addedRowsCount() + manifest.existingRowsCount()).sum());
+    List<ManifestFile> manifests =
+        table
+            .snapshot()
+            .map(snapshot -> snapshot.allManifests(table.iceberg().io()))
+            .orElse(List.of());
+    if (manifests.stream()
+        .allMatch(
+            manifest ->
+                manifest.content() == ManifestContent.DATA
+                    && manifest.addedRowsCount() != null
+                    && manifest.existingRowsCount() != null)) {
+      return Optional.of(
+          manifests.stream()
+              .mapToLong(manifest -> manifest.addedRowsCount() + manifest.existingRowsCount())
+              .sum());
     }
     List<TableFile> files = table.files(Filter.ALL, List.of());
-    return files.stream().allMatch(file -> file.deletes().isEmpty()) ? Optional.of(TableFile.rows(files)) : Optional.empty();
+    return files.stream().allMatch(file -> file.deletes().isEmpty())
+        ? Optional.of(TableFile.rows(files))
+        : Optional.empty();
   }
 }

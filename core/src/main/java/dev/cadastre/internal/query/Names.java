@@ -1,30 +1,31 @@
 package dev.cadastre.internal.query;
 
-import java.util.Set;
-import dev.cadastre.internal.table.IcebergTable;
-import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.view.SQLViewRepresentation;
-import java.util.LinkedHashMap;
-import java.util.Optional;
-import org.apache.iceberg.catalog.ViewCatalog;
-import org.apache.iceberg.view.View;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.text.Sql;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Locale;
-import java.util.HashSet;
-import dev.cadastre.internal.text.Token;
-import dev.cadastre.internal.engine.DuckTypes;
-import dev.cadastre.internal.text.Tokens;
-import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Workspace;
-import java.util.Map;
-import java.util.HashMap;
+import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
-import static dev.cadastre.CadastreException.badInput;
+
+import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.table.Warehouse;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.Token;
+import dev.cadastre.internal.text.Tokens;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.iceberg.catalog.ViewCatalog;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.view.SQLViewRepresentation;
+import org.apache.iceberg.view.View;
+import org.jspecify.annotations.Nullable;
 
 /** Gives DuckDB the tables and views that a query names, at first as empty stand-ins. */
 final class Names {
@@ -32,7 +33,7 @@ final class Names {
 
   private final Workspace workspace;
   private final Warehouse warehouse;
-  
+
   private final Map<String, List<Warehouse.Entry>> entries = new HashMap<>();
   private final Map<TableName, LakeTable> tables = new HashMap<>();
   private final Map<Object, Source> sources = new LinkedHashMap<>();
@@ -43,20 +44,20 @@ final class Names {
   Names(Workspace workspace) {
     this.workspace = workspace;
     this.warehouse = workspace.warehouse();
-    
   }
 
   boolean usesView(TableName name) {
-  return views.contains(name);
-}
+    return views.contains(name);
+  }
 
-List<Source> sources() {
+  List<Source> sources() {
     return List.copyOf(sources.values());
   }
 
   /** The table that a plain name in the query stands for. */
   Optional<Source> source(Tokens.Reference reference) {
-    return entry(reference, workspace.session().namespace()).map(entry -> sources.get(entry.name()));
+    return entry(reference, workspace.session().namespace())
+        .map(entry -> sources.get(entry.name()));
   }
 
   /** The query, with time travel and bucket samples turned into names of their own. */
@@ -67,7 +68,8 @@ List<Source> sources() {
       if (entry != null && entry.kind() == Warehouse.Kind.VIEW) {
         addView(entry.name(), depth);
       } else if (entry != null) {
-        addTable(tokens, reference, tables.computeIfAbsent(entry.name(), name -> warehouse.load(entry)));
+        addTable(
+            tokens, reference, tables.computeIfAbsent(entry.name(), name -> warehouse.load(entry)));
       }
     }
     return tokens.text();
@@ -92,19 +94,23 @@ List<Source> sources() {
     List<String> parts = reference.parts();
     if (Warehouse.isMetadataFile(reference.name())) {
       return warehouse.find(new TableName("", reference.name()));
-    } else if (parts.size() > 1 && !reference.certain() && !knownNamespaces().contains(warehouse.name(parts).namespace().toLowerCase(Locale.ROOT))) {
+    } else if (parts.size() > 1
+        && !reference.certain()
+        && !knownNamespaces()
+            .contains(warehouse.name(parts).namespace().toLowerCase(Locale.ROOT))) {
       return Optional.empty();
     }
     String within = parts.size() == 1 ? namespace : warehouse.name(parts).namespace();
     return Warehouse.find(reference.name(), entries.computeIfAbsent(within, warehouse::entries));
   }
 
-  
-
   /** Most dotted names are columns, which should not each cost a question to the catalog. */
   private Set<String> knownNamespaces() {
     if (namespaces == null) {
-      namespaces = warehouse.namespaces().stream().map(name -> name.toLowerCase(Locale.ROOT)).collect(toSet());
+      namespaces =
+          warehouse.namespaces().stream()
+              .map(name -> name.toLowerCase(Locale.ROOT))
+              .collect(toSet());
     }
     return namespaces;
   }
@@ -113,10 +119,17 @@ List<Source> sources() {
     LakeTable table = current;
     int end = reference.span().to();
     int kind = end + (tokens.is(end, "FOR") ? 1 : 0);
-    if (tokens.is(kind, "VERSION", "SYSTEM_VERSION", "TIMESTAMP", "SYSTEM_TIME") && tokens.is(kind + 1, "AS") && tokens.is(kind + 2, "OF")) {
+    if (tokens.is(kind, "VERSION", "SYSTEM_VERSION", "TIMESTAMP", "SYSTEM_TIME")
+        && tokens.is(kind + 1, "AS")
+        && tokens.is(kind + 2, "OF")) {
       end = expressionEnd(tokens, kind + 3);
       IcebergTable iceberg = warehouse.iceberg(current.name(), "Time travel");
-      table = iceberg.at(Versions.find(iceberg, tokens.text(new Tokens.Span(kind + 3, end)), tokens.is(kind, "TIMESTAMP", "SYSTEM_TIME")));
+      table =
+          iceberg.at(
+              Versions.find(
+                  iceberg,
+                  tokens.text(new Tokens.Span(kind + 3, end)),
+                  tokens.is(kind, "TIMESTAMP", "SYSTEM_TIME")));
     }
     int afterAlias = tokens.aliasEnd(end);
     String alias = afterAlias > end ? tokens.get(afterAlias - 1).text() : reference.name();
@@ -128,18 +141,28 @@ List<Source> sources() {
       alias = afterAlias > closing + 1 ? tokens.get(afterAlias - 1).text() : alias;
     }
     TableName name = table.name();
-    boolean variant = end > reference.span().to() || sample != null || name.namespace().isEmpty() || name.namespace().contains(".");
-    List<String> path = variant ? List.of("temp", "main", workspace.duck().newName("table")) : pathOf(name);
+    boolean variant =
+        end > reference.span().to()
+            || sample != null
+            || name.namespace().isEmpty()
+            || name.namespace().contains(".");
+    List<String> path =
+        variant ? List.of("temp", "main", workspace.duck().newName("table")) : pathOf(name);
     Object key = variant ? path : name;
     Source source = sources.get(key);
     if (source == null) {
       source = new Source(table, path, sample);
       sources.put(key, source);
-      create(variant ? "TEMP TABLE" : "TABLE", source.sqlName(), "(" + DuckTypes.definitions(table.schema().columns()) + ")");
+      create(
+          variant ? "TEMP TABLE" : "TABLE",
+          source.sqlName(),
+          "(" + DuckTypes.definitions(table.schema().columns()) + ")");
     }
     source.mentioned(reference);
     if (variant) {
-      tokens.replace(new Tokens.Span(reference.span().from(), afterAlias), source.sqlName() + " AS " + Sql.name(alias));
+      tokens.replace(
+          new Tokens.Span(reference.span().from(), afterAlias),
+          source.sqlName() + " AS " + Sql.name(alias));
     }
   }
 
@@ -147,24 +170,36 @@ List<Source> sources() {
   private static int expressionEnd(Tokens tokens, int from) {
     int at = from + (tokens.is(from, "-") ? 1 : 0);
     boolean interval = tokens.is(at, "INTERVAL");
-    at += interval || (tokens.get(at).isName() && (tokens.is(at + 1, "(") || tokens.get(at + 1).kind() == Token.Kind.STRING)) ? 1 : 0;
+    at +=
+        interval
+                || (tokens.get(at).isName()
+                    && (tokens.is(at + 1, "(") || tokens.get(at + 1).kind() == Token.Kind.STRING))
+            ? 1
+            : 0;
     at = tokens.closing(at) + 1;
-    at += interval && tokens.get(at).text().matches("(?i)(second|minute|hour|day|week|month|year)s?") ? 1 : 0;
+    at +=
+        interval && tokens.get(at).text().matches("(?i)(second|minute|hour|day|week|month|year)s?")
+            ? 1
+            : 0;
     return tokens.is(at, "+", "-", "::") ? expressionEnd(tokens, at + 1) : at;
   }
 
   private void addView(TableName name, int depth) {
     if (depth > DEEPEST_VIEWS) {
-      throw badInput("Views nest deeper than the limit of " + DEEPEST_VIEWS + " at '" + name + "'.");
+      throw badInput(
+          "Views nest deeper than the limit of " + DEEPEST_VIEWS + " at '" + name + "'.");
     } else if (!views.add(name)) {
       return;
     }
     View view = ((ViewCatalog) warehouse.catalog()).loadView(name.identifier());
     SQLViewRepresentation text = view.sqlFor("duckdb");
     if (!text.dialect().equalsIgnoreCase("duckdb")) {
-      throw badInput("View '%s' is written in the SQL of %s, whose meaning may differ here. Query its tables instead.".formatted(name, text.dialect()));
+      throw badInput(
+          "View '%s' is written in the SQL of %s, whose meaning may differ here. Query its tables instead."
+              .formatted(name, text.dialect()));
     }
-    String body = resolve(text.sql(), view.currentVersion().defaultNamespace().toString(), depth + 1);
+    String body =
+        resolve(text.sql(), view.currentVersion().defaultNamespace().toString(), depth + 1);
     String columns = Sql.names(view.schema().columns().stream().map(NestedField::name).toList());
     String sqlName = pathOf(name).stream().map(Sql::name).collect(joining("."));
     use(view.currentVersion().defaultNamespace().toString());
@@ -180,11 +215,23 @@ List<Source> sources() {
   void use(String namespace) {
     String catalog = Sql.name(workspace.config().name());
     workspace.duck().execute("ATTACH IF NOT EXISTS ':memory:' AS " + catalog);
-    workspace.duck().execute("CREATE SCHEMA IF NOT EXISTS %1$s.%2$s; USE %1$s.%2$s".formatted(catalog, Sql.name(namespace)));
+    workspace
+        .duck()
+        .execute(
+            "CREATE SCHEMA IF NOT EXISTS %1$s.%2$s; USE %1$s.%2$s"
+                .formatted(catalog, Sql.name(namespace)));
   }
 
   private void create(String kind, String name, String definition) {
-    workspace.duck().execute("CREATE OR REPLACE " + (kind.equals("VIEW") && name.startsWith("\"temp\".") ? "TEMP VIEW" : kind) + " " + name + " " + definition);
+    workspace
+        .duck()
+        .execute(
+            "CREATE OR REPLACE "
+                + (kind.equals("VIEW") && name.startsWith("\"temp\".") ? "TEMP VIEW" : kind)
+                + " "
+                + name
+                + " "
+                + definition);
     created.put(name, kind.replace("TEMP ", ""));
   }
 
@@ -194,7 +241,8 @@ List<Source> sources() {
       if (reference.certain()) {
         entry(reference, workspace.session().namespace())
             .filter(entry -> entry.kind() != Warehouse.Kind.VIEW)
-            .ifPresent(entry -> tables.computeIfAbsent(entry.name(), name -> warehouse.load(entry)));
+            .ifPresent(
+                entry -> tables.computeIfAbsent(entry.name(), name -> warehouse.load(entry)));
       }
     }
   }

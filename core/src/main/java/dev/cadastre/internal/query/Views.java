@@ -1,31 +1,36 @@
 package dev.cadastre.internal.query;
 
-import org.apache.iceberg.types.Type;
+import static dev.cadastre.CadastreException.badInput;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.table.Warehouse;
 import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Units;
-import dev.cadastre.internal.engine.DuckTypes;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.ViewCatalog;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.CadastreException;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
-import dev.cadastre.internal.engine.Duck;
-import java.util.stream.IntStream;
-import java.util.List;
 import org.apache.iceberg.types.Types.NestedField;
-import dev.cadastre.internal.table.TableName;
-import static dev.cadastre.CadastreException.badInput;
 
 /** Stores queries as Iceberg views, in DuckDB's dialect. */
 public final class Views {
   private Views() {}
 
-  public static TableName create(Workspace workspace, TableName typed, List<String> names, String query, boolean replace) {
+  public static TableName create(
+      Workspace workspace, TableName typed, List<String> names, String query, boolean replace) {
     Warehouse warehouse = workspace.warehouse();
     Optional<Warehouse.Entry> taken = warehouse.find(typed);
     if (taken.isPresent() && (!replace || taken.get().kind() != Warehouse.Kind.VIEW)) {
-      throw badInput("'" + typed + "' already exists. Drop it first, or for a view use CREATE OR REPLACE VIEW.");
+      throw badInput(
+          "'"
+              + typed
+              + "' already exists. Drop it first, or for a view use CREATE OR REPLACE VIEW.");
     }
     List<Duck.Column> columns;
     try (Binding binding = Binding.plan(workspace, query)) {
@@ -35,20 +40,36 @@ public final class Views {
       }
     }
     if (!names.isEmpty() && names.size() != columns.size()) {
-      throw badInput("The view names %s, but its query has %s.".formatted(Units.count(names.size(), "column"), columns.size()));
+      throw badInput(
+          "The view names %s, but its query has %s."
+              .formatted(Units.count(names.size(), "column"), columns.size()));
     }
     Schema schema =
         DuckTypes.newSchema(
-            IntStream.range(0, columns.size()).mapToObj(i -> NestedField.optional(0, names.isEmpty() ? columns.get(i).name() : names.get(i), type(columns.get(i)))).toList());
+            IntStream.range(0, columns.size())
+                .mapToObj(
+                    i ->
+                        NestedField.optional(
+                            0,
+                            names.isEmpty() ? columns.get(i).name() : names.get(i),
+                            type(columns.get(i))))
+                .toList());
     TableName name = taken.map(Warehouse.Entry::name).orElseGet(() -> warehouse.prepare(typed));
     if (!(warehouse.catalog() instanceof ViewCatalog catalog)) {
       throw badInput("This catalog cannot store views.");
     }
-    catalog.buildView(name.identifier()).withSchema(schema).withDefaultNamespace(TableName.levels(workspace.session().namespace())).withQuery("duckdb", query).createOrReplace();
+    catalog
+        .buildView(name.identifier())
+        .withSchema(schema)
+        .withDefaultNamespace(TableName.levels(workspace.session().namespace()))
+        .withQuery("duckdb", query)
+        .createOrReplace();
     return name;
   }
 
-  /** A view may return what no table could store, such as an interval; its schema then says text. */
+  /**
+   * A view may return what no table could store, such as an interval; its schema then says text.
+   */
   private static Type type(Duck.Column column) {
     try {
       return DuckTypes.toIceberg(column);

@@ -1,40 +1,41 @@
 package dev.cadastre.internal.sql;
 
-import dev.cadastre.internal.layout.Layout;
-import java.util.Map;
-import dev.cadastre.internal.table.HiveDefinition;
-import java.util.Optional;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.internal.table.StoredLayout;
-import dev.cadastre.internal.text.Folders;
-import dev.cadastre.internal.engine.DuckValues;
-import dev.cadastre.internal.table.TableFile;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.exceptions.ValidationException;
-import org.apache.iceberg.Transaction;
-import org.apache.iceberg.TableProperties;
-import dev.cadastre.internal.table.Columns;
-import dev.cadastre.internal.table.Workspace;
-import dev.cadastre.internal.text.Units;
-import java.util.TreeMap;
-import org.apache.iceberg.UpdateProperties;
-import org.apache.iceberg.Schema;
-import dev.cadastre.internal.table.HiveTable;
-import java.util.ArrayList;
-import org.apache.iceberg.UpdatePartitionSpec;
-import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.FolderValues;
-import org.apache.iceberg.expressions.Expressions;
-import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.table.IcebergTable;
-import org.apache.iceberg.transforms.Transforms;
-import dev.cadastre.internal.table.Commit;
-import org.apache.iceberg.PartitionField;
-import java.util.List;
-import org.apache.iceberg.expressions.Term;
-import org.apache.iceberg.types.Types.NestedField;
-import dev.cadastre.internal.optimize.Keys;
 import static dev.cadastre.CadastreException.badInput;
+
+import dev.cadastre.internal.engine.DuckValues;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.optimize.Keys;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.Commit;
+import dev.cadastre.internal.table.FolderValues;
+import dev.cadastre.internal.table.HiveDefinition;
+import dev.cadastre.internal.table.HiveTable;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.table.Warehouse;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.Folders;
+import dev.cadastre.internal.text.Units;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.UpdatePartitionSpec;
+import org.apache.iceberg.UpdateProperties;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.expressions.Term;
+import org.apache.iceberg.transforms.Transforms;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** ALTER TABLE. No alteration rewrites data. */
 record Alterer(Workspace workspace, LakeTable table) {
@@ -44,21 +45,36 @@ record Alterer(Workspace workspace, LakeTable table) {
     } else if (change instanceof Alteration.RenameTable rename) {
       return rename(workspace.warehouse().name(rename.name()));
     } else if (change instanceof Alteration.RecoverPartitions) {
-      return "%s has %s. Its files are listed afresh for every statement.".formatted(table.name(), Units.count(table.files().stream().map(TableFile::partition).distinct().count(), "partition"));
+      return "%s has %s. Its files are listed afresh for every statement."
+          .formatted(
+              table.name(),
+              Units.count(
+                  table.files().stream().map(TableFile::partition).distinct().count(),
+                  "partition"));
     } else if (table instanceof HiveTable hive) {
       alterHive(hive, change);
     } else {
-      new Commit((IcebergTable) table).run(
-          transaction -> {
-            try {
-              apply(change, transaction);
-            } catch (IllegalArgumentException | ValidationException | UnsupportedOperationException e) {
-              throw badInput("Table '" + table.name() + "' cannot be altered so: " + e.getMessage() + ".");
-            }
-          });
+      new Commit((IcebergTable) table)
+          .run(
+              transaction -> {
+                try {
+                  apply(change, transaction);
+                } catch (IllegalArgumentException
+                    | ValidationException
+                    | UnsupportedOperationException e) {
+                  throw badInput(
+                      "Table '" + table.name() + "' cannot be altered so: " + e.getMessage() + ".");
+                }
+              });
     }
-    boolean affectsFiles = change instanceof Alteration.ChangePartitioning || change instanceof Alteration.ClusterBy || change instanceof Alteration.WriteOrdered;
-    return "Altered " + table.name() + "." + (affectsFiles ? " New writes follow it; OPTIMIZE rewrites the files already there." : "");
+    boolean affectsFiles =
+        change instanceof Alteration.ChangePartitioning
+            || change instanceof Alteration.ClusterBy
+            || change instanceof Alteration.WriteOrdered;
+    return "Altered "
+        + table.name()
+        + "."
+        + (affectsFiles ? " New writes follow it; OPTIMIZE rewrites the files already there." : "");
   }
 
   private void apply(Alteration change, Transaction transaction) {
@@ -74,17 +90,21 @@ record Alterer(Workspace workspace, LakeTable table) {
         transaction.updateProperties().set(StoredLayout.AUTO, "true").commit();
       }
     } else if (change instanceof Alteration.WriteOrdered order) {
-      declare(Keys.layout(Layout.Strategy.SORT, Declarations.keys(schema, order.keys()), schema), transaction);
+      declare(
+          Keys.layout(Layout.Strategy.SORT, Declarations.keys(schema, order.keys()), schema),
+          transaction);
     } else if (change instanceof Alteration.ChangeProperties properties) {
       UpdateProperties update = transaction.updateProperties();
       Declarations.properties(schema, properties.set()).forEach(update::set);
       properties.unset().forEach(update::remove);
-      if (properties.set().containsKey(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES) && !properties.set().containsKey(StoredLayout.TARGET_ROWS)) {
+      if (properties.set().containsKey(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES)
+          && !properties.set().containsKey(StoredLayout.TARGET_ROWS)) {
         update.remove(StoredLayout.TARGET_ROWS);
       }
       update.commit();
     } else {
-      throw badInput("An Iceberg table's partitions appear with their rows, so there is nothing to add.");
+      throw badInput(
+          "An Iceberg table's partitions appear with their rows, so there is nothing to add.");
     }
   }
 
@@ -98,8 +118,16 @@ record Alterer(Workspace workspace, LakeTable table) {
     Statement.Transformed dropped = change.dropped();
     if (dropped != null) {
       Optional<PartitionField> named =
-          table.spec().fields().stream().filter(field -> dropped.transform().equals("identity") && field.name().equalsIgnoreCase(dropped.column())).findFirst();
-      update = named.isPresent() ? update.removeField(named.get().name()) : update.removeField(term(dropped));
+          table.spec().fields().stream()
+              .filter(
+                  field ->
+                      dropped.transform().equals("identity")
+                          && field.name().equalsIgnoreCase(dropped.column()))
+              .findFirst();
+      update =
+          named.isPresent()
+              ? update.removeField(named.get().name())
+              : update.removeField(term(dropped));
     }
     if (change.added() != null) {
       update.addField(change.name(), term(change.added()));
@@ -109,7 +137,9 @@ record Alterer(Workspace workspace, LakeTable table) {
 
   private Term term(Statement.Transformed field) {
     String column = Declarations.source(table.schema(), field).name();
-    return field.transform().equals("identity") ? Expressions.ref(column) : Expressions.transform(column, Transforms.fromString(field.transform()));
+    return field.transform().equals("identity")
+        ? Expressions.ref(column)
+        : Expressions.transform(column, Transforms.fromString(field.transform()));
   }
 
   private void alterHive(HiveTable hive, Alteration change) {
@@ -121,7 +151,8 @@ record Alterer(Workspace workspace, LakeTable table) {
       new HiveTable(workspace, hive.name(), definition).checkBuckets();
       definition.store(workspace.state(), hive.name());
     } else if (change instanceof Alteration.AddPartitions add) {
-      add.partitions().forEach(values -> Folders.create(hive.folder().resolve(folder(hive, values))));
+      add.partitions()
+          .forEach(values -> Folders.create(hive.folder().resolve(folder(hive, values))));
     } else {
       throw hive.refusal("This ALTER TABLE");
     }
@@ -131,8 +162,12 @@ record Alterer(Workspace workspace, LakeTable table) {
     List<@Nullable Object> values = new ArrayList<>();
     for (NestedField column : hive.partitionColumns()) {
       String expression =
-          given.stream().filter(value -> Columns.find(hive.schema(), value.column()).equals(column)).findFirst().map(Statement.PartitionValue::expression)
-              .orElseThrow(() -> badInput("The partition needs a value for '" + column.name() + "'."));
+          given.stream()
+              .filter(value -> Columns.find(hive.schema(), value.column()).equals(column))
+              .findFirst()
+              .map(Statement.PartitionValue::expression)
+              .orElseThrow(
+                  () -> badInput("The partition needs a value for '" + column.name() + "'."));
       values.add(DuckValues.evaluate(workspace.duck(), column.type(), expression));
     }
     return FolderValues.path(hive.partitionColumns(), values);

@@ -1,21 +1,22 @@
 package dev.cadastre.internal.sql;
 
-import dev.cadastre.internal.table.HiveDefinition;
-import dev.cadastre.internal.table.Workspace;
-import java.util.Optional;
-import dev.cadastre.internal.table.HiveTable;
-import org.apache.iceberg.catalog.ViewCatalog;
-import dev.cadastre.internal.workload.QueryLog;
-import dev.cadastre.internal.table.Warehouse;
-import org.apache.iceberg.catalog.SupportsNamespaces;
-import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.text.NearMatch;
-import dev.cadastre.internal.text.Folders;
-import dev.cadastre.internal.query.Views;
-import dev.cadastre.internal.table.IcebergTable;
-import org.apache.iceberg.TableProperties;
-import dev.cadastre.internal.table.TableName;
 import static dev.cadastre.CadastreException.badInput;
+
+import dev.cadastre.internal.query.Views;
+import dev.cadastre.internal.table.HiveDefinition;
+import dev.cadastre.internal.table.HiveTable;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.table.Warehouse;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.Folders;
+import dev.cadastre.internal.text.NearMatch;
+import dev.cadastre.internal.workload.QueryLog;
+import java.util.Optional;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.catalog.ViewCatalog;
 
 /** The statements that change only the catalog: views, namespaces, and dropping tables. */
 record CatalogEdits(Workspace workspace) {
@@ -25,7 +26,14 @@ record CatalogEdits(Workspace workspace) {
       if (view.ifExists() == Statement.IfExists.SKIP && warehouse().find(name).isPresent()) {
         return "'" + name + "' already exists.";
       }
-      return "Created view " + Views.create(workspace, name, view.columns(), view.query(), view.ifExists() == Statement.IfExists.REPLACE) + ".";
+      return "Created view "
+          + Views.create(
+              workspace,
+              name,
+              view.columns(),
+              view.query(),
+              view.ifExists() == Statement.IfExists.REPLACE)
+          + ".";
     } else if (statement instanceof Statement.DropView drop) {
       return drop(warehouse().name(drop.view()), drop.ifExists(), true, false);
     } else if (statement instanceof Statement.DropTable drop) {
@@ -52,7 +60,8 @@ record CatalogEdits(Workspace workspace) {
     Warehouse.Entry entry = warehouse().require(typed);
     TableName name = entry.name();
     if (view != (entry.kind() == Warehouse.Kind.VIEW)) {
-      throw badInput("'" + name + "' is a " + (view ? "table. Use DROP TABLE." : "view. Use DROP VIEW."));
+      throw badInput(
+          "'" + name + "' is a " + (view ? "table. Use DROP TABLE." : "view. Use DROP VIEW."));
     } else if (view) {
       ((ViewCatalog) warehouse().catalog()).dropView(name.identifier());
       return "Dropped view " + name + ".";
@@ -73,7 +82,9 @@ record CatalogEdits(Workspace workspace) {
       kept = purge && owned ? null : iceberg.iceberg().location();
     }
     new QueryLog(workspace, table).delete();
-    return "Dropped table " + name + (kept == null ? " and its files." : ". Its files stay in " + kept + ".");
+    return "Dropped table "
+        + name
+        + (kept == null ? " and its files." : ". Its files stay in " + kept + ".");
   }
 
   private String dropNamespace(String typed, boolean ifExists) {
@@ -82,14 +93,22 @@ record CatalogEdits(Workspace workspace) {
     }
     String namespace = existing(typed);
     if (!warehouse().entries(namespace).isEmpty()) {
-      throw badInput("The namespace '" + namespace + "' is not empty. Drop its tables and views first.");
+      throw badInput(
+          "The namespace '" + namespace + "' is not empty. Drop its tables and views first.");
     }
     ((SupportsNamespaces) warehouse().catalog()).dropNamespace(TableName.levels(namespace));
     return "Dropped namespace " + namespace + ".";
   }
 
   private String existing(String typed) {
-    return spelled(typed).orElseThrow(() -> badInput("There is no namespace '" + typed + "'." + NearMatch.hint(typed, warehouse().namespaces())));
+    return spelled(typed)
+        .orElseThrow(
+            () ->
+                badInput(
+                    "There is no namespace '"
+                        + typed
+                        + "'."
+                        + NearMatch.hint(typed, warehouse().namespaces())));
   }
 
   private Optional<String> spelled(String typed) {

@@ -64,14 +64,14 @@ final class CreateParser {
   }
 
   /** Only the clauses of a table, up to the end of the text. */
-TableClauses clauses() {
-  do {
-    clause();
-  } while (!in.atEnd());
-  return table;
-}
+  TableClauses clauses() {
+    do {
+      clause();
+    } while (!in.atEnd());
+    return table;
+  }
 
-private Column column() {
+  private Column column() {
     clauses.refuseConstraints("PRIMARY KEY", "FOREIGN KEY");
     if (in.peek(1).is(".")) {
       throw in.error("a column name with a dot needs quotes");

@@ -1,29 +1,30 @@
 package dev.cadastre.internal.sql;
 
-import java.util.Map;
-import dev.cadastre.internal.layout.Layout;
-import org.apache.iceberg.types.Type;
-import dev.cadastre.internal.table.HiveDefinition;
-import dev.cadastre.internal.table.Columns;
-import java.util.TreeMap;
-import org.apache.iceberg.Schema;
-import dev.cadastre.internal.table.TableWriter;
-import dev.cadastre.internal.table.HiveTable;
-import java.util.ArrayList;
-import dev.cadastre.internal.text.Sql;
-import dev.cadastre.internal.layout.Key;
-import dev.cadastre.internal.table.FilterText;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.LinkedHashMap;
-import dev.cadastre.internal.table.StoredLayout;
-import dev.cadastre.internal.table.LakeTable;
-import org.apache.iceberg.types.Types;
-import java.util.function.Function;
-import dev.cadastre.internal.table.IcebergTable;
-import java.util.Locale;
-import java.util.List;
-import org.apache.iceberg.TableProperties;
 import static java.util.stream.Collectors.joining;
+
+import dev.cadastre.internal.layout.Key;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.FilterText;
+import dev.cadastre.internal.table.HiveDefinition;
+import dev.cadastre.internal.table.HiveTable;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.TableWriter;
+import dev.cadastre.internal.text.Sql;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
 
 /** The CREATE TABLE statement that would make a table again. */
 final class Definitions {
@@ -50,8 +51,16 @@ final class Definitions {
       case LONG -> "BIGINT";
       case FIXED -> "FIXED(" + ((Types.FixedType) type).length() + ")";
       case LIST -> "ARRAY<" + type(type.asListType().elementType()) + ">";
-      case MAP -> "MAP<" + type(type.asMapType().keyType()) + ", " + type(type.asMapType().valueType()) + ">";
-      case STRUCT -> type.asStructType().fields().stream().map(field -> Sql.nameIfNeeded(field.name()) + ": " + type(field.type())).collect(joining(", ", "STRUCT<", ">"));
+      case MAP ->
+          "MAP<"
+              + type(type.asMapType().keyType())
+              + ", "
+              + type(type.asMapType().valueType())
+              + ">";
+      case STRUCT ->
+          type.asStructType().fields().stream()
+              .map(field -> Sql.nameIfNeeded(field.name()) + ": " + type(field.type()))
+              .collect(joining(", ", "STRUCT<", ">"));
       default -> type.toString().toUpperCase(Locale.ROOT).replace(" ", "");
     };
   }
@@ -59,21 +68,35 @@ final class Definitions {
   private static String iceberg(IcebergTable table) {
     Schema schema = table.schema();
     List<String> lines = new ArrayList<>();
-    lines.add("CREATE TABLE " + table.name().sql() + columns(schema.columns(), column -> type(column.type())));
+    lines.add(
+        "CREATE TABLE "
+            + table.name().sql()
+            + columns(schema.columns(), column -> type(column.type())));
     Layout layout = TableWriter.readableLayout(table).layout();
     if (table.spec().isPartitioned()) {
       lines.add("PARTITIONED BY (" + FilterText.partitioning(table.spec(), schema) + ")");
     }
     if (table.props().flag(StoredLayout.AUTO, false) || layout.strategy() == Layout.Strategy.TREE) {
       lines.add("CLUSTER BY AUTO");
-    } else if (layout.strategy() == Layout.Strategy.SORT && !layout.keys().equals(List.of(Key.ascending(layout.keys().get(0).column())))) {
+    } else if (layout.strategy() == Layout.Strategy.SORT
+        && !layout.keys().equals(List.of(Key.ascending(layout.keys().get(0).column())))) {
       lines.add("WRITE ORDERED BY (" + keys(layout.keys(), schema) + ")");
     } else if (!layout.keys().isEmpty()) {
-      lines.add("CLUSTER BY (" + keys(layout.keys().stream().map(key -> Key.ascending(key.column())).toList(), schema) + ")");
+      lines.add(
+          "CLUSTER BY ("
+              + keys(
+                  layout.keys().stream().map(key -> Key.ascending(key.column())).toList(), schema)
+              + ")");
     }
     Map<String, String> properties = new TreeMap<>(table.properties());
-    properties.keySet().removeIf(key -> key.matches("cadastre\\.(layout|cluster-by-auto|merge\\.(ledger|progress)).*|schema\\.name-mapping\\.default"));
-    properties.put(TableProperties.FORMAT_VERSION, Integer.toString(table.metadata().formatVersion()));
+    properties
+        .keySet()
+        .removeIf(
+            key ->
+                key.matches(
+                    "cadastre\\.(layout|cluster-by-auto|merge\\.(ledger|progress)).*|schema\\.name-mapping\\.default"));
+    properties.put(
+        TableProperties.FORMAT_VERSION, Integer.toString(table.metadata().formatVersion()));
     lines.add(properties(properties));
     return String.join("\n", lines);
   }
@@ -83,20 +106,43 @@ final class Definitions {
     Function<NestedField, String> types =
         column -> {
           String spelled = definition.hiveTypes().get(table.schema().columns().indexOf(column));
-          return spelled.matches("tinyint|smallint|varchar|char") ? spelled.toUpperCase(Locale.ROOT) : type(column.type());
+          return spelled.matches("tinyint|smallint|varchar|char")
+              ? spelled.toUpperCase(Locale.ROOT)
+              : type(column.type());
         };
     List<String> lines = new ArrayList<>();
-    lines.add("CREATE " + (definition.external() ? "EXTERNAL " : "") + "TABLE " + table.name().sql() + columns(table.dataColumns(), types));
+    lines.add(
+        "CREATE "
+            + (definition.external() ? "EXTERNAL " : "")
+            + "TABLE "
+            + table.name().sql()
+            + columns(table.dataColumns(), types));
     if (definition.partitionColumns() > 0) {
       lines.add("PARTITIONED BY" + columns(table.partitionColumns(), types));
     }
     Map<String, String> properties = new TreeMap<>(table.properties());
     if (definition.bucketCount() > 0) {
-      String order = definition.sortColumns().isEmpty() ? "" : " SORTED BY (" + keys(definition.sortColumns(), table.schema()) + ")";
-      lines.add("CLUSTERED BY (%s)%s INTO %s BUCKETS".formatted(definition.bucketColumns().stream().map(Sql::nameIfNeeded).collect(joining(", ")), order, definition.bucketCount()));
+      String order =
+          definition.sortColumns().isEmpty()
+              ? ""
+              : " SORTED BY (" + keys(definition.sortColumns(), table.schema()) + ")";
+      lines.add(
+          "CLUSTERED BY (%s)%s INTO %s BUCKETS"
+              .formatted(
+                  definition.bucketColumns().stream().map(Sql::nameIfNeeded).collect(joining(", ")),
+                  order,
+                  definition.bucketCount()));
     }
     String format =
-        ROW_FORMAT.entrySet().stream().filter(entry -> properties.containsKey(entry.getKey())).map(entry -> " " + entry.getValue() + " " + escaped(properties.getOrDefault(entry.getKey(), ""))).collect(joining());
+        ROW_FORMAT.entrySet().stream()
+            .filter(entry -> properties.containsKey(entry.getKey()))
+            .map(
+                entry ->
+                    " "
+                        + entry.getValue()
+                        + " "
+                        + escaped(properties.getOrDefault(entry.getKey(), "")))
+            .collect(joining());
     if (!format.isEmpty()) {
       lines.add("ROW FORMAT DELIMITED" + format);
     }
@@ -110,21 +156,38 @@ final class Definitions {
 
   private static String columns(List<NestedField> columns, Function<NestedField, String> types) {
     return columns.stream()
-        .map(column -> Sql.nameIfNeeded(column.name()) + " " + types.apply(column) + (column.isRequired() ? " NOT NULL" : "") + (column.doc() == null ? "" : " COMMENT " + Sql.string(column.doc())))
+        .map(
+            column ->
+                Sql.nameIfNeeded(column.name())
+                    + " "
+                    + types.apply(column)
+                    + (column.isRequired() ? " NOT NULL" : "")
+                    + (column.doc() == null ? "" : " COMMENT " + Sql.string(column.doc())))
         .collect(joining(",\n  ", " (\n  ", ")"));
   }
 
   private static String keys(List<Key> keys, Schema schema) {
     return keys.stream()
-        .map(key -> Sql.nameIfNeeded(Columns.name(schema, key.column())) + (key.descending() ? " DESC" : "") + (key.nullsFirst() != key.descending() ? "" : key.nullsFirst() ? " NULLS FIRST" : " NULLS LAST"))
+        .map(
+            key ->
+                Sql.nameIfNeeded(Columns.name(schema, key.column()))
+                    + (key.descending() ? " DESC" : "")
+                    + (key.nullsFirst() != key.descending()
+                        ? ""
+                        : key.nullsFirst() ? " NULLS FIRST" : " NULLS LAST"))
         .collect(joining(", "));
   }
 
   private static String properties(Map<String, String> properties) {
-    return properties.entrySet().stream().map(entry -> Sql.string(entry.getKey()) + " = " + Sql.string(entry.getValue())).collect(joining(",\n  ", "TBLPROPERTIES (\n  ", ")"));
+    return properties.entrySet().stream()
+        .map(entry -> Sql.string(entry.getKey()) + " = " + Sql.string(entry.getValue()))
+        .collect(joining(",\n  ", "TBLPROPERTIES (\n  ", ")"));
   }
 
   private static String escaped(String text) {
-    return Sql.string(text.chars().mapToObj(c -> c < ' ' || c == '\\' ? "\\%03o".formatted(c) : Character.toString(c)).collect(joining()));
+    return Sql.string(
+        text.chars()
+            .mapToObj(c -> c < ' ' || c == '\\' ? "\\%03o".formatted(c) : Character.toString(c))
+            .collect(joining()));
   }
 }

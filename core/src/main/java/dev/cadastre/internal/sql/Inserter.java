@@ -1,172 +1,281 @@
 package dev.cadastre.internal.sql;
 
-import java.util.Map;
-import dev.cadastre.internal.layout.Layout;
-import dev.cadastre.internal.engine.Encoding;
-import dev.cadastre.internal.layout.Node;
-import dev.cadastre.internal.layout.Bounds;
-import java.util.Optional;
-import dev.cadastre.internal.engine.FileWriter;
-import org.apache.iceberg.OverwriteFiles;
-import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.StoredLayout;
-import java.util.LinkedHashMap;
-import dev.cadastre.internal.engine.Target;
-import dev.cadastre.internal.engine.DuckValues;
-import org.apache.iceberg.Snapshot;
-import dev.cadastre.internal.table.Session;
-import org.jspecify.annotations.Nullable;
-import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.PartitionFilter;
-import dev.cadastre.internal.table.Partition;
-import dev.cadastre.internal.table.Columns;
-import dev.cadastre.internal.table.Workspace;
-import dev.cadastre.internal.table.HiveWriter;
-import dev.cadastre.internal.text.Units;
-import dev.cadastre.internal.table.TableWriter;
-import java.util.HashMap;
-import dev.cadastre.internal.table.HiveTable;
-import dev.cadastre.internal.table.IcebergFilters;
-import org.apache.iceberg.ReplacePartitions;
-import org.apache.iceberg.types.Types.NestedField;
-import dev.cadastre.internal.query.Binding;
-import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.engine.Duck;
-import dev.cadastre.Report;
-import dev.cadastre.internal.engine.Casts;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.expressions.Expressions;
-import dev.cadastre.internal.engine.Arrangement;
-import dev.cadastre.internal.table.IcebergTable;
-import org.apache.iceberg.DataFile;
-import dev.cadastre.internal.table.Commit;
-import java.util.List;
-import java.util.stream.IntStream;
-import dev.cadastre.Listener;
-import dev.cadastre.internal.engine.Rows;
-import static java.util.stream.Collectors.joining;
 import static dev.cadastre.CadastreException.badInput;
+import static java.util.stream.Collectors.joining;
+
+import dev.cadastre.Listener;
+import dev.cadastre.Report;
+import dev.cadastre.internal.engine.Arrangement;
+import dev.cadastre.internal.engine.Casts;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.DuckValues;
+import dev.cadastre.internal.engine.Encoding;
+import dev.cadastre.internal.engine.FileWriter;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.layout.Bounds;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.layout.Node;
+import dev.cadastre.internal.query.Binding;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.Commit;
+import dev.cadastre.internal.table.HiveTable;
+import dev.cadastre.internal.table.HiveWriter;
+import dev.cadastre.internal.table.IcebergFilters;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.Partition;
+import dev.cadastre.internal.table.PartitionFilter;
+import dev.cadastre.internal.table.Session;
+import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.TableWriter;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.Units;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.OverwriteFiles;
+import org.apache.iceberg.ReplacePartitions;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** INSERT INTO, INSERT OVERWRITE and TRUNCATE, on either kind of table. */
 record Inserter(Workspace workspace, LakeTable table) {
   /** A query's rows in a temporary table, followed by the hash of DISTRIBUTE BY if there is one. */
   record Staged(String table, List<Duck.Column> columns, boolean distributed) {}
 
-  static Staged stage(Workspace workspace, String query, List<String> distributeBy, List<String> sortBy) {
+  static Staged stage(
+      Workspace workspace, String query, List<String> distributeBy, List<String> sortBy) {
     String sql = query;
     if (!distributeBy.isEmpty() || !sortBy.isEmpty()) {
       String hash = distributeBy.isEmpty() ? "" : ", hash(" + String.join(", ", distributeBy) + ")";
-      sql = "SELECT *" + hash + " FROM (" + query + "\n)" + (sortBy.isEmpty() ? "" : " ORDER BY " + String.join(", ", sortBy));
+      sql =
+          "SELECT *"
+              + hash
+              + " FROM ("
+              + query
+              + "\n)"
+              + (sortBy.isEmpty() ? "" : " ORDER BY " + String.join(", ", sortBy));
     }
     String staged = Binding.keep(workspace, sql, true);
     List<Duck.Column> columns = workspace.duck().describe(staged);
-    return new Staged(staged, columns.subList(0, columns.size() - (distributeBy.isEmpty() ? 0 : 1)), !distributeBy.isEmpty());
+    return new Staged(
+        staged,
+        columns.subList(0, columns.size() - (distributeBy.isEmpty() ? 0 : 1)),
+        !distributeBy.isEmpty());
   }
 
   Report insert(Statement.Insert insert) {
     Map<NestedField, Optional<Object>> fixed = staticPartition(insert.partition());
     Staged staged = stage(workspace, insert.query(), insert.distributeBy(), insert.sortBy());
-    List<String> names = insert.byName() ? staged.columns().stream().map(Duck.Column::name).toList() : insert.columns();
+    List<String> names =
+        insert.byName()
+            ? staged.columns().stream().map(Duck.Column::name).toList()
+            : insert.columns();
     if (names.isEmpty()) {
-      names = table.schema().columns().stream().filter(column -> !fixed.containsKey(column)).map(NestedField::name).toList();
+      names =
+          table.schema().columns().stream()
+              .filter(column -> !fixed.containsKey(column))
+              .map(NestedField::name)
+              .toList();
     }
     Rows rows = fit(staged, names, fixed);
     // With every partition value given, the partition is replaced even by no rows.
     boolean onlyWritten =
-        table.spec().isPartitioned() && fixed.size() < table.spec().fields().size() && workspace.session().get(Session.Setting.OVERWRITE_MODE).equals("dynamic");
+        table.spec().isPartitioned()
+            && fixed.size() < table.spec().fields().size()
+            && workspace.session().get(Session.Setting.OVERWRITE_MODE).equals("dynamic");
     long files;
     if (table instanceof HiveTable hive) {
       StoredLayout packed = new StoredLayout(Layout.PACKED, StoredLayout.target(hive.properties()));
-      files = new HiveWriter(hive).write(rows, arrange(insert, rows, packed), (partition, written) -> insert.overwrite() && (onlyWritten ? written.contains(partition) : matches(partition, fixed)));
+      files =
+          new HiveWriter(hive)
+              .write(
+                  rows,
+                  arrange(insert, rows, packed),
+                  (partition, written) ->
+                      insert.overwrite()
+                          && (onlyWritten
+                              ? written.contains(partition)
+                              : matches(partition, fixed)));
     } else {
       files = write((IcebergTable) table, insert, rows, onlyWritten ? null : fixed);
     }
     return Report.builder()
-        .line("%s %s: %s in %s.".formatted(insert.overwrite() ? "Overwrote" : "Inserted into", table.name(), Units.count(rows.count(), "row"), Units.count(files, "file")))
-        .put("table", table.name().toString()).put("rows", rows.count()).put("files", files).build();
+        .line(
+            "%s %s: %s in %s."
+                .formatted(
+                    insert.overwrite() ? "Overwrote" : "Inserted into",
+                    table.name(),
+                    Units.count(rows.count(), "row"),
+                    Units.count(files, "file")))
+        .put("table", table.name().toString())
+        .put("rows", rows.count())
+        .put("files", files)
+        .build();
   }
 
   void truncate() {
     if (table instanceof HiveTable hive) {
-      new HiveWriter(hive).write(new Rows("", 0), Arrangement.of(Layout.PACKED, Target.UNLIMITED), (partition, written) -> true);
+      new HiveWriter(hive)
+          .write(
+              new Rows("", 0),
+              Arrangement.of(Layout.PACKED, Target.UNLIMITED),
+              (partition, written) -> true);
     } else {
-      new Commit((IcebergTable) table).run(transaction -> transaction.newDelete().deleteFromRowFilter(Expressions.alwaysTrue()).set(Commit.OPERATION, "truncate").commit());
+      new Commit((IcebergTable) table)
+          .run(
+              transaction ->
+                  transaction
+                      .newDelete()
+                      .deleteFromRowFilter(Expressions.alwaysTrue())
+                      .set(Commit.OPERATION, "truncate")
+                      .commit());
     }
   }
 
   /** The staged rows as the table's, given the column that each of the query's fills. */
   Rows fit(Staged staged, List<String> names, Map<NestedField, Optional<Object>> fixed) {
     if (names.size() != staged.columns().size()) {
-      throw badInput("The query gives %s, but %s expected: %s.".formatted(Units.count(staged.columns().size(), "column"), names.size() + (names.size() == 1 ? " is" : " are"), String.join(", ", names)));
+      throw badInput(
+          "The query gives %s, but %s expected: %s."
+              .formatted(
+                  Units.count(staged.columns().size(), "column"),
+                  names.size() + (names.size() == 1 ? " is" : " are"),
+                  String.join(", ", names)));
     }
     Map<NestedField, String> values = new HashMap<>();
-    fixed.forEach((column, value) -> values.put(column, DuckValues.literal(column.type(), value.orElse(null))));
+    fixed.forEach(
+        (column, value) ->
+            values.put(column, DuckValues.literal(column.type(), value.orElse(null))));
     for (int i = 0; i < names.size(); i++) {
       if (values.put(Columns.find(table.schema(), names.get(i)), "x" + i) != null) {
         throw badInput("Column '" + names.get(i) + "' is given twice.");
       }
     }
     String select =
-        table.schema().columns().stream().map(column -> Casts.to(column, values.getOrDefault(column, Casts.absent(column))) + " AS " + Rows.column(column)).collect(joining(", "));
+        table.schema().columns().stream()
+            .map(
+                column ->
+                    Casts.to(column, values.getOrDefault(column, Casts.absent(column)))
+                        + " AS "
+                        + Rows.column(column))
+            .collect(joining(", "));
     String aliases = IntStream.range(0, names.size()).mapToObj(i -> "x" + i).collect(joining(", "));
     String lane = staged.distributed() ? ", lane" : "";
     return new Rows(
-        "SELECT %s%s, rowid AS pos FROM %s AS staged(%s%s)".formatted(select, lane, staged.table(), aliases, lane), workspace.duck().rowsOf("FROM " + staged.table()));
+        "SELECT %s%s, rowid AS pos FROM %s AS staged(%s%s)"
+            .formatted(select, lane, staged.table(), aliases, lane),
+        workspace.duck().rowsOf("FROM " + staged.table()));
   }
 
   /** {@code fixed} says what an overwrite replaces; null means the partitions written. */
-  private long write(IcebergTable iceberg, Statement.Insert insert, Rows rows, @Nullable Map<NestedField, Optional<Object>> fixed) {
+  private long write(
+      IcebergTable iceberg,
+      Statement.Insert insert,
+      Rows rows,
+      @Nullable Map<NestedField, Optional<Object>> fixed) {
     List<TableFile> live = insert.overwrite() ? iceberg.files(Filter.ALL, List.of()) : List.of();
-    if ((fixed == null || !fixed.isEmpty()) && live.stream().anyMatch(file -> file.spec().specId() != table.spec().specId())) {
-      throw badInput("Some files follow an earlier partitioning, so partitions cannot be replaced one by one. Run OPTIMIZE " + table.name().sql() + " first.");
+    if ((fixed == null || !fixed.isEmpty())
+        && live.stream().anyMatch(file -> file.spec().specId() != table.spec().specId())) {
+      throw badInput(
+          "Some files follow an earlier partitioning, so partitions cannot be replaced one by one. Run OPTIMIZE "
+              + table.name().sql()
+              + " first.");
     }
     TableWriter writer = TableWriter.of(iceberg);
-    List<DataFile> files = writer.append(rows, iceberg.schema(), arrange(insert, rows, writer.stored()));
+    List<DataFile> files =
+        writer.append(rows, iceberg.schema(), arrange(insert, rows, writer.stored()));
     Optional<Long> base = iceberg.snapshot().map(Snapshot::snapshotId);
-    new Commit(iceberg).owning(files).run(
-        transaction -> {
-          if (!insert.overwrite() || (fixed == null && files.isEmpty())) {
-            Commit.append(transaction, files, "insert");
-          } else if (fixed == null) {
-            ReplacePartitions replace = transaction.newReplacePartitions().validateNoConflictingData().validateNoConflictingDeletes();
-            base.ifPresent(replace::validateFromSnapshot);
-            files.forEach(replace::addFile);
-            replace.set(Commit.OPERATION, "overwrite").commit();
-          } else {
-            OverwriteFiles overwrite = transaction.newOverwrite().conflictDetectionFilter(IcebergFilters.of(filter(fixed), iceberg.iceberg()));
-            base.ifPresent(overwrite::validateFromSnapshot);
-            live.stream().filter(file -> fixed.isEmpty() || matches(file.partition(), fixed)).forEach(file -> overwrite.deleteFile(file.data()));
-            files.forEach(overwrite::addFile);
-            overwrite.validateNoConflictingData().validateNoConflictingDeletes().set(Commit.OPERATION, "overwrite").commit();
-          }
-        });
+    new Commit(iceberg)
+        .owning(files)
+        .run(
+            transaction -> {
+              if (!insert.overwrite() || (fixed == null && files.isEmpty())) {
+                Commit.append(transaction, files, "insert");
+              } else if (fixed == null) {
+                ReplacePartitions replace =
+                    transaction
+                        .newReplacePartitions()
+                        .validateNoConflictingData()
+                        .validateNoConflictingDeletes();
+                base.ifPresent(replace::validateFromSnapshot);
+                files.forEach(replace::addFile);
+                replace.set(Commit.OPERATION, "overwrite").commit();
+              } else {
+                OverwriteFiles overwrite =
+                    transaction
+                        .newOverwrite()
+                        .conflictDetectionFilter(
+                            IcebergFilters.of(filter(fixed), iceberg.iceberg()));
+                base.ifPresent(overwrite::validateFromSnapshot);
+                live.stream()
+                    .filter(file -> fixed.isEmpty() || matches(file.partition(), fixed))
+                    .forEach(file -> overwrite.deleteFile(file.data()));
+                files.forEach(overwrite::addFile);
+                overwrite
+                    .validateNoConflictingData()
+                    .validateNoConflictingDeletes()
+                    .set(Commit.OPERATION, "overwrite")
+                    .commit();
+              }
+            });
     return files.size();
   }
 
   /** The statement's own clauses take the place of the table's layout. */
   private Arrangement arrange(Statement.Insert insert, Rows rows, StoredLayout stored) {
-    Layout inQueryOrder = new Layout("statement", Layout.Strategy.PACK, List.of(), List.of(), Node.LEAF);
+    Layout inQueryOrder =
+        new Layout("statement", Layout.Strategy.PACK, List.of(), List.of(), Node.LEAF);
     Layout layout = insert.sortBy().isEmpty() ? stored.layout() : inQueryOrder;
     if (insert.distributeBy().isEmpty() || rows.count() == 0) {
       return Arrangement.of(layout, stored.target());
     }
     long lanes = workspace.session().number(Session.Setting.REDUCERS);
     if (lanes < 0) {
-      long fileRows = new FileWriter(workspace.duck(), table.schema(), Encoding.DEFAULT, Listener.SILENT).sizes(rows, stored.target()).fileRows();
+      long fileRows =
+          new FileWriter(workspace.duck(), table.schema(), Encoding.DEFAULT, Listener.SILENT)
+              .sizes(rows, stored.target())
+              .fileRows();
       lanes = Math.max(1, Math.round((double) rows.count() / fileRows));
     }
-    Layout undivided = new Layout("statement", layout.strategy(), layout.keys(), layout.queries(), Node.LEAF);
-    return Arrangement.of(undivided, Target.UNLIMITED).dividedBy(List.of(new Arrangement.Divider("DISTRIBUTE BY", "CAST(lane % " + lanes + " AS BIGINT)", Types.LongType.get())));
+    Layout undivided =
+        new Layout("statement", layout.strategy(), layout.keys(), layout.queries(), Node.LEAF);
+    return Arrangement.of(undivided, Target.UNLIMITED)
+        .dividedBy(
+            List.of(
+                new Arrangement.Divider(
+                    "DISTRIBUTE BY",
+                    "CAST(lane % " + lanes + " AS BIGINT)",
+                    Types.LongType.get())));
   }
 
-  private Map<NestedField, Optional<Object>> staticPartition(List<Statement.PartitionValue> values) {
+  private Map<NestedField, Optional<Object>> staticPartition(
+      List<Statement.PartitionValue> values) {
     Map<NestedField, Optional<Object>> fixed = new LinkedHashMap<>();
     for (Statement.PartitionValue value : values) {
       NestedField column = Columns.find(table.schema(), value.column());
       if (!table.spec().identitySourceIds().contains(column.fieldId())) {
-        throw badInput("Table '" + table.name() + "' is not partitioned by the value of '" + column.name() + "'. Leave it out of PARTITION (...).");
+        throw badInput(
+            "Table '"
+                + table.name()
+                + "' is not partitioned by the value of '"
+                + column.name()
+                + "'. Leave it out of PARTITION (...).");
       } else if (value.expression() != null) {
-        fixed.put(column, Optional.ofNullable(DuckValues.evaluate(workspace.duck(), column.type(), value.expression())));
+        fixed.put(
+            column,
+            Optional.ofNullable(
+                DuckValues.evaluate(workspace.duck(), column.type(), value.expression())));
       }
     }
     return fixed;
@@ -174,10 +283,14 @@ record Inserter(Workspace workspace, LakeTable table) {
 
   private boolean matches(Partition partition, Map<NestedField, Optional<Object>> fixed) {
     Filter projected = PartitionFilter.project(filter(fixed), table.spec(), table.schema());
-    return Bounds.mayMatch(projected, id -> Bounds.only(partition.values().get(PartitionFilter.column(0) - id)));
+    return Bounds.mayMatch(
+        projected, id -> Bounds.only(partition.values().get(PartitionFilter.column(0) - id)));
   }
 
   private static Filter filter(Map<NestedField, Optional<Object>> fixed) {
-    return Filter.and(fixed.entrySet().stream().map(entry -> Filter.equalTo(entry.getKey().fieldId(), entry.getValue().orElse(null))).toList());
+    return Filter.and(
+        fixed.entrySet().stream()
+            .map(entry -> Filter.equalTo(entry.getKey().fieldId(), entry.getValue().orElse(null)))
+            .toList());
   }
 }

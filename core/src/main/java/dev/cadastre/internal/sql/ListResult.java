@@ -1,15 +1,15 @@
 package dev.cadastre.internal.sql;
 
-import dev.cadastre.Result;
-import java.util.Optional;
-import java.util.Objects;
-import java.time.OffsetDateTime;
 import dev.cadastre.Report;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
+import dev.cadastre.Result;
+import java.time.OffsetDateTime;
 import java.util.Arrays;
-import java.util.stream.IntStream;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** A result that is already in memory: a few rows, or a report. */
 final class ListResult implements Result {
@@ -18,7 +18,8 @@ final class ListResult implements Result {
   private final @Nullable Report report;
   private int current = -1;
 
-  private ListResult(List<String> columns, List<List<@Nullable Object>> rows, @Nullable Report report) {
+  private ListResult(
+      List<String> columns, List<List<@Nullable Object>> rows, @Nullable Report report) {
     this.columns = columns;
     this.rows = rows;
     this.report = report;
@@ -51,8 +52,13 @@ final class ListResult implements Result {
   }
 
   private String type(int column) {
-    Object first = rows.stream().map(row -> row.get(column)).filter(Objects::nonNull).findFirst().orElse("");
-    return first instanceof Long ? "BIGINT" : first instanceof Boolean ? "BOOLEAN" : first instanceof OffsetDateTime ? "TIMESTAMP WITH TIME ZONE" : "VARCHAR";
+    Object first =
+        rows.stream().map(row -> row.get(column)).filter(Objects::nonNull).findFirst().orElse("");
+    return first instanceof Long
+        ? "BIGINT"
+        : first instanceof Boolean
+            ? "BOOLEAN"
+            : first instanceof OffsetDateTime ? "TIMESTAMP WITH TIME ZONE" : "VARCHAR";
   }
 
   @Override

@@ -1,40 +1,53 @@
 package dev.cadastre.internal.sql;
 
-import org.apache.iceberg.types.Type;
-import dev.cadastre.internal.table.Workspace;
-import dev.cadastre.internal.table.HiveWriter;
-import java.util.function.Predicate;
-import dev.cadastre.internal.text.Units;
-import dev.cadastre.internal.layout.Bounds;
-import dev.cadastre.internal.table.HiveTable;
-import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.text.NearMatch;
-import org.apache.iceberg.types.Types;
-import dev.cadastre.internal.engine.DuckValues;
-import dev.cadastre.internal.table.TableFile;
-import java.util.stream.Stream;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Commit;
-import java.util.List;
-import org.apache.iceberg.PartitionField;
-import dev.cadastre.internal.table.Partition;
 import static dev.cadastre.CadastreException.badInput;
+
+import dev.cadastre.internal.engine.DuckValues;
+import dev.cadastre.internal.layout.Bounds;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.table.Commit;
+import dev.cadastre.internal.table.HiveTable;
+import dev.cadastre.internal.table.HiveWriter;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.Partition;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.NearMatch;
+import dev.cadastre.internal.text.Units;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 
 /** {@code ALTER TABLE ... DROP PARTITION}. On an Iceberg table it changes metadata only. */
 record PartitionDrop(Workspace workspace, LakeTable table) {
   String run(Alteration.DropPartitions drop) {
     Predicate<Partition> dropped =
-        drop.partitions().stream().map(all -> all.stream().map(this::test).reduce(Predicate::and).orElseThrow()).reduce(Predicate::or).orElseThrow();
-    long count = table instanceof HiveTable hive ? new HiveWriter(hive).drop(dropped) : drop((IcebergTable) table, dropped);
+        drop.partitions().stream()
+            .map(all -> all.stream().map(this::test).reduce(Predicate::and).orElseThrow())
+            .reduce(Predicate::or)
+            .orElseThrow();
+    long count =
+        table instanceof HiveTable hive
+            ? new HiveWriter(hive).drop(dropped)
+            : drop((IcebergTable) table, dropped);
     if (count == 0 && !drop.ifExists()) {
-      throw badInput("No partition of '" + table.name() + "' matches. SHOW PARTITIONS lists them, and IF EXISTS accepts none.");
+      throw badInput(
+          "No partition of '"
+              + table.name()
+              + "' matches. SHOW PARTITIONS lists them, and IF EXISTS accepts none.");
     }
     return "Dropped " + Units.count(count, "partition") + " of " + table.name() + ".";
   }
 
   private long drop(IcebergTable iceberg, Predicate<Partition> dropped) {
-    List<TableFile> files = iceberg.files(Filter.ALL, List.of()).stream().filter(file -> dropped.test(file.partition())).toList();
+    List<TableFile> files =
+        iceberg.files(Filter.ALL, List.of()).stream()
+            .filter(file -> dropped.test(file.partition()))
+            .toList();
     if (!files.isEmpty()) {
       new Commit(iceberg).run(transaction -> Commit.remove(transaction, files, "drop partition"));
     }
@@ -44,26 +57,60 @@ record PartitionDrop(Workspace workspace, LakeTable table) {
   private Predicate<Partition> test(Alteration.Comparison comparison) {
     List<PartitionField> fields = table.spec().fields();
     PartitionField field =
-        fields.stream().filter(known -> known.name().equalsIgnoreCase(comparison.field())).findFirst()
-            .orElseThrow(() -> badInput(
-                "'" + comparison.field() + "' is no partition field of '" + table.name() + "'."
-                    + NearMatch.hint(comparison.field(), fields.stream().map(PartitionField::name).toList()) + " DELETE takes any condition."));
+        fields.stream()
+            .filter(known -> known.name().equalsIgnoreCase(comparison.field()))
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    badInput(
+                        "'"
+                            + comparison.field()
+                            + "' is no partition field of '"
+                            + table.name()
+                            + "'."
+                            + NearMatch.hint(
+                                comparison.field(),
+                                fields.stream().map(PartitionField::name).toList())
+                            + " DELETE takes any condition."));
     // Months, years and hours are compared as SHOW PARTITIONS writes them.
     boolean asText = field.transform().toString().matches("year|month|hour");
-    Type type = asText ? Types.StringType.get() : Partition.type(table.spec(), fields.indexOf(field));
+    Type type =
+        asText ? Types.StringType.get() : Partition.type(table.spec(), fields.indexOf(field));
     Object value = DuckValues.evaluate(workspace.duck(), type, comparison.expression());
     String symbol = comparison.operator().replace("!=", "<>");
-    Filter.Operator operator = Stream.of(Filter.Operator.values()).filter(known -> known.symbol().equals(symbol)).findFirst().orElseThrow();
+    Filter.Operator operator =
+        Stream.of(Filter.Operator.values())
+            .filter(known -> known.symbol().equals(symbol))
+            .findFirst()
+            .orElseThrow();
     if (value == null && operator != Filter.Operator.EQUAL) {
       throw badInput("Only = can name the partition of nulls.");
-    } else if (asText && value != null && !value.toString().matches("\\d{4}(-\\d\\d){" + List.of("year", "month", "", "hour").indexOf(field.transform().toString()) + "}")) {
-      throw badInput("Write the value of '" + field.name() + "' as SHOW PARTITIONS does, such as 2026, 2026-09 or 2026-09-13-08.");
+    } else if (asText
+        && value != null
+        && !value
+            .toString()
+            .matches(
+                "\\d{4}(-\\d\\d){"
+                    + List.of("year", "month", "", "hour").indexOf(field.transform().toString())
+                    + "}")) {
+      throw badInput(
+          "Write the value of '"
+              + field.name()
+              + "' as SHOW PARTITIONS does, such as 2026, 2026-09 or 2026-09-13-08.");
     }
-    Filter.Term term = value == null ? new Filter.IsNull(0) : new Filter.Compare(0, operator, value);
+    Filter.Term term =
+        value == null ? new Filter.IsNull(0) : new Filter.Compare(0, operator, value);
     return partition -> {
-      int place = partition.spec().fields().stream().map(PartitionField::fieldId).toList().indexOf(field.fieldId());
+      int place =
+          partition.spec().fields().stream()
+              .map(PartitionField::fieldId)
+              .toList()
+              .indexOf(field.fieldId());
       if (place < 0 || partition.spec().fields().get(place).transform().isVoid()) {
-        throw badInput("Some files were written before the table was partitioned by '" + field.name() + "'. Use DELETE, or OPTIMIZE first.");
+        throw badInput(
+            "Some files were written before the table was partitioned by '"
+                + field.name()
+                + "'. Use DELETE, or OPTIMIZE first.");
       }
       Object own = partition.values().get(place);
       return Bounds.only(own != null && asText ? partition.text(place) : own).mayMatch(term);

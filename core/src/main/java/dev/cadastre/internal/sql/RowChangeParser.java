@@ -1,13 +1,13 @@
 package dev.cadastre.internal.sql;
 
-import java.util.ArrayList;
 import dev.cadastre.internal.merge.Merge;
-import dev.cadastre.internal.text.Units;
-import java.util.stream.Stream;
-import java.util.List;
 import dev.cadastre.internal.text.TokenCursor;
-import java.util.stream.IntStream;
 import dev.cadastre.internal.text.Tokens;
+import dev.cadastre.internal.text.Units;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Reads the shells of MERGE, UPDATE and DELETE. */
 final class RowChangeParser {
@@ -38,7 +38,9 @@ final class RowChangeParser {
     } else if (in.accept("UPDATE")) {
       target("SET");
       in.expect("SET");
-      Merge.Clause update = new Merge.Clause(Merge.When.MATCHED, "true", Merge.Action.UPDATE, assignments("WHERE", "FROM"));
+      Merge.Clause update =
+          new Merge.Clause(
+              Merge.When.MATCHED, "true", Merge.Action.UPDATE, assignments("WHERE", "FROM"));
       return new Merge("update", alias, null, "", where(), List.of(update));
     }
     String with = in.at("WITH") ? in.textUntil("a query", "MERGE") + "\n" : "";
@@ -51,8 +53,21 @@ final class RowChangeParser {
     Tokens tokens = new Tokens(source);
     int last = tokens.size() - 1;
     // The alias stands last, or before a list of column names.
-    int named = IntStream.rangeClosed(0, last).filter(i -> i > 1 && tokens.is(i, "(") && tokens.closing(i) == last && tokens.is(i - 2, ")", "AS")).findFirst().orElse(last + 1) - 1;
-    String sourceAlias = tokens.get(named).isName() || tokens.size() == 1 ? tokens.get(named).text() : "source" + start;
+    int named =
+        IntStream.rangeClosed(0, last)
+                .filter(
+                    i ->
+                        i > 1
+                            && tokens.is(i, "(")
+                            && tokens.closing(i) == last
+                            && tokens.is(i - 2, ")", "AS"))
+                .findFirst()
+                .orElse(last + 1)
+            - 1;
+    String sourceAlias =
+        tokens.get(named).isName() || tokens.size() == 1
+            ? tokens.get(named).text()
+            : "source" + start;
     in.expect("ON");
     String on = in.textUntil("a condition", "WHEN");
     List<Merge.Clause> all = new ArrayList<>();
@@ -77,7 +92,10 @@ final class RowChangeParser {
 
   private Merge.Clause clause() {
     in.expect("WHEN");
-    Merge.When when = in.at("NOT MATCHED BY SOURCE") ? Merge.When.NOT_MATCHED_BY_SOURCE : in.at("NOT") ? Merge.When.NOT_MATCHED : Merge.When.MATCHED;
+    Merge.When when =
+        in.at("NOT MATCHED BY SOURCE")
+            ? Merge.When.NOT_MATCHED_BY_SOURCE
+            : in.at("NOT") ? Merge.When.NOT_MATCHED : Merge.When.MATCHED;
     in.expect("MATCHED", "NOT MATCHED BY SOURCE", "NOT MATCHED BY TARGET", "NOT MATCHED");
     String condition = in.accept("AND") ? in.textUntil("a condition", "THEN") : "true";
     in.expect("THEN");
@@ -85,23 +103,34 @@ final class RowChangeParser {
       return new Merge.Clause(when, condition, Merge.Action.NOTHING, List.of());
     } else if (when == Merge.When.NOT_MATCHED) {
       in.expect("INSERT");
-      return new Merge.Clause(when, condition, Merge.Action.INSERT, in.accept("*", "BY NAME") ? List.of() : inserted());
+      return new Merge.Clause(
+          when, condition, Merge.Action.INSERT, in.accept("*", "BY NAME") ? List.of() : inserted());
     } else if (in.accept("DELETE")) {
       return new Merge.Clause(when, condition, Merge.Action.DELETE, List.of());
     }
     in.expect("UPDATE SET", "DELETE");
     boolean star = when == Merge.When.MATCHED && in.accept("*");
-    return new Merge.Clause(when, condition, Merge.Action.UPDATE, star ? List.of() : assignments("WHEN"));
+    return new Merge.Clause(
+        when, condition, Merge.Action.UPDATE, star ? List.of() : assignments("WHEN"));
   }
 
   private List<Merge.Assignment> inserted() {
-    List<List<String>> columns = in.at("(") ? in.parenthesized(() -> in.qualifiedName("a column name")) : List.of();
+    List<List<String>> columns =
+        in.at("(") ? in.parenthesized(() -> in.qualifiedName("a column name")) : List.of();
     in.expect("VALUES");
     List<String> values = in.parenthesized(() -> in.textUntil("a value", ","));
     if (!columns.isEmpty() && columns.size() != values.size()) {
-      throw in.error("INSERT names " + Units.count(columns.size(), "column") + " but gives " + Units.count(values.size(), "value"));
+      throw in.error(
+          "INSERT names "
+              + Units.count(columns.size(), "column")
+              + " but gives "
+              + Units.count(values.size(), "value"));
     }
-    return IntStream.range(0, values.size()).mapToObj(i -> new Merge.Assignment(columns.isEmpty() ? List.of() : columns.get(i), values.get(i))).toList();
+    return IntStream.range(0, values.size())
+        .mapToObj(
+            i ->
+                new Merge.Assignment(columns.isEmpty() ? List.of() : columns.get(i), values.get(i)))
+        .toList();
   }
 
   private List<Merge.Assignment> assignments(String... endings) {
@@ -112,7 +141,10 @@ final class RowChangeParser {
           int start = in.position();
           // The FROM of IS DISTINCT FROM ends nothing.
           do {
-            in.textUntil("a value", Stream.concat(Stream.of(",", "DISTINCT FROM"), Stream.of(endings)).toArray(String[]::new));
+            in.textUntil(
+                "a value",
+                Stream.concat(Stream.of(",", "DISTINCT FROM"), Stream.of(endings))
+                    .toArray(String[]::new));
           } while (in.accept("DISTINCT FROM"));
           return new Merge.Assignment(path, in.textSince(start));
         });

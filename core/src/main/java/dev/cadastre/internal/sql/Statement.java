@@ -46,8 +46,6 @@ sealed interface Statement {
   /** MERGE, UPDATE or DELETE, which have a parser of their own. */
   record RowChange(String sql) implements Statement {}
 
-  
-
   record CreateTable(
       List<String> table,
       IfExists ifExists,

@@ -1,23 +1,24 @@
 package dev.cadastre.internal.sql;
 
+import static dev.cadastre.CadastreException.badInput;
+
+import dev.cadastre.OptimizeOptions;
+import dev.cadastre.Report;
 import dev.cadastre.Result;
+import dev.cadastre.internal.merge.Merger;
+import dev.cadastre.internal.optimize.Optimizer;
+import dev.cadastre.internal.query.Explanation;
+import dev.cadastre.internal.query.QueryResult;
+import dev.cadastre.internal.query.Versions;
+import dev.cadastre.internal.table.Commit;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.table.Traffic;
 import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.TokenCursor;
-import dev.cadastre.internal.query.Versions;
-import dev.cadastre.internal.query.QueryResult;
-import dev.cadastre.OptimizeOptions;
-import dev.cadastre.internal.table.Traffic;
-import dev.cadastre.internal.query.Explanation;
-import dev.cadastre.Report;
-import dev.cadastre.internal.optimize.Optimizer;
-import dev.cadastre.internal.merge.Merger;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Commit;
-import java.util.Locale;
-import java.util.List;
-import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.text.Tokens;
-import static dev.cadastre.CadastreException.badInput;
+import java.util.List;
+import java.util.Locale;
 
 /** Runs one statement. */
 public record Statements(Workspace workspace) {
@@ -27,18 +28,22 @@ public record Statements(Workspace workspace) {
     }
     Statement statement = StatementParser.parse(sql);
     if (statement instanceof Statement.Select select) {
-      return QueryResult.run(workspace, select.sql()); }
-Traffic before = Traffic.now();
-Result result = workspace.scoped(() -> run(statement));
-return result.report().map(report -> ListResult.of(before.appendedTo(report))).orElse(result);
+      return QueryResult.run(workspace, select.sql());
+    }
+    Traffic before = Traffic.now();
+    Result result = workspace.scoped(() -> run(statement));
+    return result.report().map(report -> ListResult.of(before.appendedTo(report))).orElse(result);
   }
 
   /** What a query would read, or what MERGE, UPDATE or DELETE would change. */
   public Report explain(String sql) {
     Tokens tokens = new Tokens(sql);
     int start = !tokens.is(0, "EXPLAIN") ? 0 : tokens.is(1, "EXTENDED", "FORMATTED") ? 2 : 1;
-    Statement statement = StatementParser.parse(start == 0 ? sql : tokens.text(new Tokens.Span(start, tokens.size())));
-    return workspace.scoped(() -> {
+    Statement statement =
+        StatementParser.parse(
+            start == 0 ? sql : tokens.text(new Tokens.Span(start, tokens.size())));
+    return workspace.scoped(
+        () -> {
           if (statement instanceof Statement.RowChange change) {
             return change(change.sql(), true);
           } else if (statement instanceof Statement.Select select) {
@@ -52,13 +57,16 @@ return result.report().map(report -> ListResult.of(before.appendedTo(report))).o
 
   private Result run(Statement statement) {
     if (statement instanceof Statement.Insert insert) {
-      return ListResult.of(new Inserter(workspace, workspace.warehouse().load(name(insert.table()))).insert(insert));
+      return ListResult.of(
+          new Inserter(workspace, workspace.warehouse().load(name(insert.table()))).insert(insert));
     } else if (statement instanceof Statement.RowChange change) {
       return ListResult.of(change(change.sql(), false));
     } else if (statement instanceof Statement.CreateTable create) {
       return new Creator(workspace, create).create();
     } else if (statement instanceof Statement.AlterTable alter) {
-      return ListResult.done(new Alterer(workspace, workspace.warehouse().load(name(alter.table()))).alter(alter.change()));
+      return ListResult.done(
+          new Alterer(workspace, workspace.warehouse().load(name(alter.table())))
+              .alter(alter.change()));
     } else if (statement instanceof Statement.Truncate truncate) {
       new Inserter(workspace, workspace.warehouse().load(name(truncate.table()))).truncate();
       return ListResult.done("Emptied " + name(truncate.table()) + ".");
@@ -67,7 +75,8 @@ return result.report().map(report -> ListResult.of(before.appendedTo(report))).o
     } else if (statement instanceof Statement.Rollback rollback) {
       return rollback(rollback);
     } else if (statement instanceof Statement.Show show) {
-      return new Descriptions(workspace).show(show.topic(), workspace.warehouse().require(name(show.table())));
+      return new Descriptions(workspace)
+          .show(show.topic(), workspace.warehouse().require(name(show.table())));
     } else if (statement instanceof Statement.ShowNames show) {
       return new Descriptions(workspace).names(show);
     } else if (statement instanceof Statement.Assign assign) {
@@ -80,7 +89,10 @@ return result.report().map(report -> ListResult.of(before.appendedTo(report))).o
 
   private Report change(String sql, boolean dryRun) {
     RowChangeParser.Parsed parsed = RowChangeParser.parse(sql);
-    IcebergTable table = workspace.warehouse().iceberg(name(parsed.table()), parsed.merge().verb().toUpperCase(Locale.ROOT));
+    IcebergTable table =
+        workspace
+            .warehouse()
+            .iceberg(name(parsed.table()), parsed.merge().verb().toUpperCase(Locale.ROOT));
     return Merger.run(table, parsed.merge(), dryRun);
   }
 
@@ -92,13 +104,16 @@ return result.report().map(report -> ListResult.of(before.appendedTo(report))).o
     if (!optimize.zorder().isEmpty()) {
       options.zorder(optimize.zorder().toArray(String[]::new));
     }
-    return Optimizer.run(workspace.warehouse().iceberg(name(optimize.table()), "OPTIMIZE"), options);
+    return Optimizer.run(
+        workspace.warehouse().iceberg(name(optimize.table()), "OPTIMIZE"), options);
   }
 
   private Result rollback(Statement.Rollback rollback) {
     IcebergTable table = workspace.warehouse().iceberg(name(rollback.table()), "A rollback");
-    long id = Versions.find(table, rollback.version().text(), rollback.version().isTime()).snapshotId();
-    new Commit(table).run(transaction -> transaction.manageSnapshots().setCurrentSnapshot(id).commit());
+    long id =
+        Versions.find(table, rollback.version().text(), rollback.version().isTime()).snapshotId();
+    new Commit(table)
+        .run(transaction -> transaction.manageSnapshots().setCurrentSnapshot(id).commit());
     return ListResult.done("Rolled " + table.name() + " back to snapshot " + id + ".");
   }
 

@@ -1,12 +1,13 @@
 package dev.cadastre.internal.table;
 
-import java.util.Locale;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.List;
+import static dev.cadastre.CadastreException.badInput;
+
 import dev.cadastre.internal.text.NearMatch;
 import java.util.Collection;
+import java.util.List;
+import java.util.Locale;
 import org.apache.iceberg.Schema;
-import static dev.cadastre.CadastreException.badInput;
+import org.apache.iceberg.types.Types.NestedField;
 
 /** Finds columns by the names that users type. */
 public final class Columns {
@@ -17,7 +18,11 @@ public final class Columns {
     NestedField exact = schema.asStruct().field(name);
     NestedField found = exact != null ? exact : schema.asStruct().caseInsensitiveField(name);
     if (found == null) {
-      throw badInput("There is no column '" + name + "'." + NearMatch.hint(name, schema.columns().stream().map(NestedField::name).toList()));
+      throw badInput(
+          "There is no column '"
+              + name
+              + "'."
+              + NearMatch.hint(name, schema.columns().stream().map(NestedField::name).toList()));
     }
     return found;
   }
@@ -26,7 +31,12 @@ public final class Columns {
   public static NestedField orderable(Schema schema, String name) {
     NestedField column = find(schema, name);
     if (!column.type().isPrimitiveType()) {
-      throw badInput("Column '" + column.name() + "' is a " + column.type().typeId().name().toLowerCase(Locale.ROOT) + ", which has no min and max to skip by. Use a plain column.");
+      throw badInput(
+          "Column '"
+              + column.name()
+              + "' is a "
+              + column.type().typeId().name().toLowerCase(Locale.ROOT)
+              + ", which has no min and max to skip by. Use a plain column.");
     }
     return column;
   }

@@ -34,9 +34,9 @@ public final class DataFolders {
     List<Entry> files = new ArrayList<>();
     try {
       if (Files.isRegularFile(folder)) {
-  return List.of(new Entry(folder, Files.size(folder)));
-}
-refuseEnclosingTable(folder.toRealPath());
+        return List.of(new Entry(folder, Files.size(folder)));
+      }
+      refuseEnclosingTable(folder.toRealPath());
       collect(folder, enter, files);
     } catch (IOException e) {
       throw CadastreException.failure("Cannot list the folder " + folder, e);

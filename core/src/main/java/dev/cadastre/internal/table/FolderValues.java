@@ -1,19 +1,20 @@
 package dev.cadastre.internal.table;
 
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import org.apache.iceberg.types.Type;
-import java.util.List;
-import java.time.DateTimeException;
-import dev.cadastre.internal.engine.IcebergValues;
-import java.time.LocalDate;
-import dev.cadastre.internal.engine.DuckTypes;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.StringJoiner;
-import java.math.BigDecimal;
-import org.apache.iceberg.util.DateTimeUtil;
 import static dev.cadastre.CadastreException.badInput;
+
+import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.engine.IcebergValues;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Locale;
+import java.util.StringJoiner;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.util.DateTimeUtil;
+import org.jspecify.annotations.Nullable;
 
 /** Partition values as the text of {@code k=v} folders. */
 public final class FolderValues {
@@ -33,16 +34,26 @@ public final class FolderValues {
     }
     try {
       return switch (column.type().typeId()) {
-        case BOOLEAN -> (Object) (List.of("false", "true").get(List.of("false", "true").indexOf(text.toLowerCase(Locale.ROOT))).equals("true"));
+        case BOOLEAN ->
+            (Object)
+                (List.of("false", "true")
+                    .get(List.of("false", "true").indexOf(text.toLowerCase(Locale.ROOT)))
+                    .equals("true"));
         case INTEGER -> (Object) (long) Integer.parseInt(text);
         case LONG -> Long.valueOf(text);
         case DECIMAL -> IcebergValues.to(column.type(), new BigDecimal(text));
         case DATE -> (Object) LocalDate.parse(text).toEpochDay();
-        case TIMESTAMP -> (Object) DateTimeUtil.isoTimestampToMicros(text.replace(' ', 'T').replace("Z", ""));
+        case TIMESTAMP ->
+            (Object) DateTimeUtil.isoTimestampToMicros(text.replace(' ', 'T').replace("Z", ""));
         default -> text;
       };
-    } catch (IllegalArgumentException | IndexOutOfBoundsException | ArithmeticException | DateTimeException e) {
-      throw badInput("The folder of %s gives '%s' for column '%s', which is no %s. Rename or move it.".formatted(file, text, column.name(), column.type()));
+    } catch (IllegalArgumentException
+        | IndexOutOfBoundsException
+        | ArithmeticException
+        | DateTimeException e) {
+      throw badInput(
+          "The folder of %s gives '%s' for column '%s', which is no %s. Rename or move it."
+              .formatted(file, text, column.name(), column.type()));
     }
   }
 
@@ -52,10 +63,17 @@ public final class FolderValues {
     for (int i = 0; i < columns.size(); i++) {
       Object value = values.get(i);
       if ("".equals(value) || HivePaths.DEFAULT_PARTITION.equals(value)) {
-        throw badInput("Hive would read the partition value '%s' of '%s' back as null. Use another value, or an Iceberg table.".formatted(value, columns.get(i).name()));
+        throw badInput(
+            "Hive would read the partition value '%s' of '%s' back as null. Use another value, or an Iceberg table."
+                .formatted(value, columns.get(i).name()));
       }
       String text = value == null ? null : IcebergValues.text(columns.get(i).type(), value);
-      path.add(HivePaths.folder(columns.get(i).name(), text != null && DuckTypes.hasZone(columns.get(i).type()) ? text.replace("Z", "") : text));
+      path.add(
+          HivePaths.folder(
+              columns.get(i).name(),
+              text != null && DuckTypes.hasZone(columns.get(i).type())
+                  ? text.replace("Z", "")
+                  : text));
     }
     return path.toString();
   }

@@ -1,20 +1,21 @@
 package dev.cadastre.internal.table;
 
-import dev.cadastre.internal.engine.Duck;
-import java.util.HashSet;
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
-import java.util.List;
-import dev.cadastre.internal.engine.Rows;
-import java.util.Optional;
-import dev.cadastre.internal.engine.JavaFunctions;
-import java.util.Objects;
-import dev.cadastre.internal.layout.Filter;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.Set;
-import java.util.Comparator;
-import java.util.function.ToIntFunction;
 import static java.util.stream.Collectors.toSet;
+
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.JavaFunctions;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.layout.Filter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.ToIntFunction;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** Hive's buckets in filters and in SQL. */
 final class HiveBuckets {
@@ -23,7 +24,8 @@ final class HiveBuckets {
   private HiveBuckets() {}
 
   /** The buckets that can hold a matching row, or null when the filter does not say. */
-  static @Nullable Set<Integer> matching(Filter filter, List<NestedField> key, ToIntFunction<List<@Nullable Object>> bucket) {
+  static @Nullable Set<Integer> matching(
+      Filter filter, List<NestedField> key, ToIntFunction<List<@Nullable Object>> bucket) {
     List<List<@Nullable Object>> keys = List.of(List.of());
     for (NestedField column : key) {
       Set<Optional<Object>> values = values(filter, column.fieldId());
@@ -43,13 +45,18 @@ final class HiveBuckets {
     return keys.stream().map(bucket::applyAsInt).collect(toSet());
   }
 
-  static String sql(Duck duck, int version, List<HiveHash> types, List<NestedField> key, int count) {
+  static String sql(
+      Duck duck, int version, List<HiveHash> types, List<NestedField> key, int count) {
     String hash = "0";
     for (int i = 0; i < key.size(); i++) {
       List<HiveHash> type = List.of(types.get(i));
       String own =
           JavaFunctions.integer(
-              duck, "hive" + version + type, key.get(i).type(), Rows.column(key.get(i)), value -> (long) HiveHash.hash(version, type, place -> value));
+              duck,
+              "hive" + version + type,
+              key.get(i).type(),
+              Rows.column(key.get(i)),
+              value -> (long) HiveHash.hash(version, type, place -> value));
       hash = "((31 * " + hash + " + coalesce(" + own + ", 0)) & 2147483647)";
     }
     return "(" + hash + " % " + count + ")";
@@ -62,12 +69,17 @@ final class HiveBuckets {
         return null;
       } else if (term instanceof Filter.In in) {
         return in.values().stream().map(Optional::of).collect(toSet());
-      } else if (term instanceof Filter.Compare compare && compare.operator() == Filter.Operator.EQUAL) {
+      } else if (term instanceof Filter.Compare compare
+          && compare.operator() == Filter.Operator.EQUAL) {
         return Set.of(Optional.of(compare.value()));
       }
       return term instanceof Filter.IsNull ? Set.of(Optional.empty()) : null;
     } else if (filter instanceof Filter.And and) {
-      return and.parts().stream().map(part -> values(part, column)).filter(Objects::nonNull).min(Comparator.comparingInt(Set::size)).orElse(null);
+      return and.parts().stream()
+          .map(part -> values(part, column))
+          .filter(Objects::nonNull)
+          .min(Comparator.comparingInt(Set::size))
+          .orElse(null);
     }
     Set<Optional<Object>> union = new HashSet<>();
     for (Filter part : ((Filter.Or) filter).parts()) {

@@ -1,21 +1,21 @@
 package dev.cadastre.internal.table;
 
+import static dev.cadastre.CadastreException.failure;
+
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.cadastre.internal.layout.Key;
-import java.nio.file.Path;
 import dev.cadastre.internal.text.Folders;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.io.IOException;
-import static dev.cadastre.CadastreException.failure;
 
 /**
  * What Cadastre records of a Hive table, as one JSON file. The partition columns come last.
  *
  * @param schemaJson the columns, as Iceberg writes a schema
  * @param hiveTypes for each column, its type's name in Hive, on which its hash depends
- 
  */
 public record HiveDefinition(
     int version,
@@ -54,7 +54,18 @@ public record HiveDefinition(
   }
 
   public HiveDefinition withProperties(Map<String, String> changed) {
-    return new HiveDefinition(version, location, external, text, schemaJson, hiveTypes, partitionColumns, bucketColumns, sortColumns, bucketCount, changed);
+    return new HiveDefinition(
+        version,
+        location,
+        external,
+        text,
+        schemaJson,
+        hiveTypes,
+        partitionColumns,
+        bucketColumns,
+        sortColumns,
+        bucketCount,
+        changed);
   }
 
   public int hashVersion() {

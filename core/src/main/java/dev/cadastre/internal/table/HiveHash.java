@@ -1,7 +1,5 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.types.Type;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cadastre.CadastreException;
@@ -9,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
 import java.util.function.IntFunction;
+import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,19 +1,19 @@
 package dev.cadastre.internal.table;
 
-import com.fasterxml.jackson.databind.JsonNode;
+import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.text.Folders;
+import java.io.IOException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.nio.file.DirectoryNotEmptyException;
-import dev.cadastre.internal.text.Folders;
-import java.nio.file.Path;
-import dev.cadastre.CadastreException;
-import java.util.LinkedHashSet;
-import java.io.IOException;
-import java.nio.file.Files;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.file.StandardCopyOption;
-import static java.util.Objects.requireNonNull;
 
 /**
  * The renames that publish one write to a Hive folder. It is stored before the first of them, so
@@ -102,6 +102,4 @@ record HiveJournal(int version, List<String> removals, List<Addition> additions)
     }
     return path;
   }
-
-  
 }

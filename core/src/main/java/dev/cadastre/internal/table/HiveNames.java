@@ -1,10 +1,11 @@
 package dev.cadastre.internal.table;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.cadastre.internal.text.Folders;
 import java.net.URLEncoder;
 import java.nio.file.Path;
-import dev.cadastre.internal.text.Folders;
 import java.util.List;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Lists the Hive tables of a namespace. Every statement does, so this loads no JSON library. */
 final class HiveNames {

@@ -1,23 +1,27 @@
 package dev.cadastre.internal.table;
 
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
+import static dev.cadastre.CadastreException.badInput;
+import static java.util.stream.Collectors.joining;
+
+import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.engine.FileReader;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.text.Sql;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import org.apache.iceberg.types.Type;
 import java.util.List;
 import java.util.Map;
-import dev.cadastre.internal.engine.Rows;
-import dev.cadastre.internal.engine.DuckTypes;
-import org.apache.iceberg.types.Types.NestedField;
-import dev.cadastre.internal.text.Sql;
 import java.util.Objects;
-import dev.cadastre.internal.engine.FileReader;
-import static java.util.stream.Collectors.joining;
-import static dev.cadastre.CadastreException.badInput;
+import java.util.stream.Stream;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
-/** Hive's delimited text: no quotes, a marker for null, and null for any value that cannot be read. */
-record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, String> properties) implements FileReader {
+/**
+ * Hive's delimited text: no quotes, a marker for null, and null for any value that cannot be read.
+ */
+record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, String> properties)
+    implements FileReader {
   /** Stand-ins, from a private-use block, for escaped characters while a line is split. */
   private static final int FIRST_STAND_IN = 0x10FF00;
 
@@ -26,13 +30,19 @@ record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, 
 
   static void check(List<NestedField> columns, Map<String, String> properties) {
     for (NestedField column : columns) {
-      if (column.type().isNestedType() && column.type().asNestedType().fields().stream().anyMatch(inner -> inner.type().isNestedType())) {
-        throw badInput("Column '" + column.name() + "' nests more than one level, which a text table cannot. Use STORED AS PARQUET.");
+      if (column.type().isNestedType()
+          && column.type().asNestedType().fields().stream()
+              .anyMatch(inner -> inner.type().isNestedType())) {
+        throw badInput(
+            "Column '"
+                + column.name()
+                + "' nests more than one level, which a text table cannot. Use STORED AS PARQUET.");
       }
     }
     if (!properties.getOrDefault("line.delim", "\n").equals("\n")) {
       throw badInput("As in Hive, lines can only be terminated by '\\n'.");
-    } else if (new HiveText(columns, columns, properties).special().stream().anyMatch(text -> text.length() != 1)) {
+    } else if (new HiveText(columns, columns, properties)
+        .special().stream().anyMatch(text -> text.length() != 1)) {
       throw badInput("As in Hive, a separator or an escape is one character.");
     }
   }
@@ -46,40 +56,75 @@ record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, 
     }
     String columns =
         wanted.stream()
-            .map(column -> (stored.contains(column) ? read(column.type(), "parts[" + (stored.indexOf(column) + 1) + "]") : "NULL") + " AS " + Rows.column(column))
+            .map(
+                column ->
+                    (stored.contains(column)
+                            ? read(column.type(), "parts[" + (stored.indexOf(column) + 1) + "]")
+                            : "NULL")
+                        + " AS "
+                        + Rows.column(column))
             .collect(joining(", "));
     return """
         SELECT %s, file_index, CAST(hash(parts) >> 33 AS BIGINT) AS file_row_number FROM (
           SELECT string_split(%s, %s) AS parts, file_index
           FROM read_csv(%s, columns = {line: VARCHAR}, sep = %s, quote = '', escape = '', header = false, skip = %s,
             auto_detect = false, strict_mode = false, hive_partitioning = false))"""
-        .formatted(columns, line, Sql.string(fieldSeparator()), Sql.paths(files), NO_SEPARATOR, headerLines());
+        .formatted(
+            columns,
+            line,
+            Sql.string(fieldSeparator()),
+            Sql.paths(files),
+            NO_SEPARATOR,
+            headerLines());
   }
 
   /** The statement that writes a query's rows to a file. */
   String copy(String query, Path file) {
-    String line = stored.stream().map(column -> write(column.type(), Rows.column(column), column.name())).collect(joining(" || " + Sql.string(fieldSeparator()) + " || "));
+    String line =
+        stored.stream()
+            .map(column -> write(column.type(), Rows.column(column), column.name()))
+            .collect(joining(" || " + Sql.string(fieldSeparator()) + " || "));
     String header = stored.stream().map(NestedField::name).collect(joining(fieldSeparator()));
     return "COPY (SELECT %s FROM (%s)) TO %s (FORMAT csv, HEADER false, SEP %s, QUOTE '', ESCAPE ''%s)"
-        .formatted(line, query, Sql.string(file.toString()), NO_SEPARATOR,
-            headerLines() == 0 ? "" : ", PREFIX " + Sql.string((header + "\n").repeat((int) headerLines())) + ", SUFFIX " + Sql.string("\n"));
+        .formatted(
+            line,
+            query,
+            Sql.string(file.toString()),
+            NO_SEPARATOR,
+            headerLines() == 0
+                ? ""
+                : ", PREFIX "
+                    + Sql.string((header + "\n").repeat((int) headerLines()))
+                    + ", SUFFIX "
+                    + Sql.string("\n"));
   }
 
   private String read(Type type, String text) {
     String present = "nullif(" + text + ", " + Sql.string(nullMarker()) + ")";
-    String items = "list_filter(string_split(%1$s, %2$s), lambda item: %1$s <> '')".formatted(present, Sql.string(itemSeparator()));
+    String items =
+        "list_filter(string_split(%1$s, %2$s), lambda item: %1$s <> '')"
+            .formatted(present, Sql.string(itemSeparator()));
     if (type.isListType()) {
-      return "list_transform(%s, lambda item: %s)".formatted(items, read(type.asListType().elementType(), "item"));
+      return "list_transform(%s, lambda item: %s)"
+          .formatted(items, read(type.asListType().elementType(), "item"));
     } else if (type.isMapType()) {
       String part = "string_split(item, " + Sql.string(keySeparator()) + ")";
       return "map_from_entries(list_transform(%s, lambda item: (%s, %s)))"
-          .formatted(items, read(type.asMapType().keyType(), part + "[1]"), read(type.asMapType().valueType(), part + "[2]"));
+          .formatted(
+              items,
+              read(type.asMapType().keyType(), part + "[1]"),
+              read(type.asMapType().valueType(), part + "[2]"));
     } else if (type.isStructType()) {
       List<NestedField> fields = type.asStructType().fields();
       String part = "string_split(" + text + ", " + Sql.string(itemSeparator()) + ")";
       return fields.stream()
-          .map(field -> Sql.name(field.name()) + " := " + read(field.type(), part + "[" + (fields.indexOf(field) + 1) + "]"))
-          .collect(joining(", ", "CASE WHEN " + present + " IS NOT NULL THEN struct_pack(", ") END"));
+          .map(
+              field ->
+                  Sql.name(field.name())
+                      + " := "
+                      + read(field.type(), part + "[" + (fields.indexOf(field) + 1) + "]"))
+          .collect(
+              joining(", ", "CASE WHEN " + present + " IS NOT NULL THEN struct_pack(", ") END"));
     }
     List<String> special = special();
     for (int i = 0; escape() != null && i < special.size(); i++) {
@@ -88,7 +133,8 @@ record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, 
     return switch (type.typeId()) {
       case BINARY, FIXED -> "try(from_base64(" + present + "))";
       // Hive drops a fraction, where DuckDB would round it.
-      case INTEGER, LONG -> "TRY_CAST(split_part(" + present + ", '.', 1) AS " + DuckTypes.sql(type) + ")";
+      case INTEGER, LONG ->
+          "TRY_CAST(split_part(" + present + ", '.', 1) AS " + DuckTypes.sql(type) + ")";
       default -> "TRY_CAST(" + present + " AS " + DuckTypes.sql(type) + ")";
     };
   }
@@ -99,16 +145,29 @@ record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, 
       text = joined(value, write(type.asListType().elementType(), "item", column));
     } else if (type.isMapType()) {
       String key = write(type.asMapType().keyType(), "item.key", column);
-      text = joined("map_entries(" + value + ")", key + " || " + Sql.string(keySeparator()) + " || " + write(type.asMapType().valueType(), "item.value", column));
+      text =
+          joined(
+              "map_entries(" + value + ")",
+              key
+                  + " || "
+                  + Sql.string(keySeparator())
+                  + " || "
+                  + write(type.asMapType().valueType(), "item.value", column));
     } else if (type.isStructType()) {
       text =
           type.asStructType().fields().stream()
-              .map(field -> write(field.type(), "struct_extract(" + value + ", " + Sql.string(field.name()) + ")", column))
+              .map(
+                  field ->
+                      write(
+                          field.type(),
+                          "struct_extract(" + value + ", " + Sql.string(field.name()) + ")",
+                          column))
               .collect(joining(" || " + Sql.string(itemSeparator()) + " || "));
     } else {
       text = escaped(plain(type, value), column, !value.matches("c\\d+"));
     }
-    return "CASE WHEN %s IS NULL THEN %s ELSE %s END".formatted(value, Sql.string(nullMarker()), text);
+    return "CASE WHEN %s IS NULL THEN %s ELSE %s END"
+        .formatted(value, Sql.string(nullMarker()), text);
   }
 
   private static String plain(Type type, String value) {
@@ -130,14 +189,24 @@ record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, 
         result = replace(result, character, escape() + character);
       }
     }
-    String error = "Column '" + column + "' has a value with a line break or a separator, or equal to the null marker, which a text table cannot hold. Use ESCAPED BY, or STORED AS PARQUET.";
+    String error =
+        "Column '"
+            + column
+            + "' has a value with a line break or a separator, or equal to the null marker, which a text table cannot hold. Use ESCAPED BY, or STORED AS PARQUET.";
     return "CASE WHEN %s OR %s = %s THEN error(%s) ELSE %s END"
-        .formatted(unwritable.stream().map(character -> "contains(" + text + ", " + Sql.string(character) + ")").collect(joining(" OR ")),
-            result, Sql.string(nullMarker()), Sql.string(error), result);
+        .formatted(
+            unwritable.stream()
+                .map(character -> "contains(" + text + ", " + Sql.string(character) + ")")
+                .collect(joining(" OR ")),
+            result,
+            Sql.string(nullMarker()),
+            Sql.string(error),
+            result);
   }
 
   private String joined(String list, String ofItem) {
-    return "coalesce(array_to_string(list_transform(%s, lambda item: %s), %s), '')".formatted(list, ofItem, Sql.string(itemSeparator()));
+    return "coalesce(array_to_string(list_transform(%s, lambda item: %s), %s), '')"
+        .formatted(list, ofItem, Sql.string(itemSeparator()));
   }
 
   private static String replace(String text, String from, String to) {
@@ -146,7 +215,10 @@ record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, 
 
   /** The escape, if there is one, and then the separators. */
   private List<String> special() {
-    return Stream.of(escape(), fieldSeparator(), itemSeparator(), keySeparator()).filter(Objects::nonNull).distinct().toList();
+    return Stream.of(escape(), fieldSeparator(), itemSeparator(), keySeparator())
+        .filter(Objects::nonNull)
+        .distinct()
+        .toList();
   }
 
   private @Nullable String escape() {

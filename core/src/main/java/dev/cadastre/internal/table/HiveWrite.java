@@ -1,24 +1,17 @@
 package dev.cadastre.internal.table;
 
-import dev.cadastre.internal.engine.Duck;
-
-import java.util.function.Supplier;
-import java.util.List;
-import java.util.Set;
-import java.util.concurrent.Semaphore;
-import dev.cadastre.internal.text.Folders;
-import java.nio.channels.FileChannel;
-import java.util.UUID;
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
 import dev.cadastre.CadastreException;
-import java.util.Map;
-import java.util.LinkedHashSet;
-import java.util.concurrent.ConcurrentHashMap;
-import java.nio.file.StandardOpenOption;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.text.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Supplier;
 
 /**
  * One write to a Hive folder, which has no commit of its own. Files are staged in a hidden folder,
@@ -29,20 +22,24 @@ final class HiveWrite implements AutoCloseable {
   static final String WORK_FOLDER = ".cadastre";
 
   private final Path table;
-private final Path work;
-private final Duck.Scope lock;
+  private final Path work;
+  private final Duck.Scope lock;
 
-private HiveWrite(Path table) {
-  this.table = table;
-  this.work = table.resolve(WORK_FOLDER);
-  this.lock = Locks.take(work.resolve("lock"), true).orElseThrow();
-}
+  private HiveWrite(Path table) {
+    this.table = table;
+    this.work = table.resolve(WORK_FOLDER);
+    this.lock = Locks.take(work.resolve("lock"), true).orElseThrow();
+  }
 
   /** Waits for other writers, and recovers from an interrupted one. */
   static HiveWrite begin(Path folder) {
     try {
       HiveWrite write = new HiveWrite(Files.createDirectories(folder).toRealPath());
-      try { write.recover(); return write; } catch (IOException | RuntimeException e) { write.lock.close();
+      try {
+        write.recover();
+        return write;
+      } catch (IOException | RuntimeException e) {
+        write.lock.close();
         throw e;
       }
     } catch (IOException e) {
@@ -120,7 +117,9 @@ private HiveWrite(Path table) {
       if (!Files.exists(journal(work))) {
         Folders.delete(staging());
       }
-    } finally { lock.close(); }
+    } finally {
+      lock.close();
+    }
   }
 
   private void recover() throws IOException {
@@ -137,8 +136,6 @@ private HiveWrite(Path table) {
     Files.delete(journal(work));
     Folders.sync(work);
   }
-
-  
 
   private static Path journal(Path work) {
     return work.resolve("journal.json");

@@ -1,46 +1,55 @@
 package dev.cadastre.internal.table;
 
-import java.util.Locale;
-import java.util.HashSet;
-import java.nio.file.Path;
-import dev.cadastre.internal.engine.WrittenFile;
-import dev.cadastre.internal.engine.ParquetReader;
-import dev.cadastre.internal.engine.Checksum;
-import java.util.function.Predicate;
-import dev.cadastre.internal.engine.Target;
-import org.apache.iceberg.types.Types.NestedField;
-import dev.cadastre.internal.layout.Layout;
-import org.apache.iceberg.types.Types;
-import java.io.IOException;
-import dev.cadastre.internal.engine.Duck;
-import java.util.ArrayList;
-import dev.cadastre.internal.text.Folders;
+import static dev.cadastre.CadastreException.failure;
+import static java.util.Objects.requireNonNull;
+
 import dev.cadastre.internal.engine.Arrangement;
-import java.util.List;
-import java.util.Map;
-import java.util.function.BiPredicate;
+import dev.cadastre.internal.engine.Checksum;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.DuckValues;
+import dev.cadastre.internal.engine.Encoding;
+import dev.cadastre.internal.engine.FileWriter;
+import dev.cadastre.internal.engine.ParquetReader;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.engine.WrittenFile;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.text.Folders;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
-import dev.cadastre.internal.engine.Rows;
-import dev.cadastre.internal.engine.Encoding;
-import dev.cadastre.internal.engine.DuckValues;
-import dev.cadastre.internal.engine.FileWriter;
+import java.util.function.BiPredicate;
+import java.util.function.Predicate;
 import org.apache.iceberg.Schema;
-import static java.util.Objects.requireNonNull;
-import static dev.cadastre.CadastreException.failure;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
 
 /** Changes a Hive table's folders, each time under one {@link HiveWrite}. */
 public record HiveWriter(HiveTable table) {
-  /** Writes rows, and removes the files of the partitions that {@code replaced} accepts, given those written. */
+  /**
+   * Writes rows, and removes the files of the partitions that {@code replaced} accepts, given those
+   * written.
+   */
   public int write(Rows rows, Arrangement wanted, BiPredicate<Partition, Set<Partition>> replaced) {
     Workspace workspace = table.workspace();
     Schema data = new Schema(table.dataColumns());
-    String codec = table.properties().getOrDefault("parquet.compression", "snappy").toLowerCase(Locale.ROOT);
+    String codec =
+        table.properties().getOrDefault("parquet.compression", "snappy").toLowerCase(Locale.ROOT);
     Encoding encoding = new Encoding(codec, new Props(table.properties()).bloomFilters(data));
     List<WrittenFile> files =
         new FileWriter(workspace.duck(), data, encoding, workspace.listener())
-            .write(rows, arrange(wanted), (long) workspace.session().number(Session.Setting.MAX_PARTITIONS) * Math.max(1, table.definition().bucketCount()))
+            .write(
+                rows,
+                arrange(wanted),
+                (long) workspace.session().number(Session.Setting.MAX_PARTITIONS)
+                    * Math.max(1, table.definition().bucketCount()))
             .files();
     int fields = table.partitionColumns().size();
     try (HiveWrite write = HiveWrite.begin(table.folder())) {
@@ -49,11 +58,20 @@ public record HiveWriter(HiveTable table) {
       for (WrittenFile file : files) {
         Partition partition = new Partition(table.spec(), file.division().subList(0, fields));
         written.add(partition);
-        int bucket = file.division().size() > fields ? ((Long) requireNonNull(file.division().get(fields))).intValue() : 0;
+        int bucket =
+            file.division().size() > fields
+                ? ((Long) requireNonNull(file.division().get(fields))).intValue()
+                : 0;
         Path staged = stage(file, write.staging().resolve(Integer.toString(additions.size())));
-        additions.add(write.addition(staged, FolderValues.path(table.partitionColumns(), partition.values()), bucket));
+        additions.add(
+            write.addition(
+                staged, FolderValues.path(table.partitionColumns(), partition.values()), bucket));
       }
-      List<Path> removals = table.list(write.table()).stream().filter(file -> replaced.test(file.partition(), written)).map(file -> Path.of(file.location())).toList();
+      List<Path> removals =
+          table.list(write.table()).stream()
+              .filter(file -> replaced.test(file.partition(), written))
+              .map(file -> Path.of(file.location()))
+              .toList();
       write.publish(removals, additions);
     }
     return files.size();
@@ -82,13 +100,22 @@ public record HiveWriter(HiveTable table) {
     HiveDefinition definition = table.definition();
     List<Arrangement.Divider> dividers = new ArrayList<>();
     for (NestedField column : table.partitionColumns()) {
-      dividers.add(new Arrangement.Divider(column.name(), DuckValues.fetch(column.type(), Rows.column(column)), column.type()));
+      dividers.add(
+          new Arrangement.Divider(
+              column.name(), DuckValues.fetch(column.type(), Rows.column(column)), column.type()));
     }
     if (definition.bucketCount() == 0) {
       return wanted.dividedBy(dividers);
     }
-    dividers.add(new Arrangement.Divider("bucket", table.bucketSql(table.bucketColumns(), definition.bucketCount()), Types.LongType.get()));
-    Layout layout = definition.sortColumns().isEmpty() ? wanted.layout() : Layout.declared(Layout.Strategy.SORT, definition.sortColumns());
+    dividers.add(
+        new Arrangement.Divider(
+            "bucket",
+            table.bucketSql(table.bucketColumns(), definition.bucketCount()),
+            Types.LongType.get()));
+    Layout layout =
+        definition.sortColumns().isEmpty()
+            ? wanted.layout()
+            : Layout.declared(Layout.Strategy.SORT, definition.sortColumns());
     return Arrangement.of(layout, Target.UNLIMITED).dividedBy(dividers);
   }
 
@@ -99,7 +126,8 @@ public record HiveWriter(HiveTable table) {
       HiveText text = new HiveText(columns, columns, table.properties());
       String rows = ParquetReader.ofOwn(columns).select(List.of(file.path()));
       duck.execute(text.copy(rows, staged));
-      Checksum.of(duck, rows, columns).verify(Checksum.of(duck, text.select(List.of(staged)), columns), file.parquet().rows());
+      Checksum.of(duck, rows, columns)
+          .verify(Checksum.of(duck, text.select(List.of(staged)), columns), file.parquet().rows());
       return staged;
     }
     try {

@@ -1,17 +1,18 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.expressions.Expressions;
-import org.apache.iceberg.Table;
-import java.util.ArrayList;
-import org.apache.iceberg.types.Type;
-import java.util.List;
-import dev.cadastre.internal.engine.IcebergValues;
-import java.util.EnumSet;
-import dev.cadastre.internal.engine.DuckTypes;
-import dev.cadastre.internal.layout.Filter;
-import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.expressions.Expression;
 import static java.util.Objects.requireNonNull;
+
+import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.engine.IcebergValues;
+import dev.cadastre.internal.layout.Filter;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
 
 /** Our filters as Iceberg's. Terms that Iceberg would judge unlike DuckDB are left out. */
 public final class IcebergFilters {
@@ -29,15 +30,20 @@ public final class IcebergFilters {
       boolean safe =
           column != null
               && !DuckTypes.isFloating(column.type())
-              && !EnumSet.of(Type.TypeID.UUID, Type.TypeID.FIXED, Type.TypeID.TIMESTAMP_NANO).contains(column.type().typeId())
+              && !EnumSet.of(Type.TypeID.UUID, Type.TypeID.FIXED, Type.TypeID.TIMESTAMP_NANO)
+                  .contains(column.type().typeId())
               && table.specs().values().stream()
                   .flatMap(spec -> spec.getFieldsBySourceId(term.column()).stream())
-                  .noneMatch(field -> PartitionFilter.wrapsAround(field.transform(), column.type()) || isExtreme(term));
+                  .noneMatch(
+                      field ->
+                          PartitionFilter.wrapsAround(field.transform(), column.type())
+                              || isExtreme(term));
       return safe ? of(term, requireNonNull(column)) : Expressions.alwaysTrue();
     }
     return filter instanceof Filter.And and
         ? balanced(and.parts().stream().map(part -> of(part, table)).toList(), true)
-        : balanced(((Filter.Or) filter).parts().stream().map(part -> of(part, table)).toList(), false);
+        : balanced(
+            ((Filter.Or) filter).parts().stream().map(part -> of(part, table)).toList(), false);
   }
 
   /** Iceberg steps a literal by one when it projects it, which overflows at a type's ends. */
@@ -50,12 +56,13 @@ public final class IcebergFilters {
   private static Expression of(Filter.Term term, NestedField column) {
     String name = column.name();
     if (term instanceof Filter.In in) {
-      List<Object> values = in.values().stream().map(value -> IcebergValues.to(column.type(), value)).toList();
+      List<Object> values =
+          in.values().stream().map(value -> IcebergValues.to(column.type(), value)).toList();
       return values.size() <= LONGEST_LIST ? Expressions.in(name, values) : ranges(name, values);
     }
-if (!(term instanceof Filter.Compare compare)) {
-  return term instanceof Filter.IsNull ? Expressions.isNull(name) : Expressions.notNull(name);
-}
+    if (!(term instanceof Filter.Compare compare)) {
+      return term instanceof Filter.IsNull ? Expressions.isNull(name) : Expressions.notNull(name);
+    }
     Object value = IcebergValues.to(column.type(), compare.value());
     return switch (compare.operator()) {
       case LESS -> Expressions.lessThan(name, value);
@@ -72,7 +79,10 @@ if (!(term instanceof Filter.Compare compare)) {
     for (long i = 0; i < RANGES; i++) {
       Object first = sorted.get((int) (i * sorted.size() / RANGES));
       Object last = sorted.get((int) ((i + 1) * sorted.size() / RANGES) - 1);
-      ranges.add(Expressions.and(Expressions.greaterThanOrEqual(name, first), Expressions.lessThanOrEqual(name, last)));
+      ranges.add(
+          Expressions.and(
+              Expressions.greaterThanOrEqual(name, first),
+              Expressions.lessThanOrEqual(name, last)));
     }
     return balanced(ranges, false);
   }
@@ -80,7 +90,9 @@ if (!(term instanceof Filter.Compare compare)) {
   /** Iceberg walks expressions by recursion, so a long chain would overflow the stack. */
   private static Expression balanced(List<Expression> parts, boolean all) {
     if (parts.size() <= 1) {
-      return !parts.isEmpty() ? parts.get(0) : all ? Expressions.alwaysTrue() : Expressions.alwaysFalse();
+      return !parts.isEmpty()
+          ? parts.get(0)
+          : all ? Expressions.alwaysTrue() : Expressions.alwaysFalse();
     }
     Expression left = balanced(parts.subList(0, parts.size() / 2), all);
     Expression right = balanced(parts.subList(parts.size() / 2, parts.size()), all);

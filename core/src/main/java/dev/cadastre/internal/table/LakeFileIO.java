@@ -1,24 +1,25 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.util.SerializableMap;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import dev.cadastre.internal.text.Folders;
-import java.util.List;
-import java.util.Map;
-import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.io.InputFile;
-import org.apache.iceberg.io.SupportsPrefixOperations;
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
-import org.apache.iceberg.io.OutputFile;
-import org.apache.iceberg.io.FileInfo;
-import org.apache.iceberg.io.StorageCredential;
-import org.apache.iceberg.io.SupportsStorageCredentials;
-import org.apache.iceberg.CatalogUtil;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
+
+import dev.cadastre.internal.text.Folders;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.FileInfo;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.io.StorageCredential;
+import org.apache.iceberg.io.SupportsPrefixOperations;
+import org.apache.iceberg.io.SupportsStorageCredentials;
+import org.apache.iceberg.util.SerializableMap;
+import org.jspecify.annotations.Nullable;
 
 /** Iceberg's access to files: local ones directly, and those in S3 through Iceberg's S3FileIO. */
 public final class LakeFileIO implements SupportsPrefixOperations, SupportsStorageCredentials {
@@ -61,7 +62,9 @@ public final class LakeFileIO implements SupportsPrefixOperations, SupportsStora
 
   @Override
   public InputFile newInputFile(String location, long length) {
-    return Locations.isLocal(location) ? local(location) : new RemoteFile(remote(location).newInputFile(location, length));
+    return Locations.isLocal(location)
+        ? local(location)
+        : new RemoteFile(remote(location).newInputFile(location, length));
   }
 
   @Override
@@ -112,7 +115,8 @@ public final class LakeFileIO implements SupportsPrefixOperations, SupportsStora
       if (Files.isDirectory(child, LinkOption.NOFOLLOW_LINKS)) {
         collect(child, files);
       } else if (Files.isRegularFile(child, LinkOption.NOFOLLOW_LINKS)) {
-        files.add(new FileInfo(child.toString(), child.toFile().length(), child.toFile().lastModified()));
+        files.add(
+            new FileInfo(child.toString(), child.toFile().length(), child.toFile().lastModified()));
       }
     }
   }
@@ -123,7 +127,8 @@ public final class LakeFileIO implements SupportsPrefixOperations, SupportsStora
 
   private synchronized FileIO remote(String location) {
     if (!location.matches("(?s)s3[an]?://.*")) {
-      throw badInput("No storage is known for " + location + ". Set io-impl in the catalog's configuration.");
+      throw badInput(
+          "No storage is known for " + location + ". Set io-impl in the catalog's configuration.");
     } else if (s3 == null) {
       try {
         s3 = CatalogUtil.loadFileIO(S3_FILE_IO, properties, null, credentials());

@@ -1,21 +1,22 @@
 package dev.cadastre.internal.table;
 
-import java.io.OutputStream;
-import org.apache.iceberg.exceptions.NotFoundException;
-import org.apache.iceberg.exceptions.AlreadyExistsException;
-import java.nio.file.Path;
-import java.io.FileOutputStream;
-import java.io.BufferedOutputStream;
-import dev.cadastre.internal.text.Folders;
-import java.nio.file.NoSuchFileException;
-import org.apache.iceberg.io.PositionOutputStream;
-import org.apache.iceberg.io.InputFile;
-import java.nio.file.Files;
-import org.apache.iceberg.io.OutputFile;
-import org.apache.iceberg.io.SeekableInputStream;
-import java.io.UncheckedIOException;
-import java.io.IOException;
 import static java.util.Objects.requireNonNull;
+
+import dev.cadastre.internal.text.Folders;
+import java.io.BufferedOutputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.io.PositionOutputStream;
+import org.apache.iceberg.io.SeekableInputStream;
 
 /** A local file for Iceberg, without Hadoop. Closing a written one syncs it. */
 record LocalFile(String location, Path path) implements InputFile, OutputFile {

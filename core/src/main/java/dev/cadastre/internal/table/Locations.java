@@ -1,12 +1,16 @@
 package dev.cadastre.internal.table;
 
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import static dev.cadastre.CadastreException.badInput;
 
-/** Locations of files, which are local paths or URIs. Like Hadoop's, they are never percent-decoded. */
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+
+/**
+ * Locations of files, which are local paths or URIs. Like Hadoop's, they are never percent-decoded.
+ */
 public final class Locations {
-  private static final Pattern REMOTE = Pattern.compile("(?!file:)[A-Za-z][A-Za-z0-9+.-]+://.*", Pattern.DOTALL);
+  private static final Pattern REMOTE =
+      Pattern.compile("(?!file:)[A-Za-z][A-Za-z0-9+.-]+://.*", Pattern.DOTALL);
 
   private Locations() {}
 

@@ -1,19 +1,20 @@
 package dev.cadastre.internal.table;
 
-import dev.cadastre.internal.engine.Duck;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
-import java.util.concurrent.ConcurrentHashMap;
-import dev.cadastre.internal.text.Folders;
-import java.nio.channels.FileChannel;
-import java.util.Map;
-import java.util.function.Supplier;
-import java.nio.file.StandardOpenOption;
-import java.util.concurrent.Semaphore;
-import java.util.Optional;
-import java.io.IOException;
-import static java.util.Objects.requireNonNull;
 import static dev.cadastre.CadastreException.failure;
+import static java.util.Objects.requireNonNull;
+
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.text.Folders;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Locks on local files, which hold between processes and between the threads of one. */
 public final class Locks {
@@ -40,7 +41,8 @@ public final class Locks {
     }
     FileChannel channel = null;
     try {
-      FileChannel opened = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+      FileChannel opened =
+          FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
       channel = opened;
       if ((wait ? opened.lock() : opened.tryLock()) != null) {
         return Optional.of(() -> release(opened, turn));

@@ -1,14 +1,14 @@
 package dev.cadastre.internal.table;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
-import java.util.concurrent.CompletionException;
-import java.util.stream.IntStream;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Function;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Runs transfers side by side. They wait on disks and networks, so there are more than cores. */
 public final class Parallel {

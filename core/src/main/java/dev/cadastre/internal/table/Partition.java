@@ -1,18 +1,19 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.util.UUIDUtil;
-import org.apache.iceberg.PartitionSpec;
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
-import org.apache.iceberg.types.Type;
-import java.util.List;
-import dev.cadastre.internal.engine.IcebergValues;
-import org.apache.iceberg.StructLike;
-import dev.cadastre.internal.layout.Bytes;
-import org.apache.iceberg.transforms.Transform;
-import java.util.stream.IntStream;
-import dev.cadastre.internal.layout.Values;
 import static java.util.stream.Collectors.joining;
+
+import dev.cadastre.internal.engine.IcebergValues;
+import dev.cadastre.internal.layout.Bytes;
+import dev.cadastre.internal.layout.Values;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.transforms.Transform;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.util.UUIDUtil;
+import org.jspecify.annotations.Nullable;
 
 /** One partition of one spec. The values are those of {@link Values}. */
 public record Partition(PartitionSpec spec, List<@Nullable Object> values) implements StructLike {
@@ -21,7 +22,10 @@ public record Partition(PartitionSpec spec, List<@Nullable Object> values) imple
     for (int i = 0; i < spec.fields().size(); i++) {
       Object raw = stored.get(i, Object.class);
       Object value = raw == null ? null : IcebergValues.from(raw);
-      values.add(value instanceof Bytes bytes && type(spec, i).typeId() == Type.TypeID.UUID ? UUIDUtil.convert(bytes.toArray()) : value);
+      values.add(
+          value instanceof Bytes bytes && type(spec, i).typeId() == Type.TypeID.UUID
+              ? UUIDUtil.convert(bytes.toArray())
+              : value);
     }
     return new Partition(spec, values);
   }
@@ -57,6 +61,8 @@ public record Partition(PartitionSpec spec, List<@Nullable Object> values) imple
 
   @Override
   public String toString() {
-    return IntStream.range(0, size()).mapToObj(i -> spec.fields().get(i).name() + "=" + text(i)).collect(joining("/"));
+    return IntStream.range(0, size())
+        .mapToObj(i -> spec.fields().get(i).name() + "=" + text(i))
+        .collect(joining("/"));
   }
 }

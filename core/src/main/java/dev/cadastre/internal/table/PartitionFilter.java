@@ -1,25 +1,26 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.transforms.UnknownTransform;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
+import static java.util.Objects.requireNonNull;
+
+import dev.cadastre.internal.engine.IcebergValues;
+import dev.cadastre.internal.layout.Bounds;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.layout.Values;
 import java.util.ArrayList;
-import org.apache.iceberg.types.Type;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import dev.cadastre.internal.engine.IcebergValues;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import dev.cadastre.internal.layout.Bounds;
 import java.util.function.UnaryOperator;
-import dev.cadastre.internal.layout.Filter;
+import java.util.stream.Stream;
 import org.apache.iceberg.PartitionField;
-import org.apache.iceberg.transforms.Transform;
-import dev.cadastre.internal.layout.Values;
 import org.apache.iceberg.PartitionSpec;
-import java.util.HashMap;
 import org.apache.iceberg.Schema;
-import static java.util.Objects.requireNonNull;
+import org.apache.iceberg.transforms.Transform;
+import org.apache.iceberg.transforms.UnknownTransform;
+import org.apache.iceberg.types.Type;
+import org.jspecify.annotations.Nullable;
 
 /** Turns a filter on columns into the one that it implies on partition fields. */
 public final class PartitionFilter {
@@ -33,8 +34,10 @@ public final class PartitionFilter {
   public static Predicate<TableFile> test(Filter filter, Schema schema) {
     Map<Integer, Filter> bySpec = new HashMap<>();
     return file -> {
-      Filter projected = bySpec.computeIfAbsent(file.spec().specId(), id -> project(filter, file.spec(), schema));
-      List<@Nullable Object> values = projected.equals(Filter.ALL) ? List.of() : file.partition().values();
+      Filter projected =
+          bySpec.computeIfAbsent(file.spec().specId(), id -> project(filter, file.spec(), schema));
+      List<@Nullable Object> values =
+          projected.equals(Filter.ALL) ? List.of() : file.partition().values();
       return Bounds.mayMatch(projected, id -> Bounds.only(values.get(column(0) - id)));
     };
   }
@@ -46,7 +49,9 @@ public final class PartitionFilter {
           for (int i = 0; i < spec.fields().size(); i++) {
             PartitionField field = spec.fields().get(i);
             Transform<?, ?> transform = field.transform();
-            if (field.sourceId() == term.column() && !transform.isVoid() && !(transform instanceof UnknownTransform<?, ?>)) {
+            if (field.sourceId() == term.column()
+                && !transform.isVoid()
+                && !(transform instanceof UnknownTransform<?, ?>)) {
               implied.add(project(term, column(i), transform, schema.findType(term.column())));
             }
           }
@@ -56,41 +61,59 @@ public final class PartitionFilter {
 
   private static Filter project(Filter.Term term, int field, Transform<?, ?> transform, Type type) {
     Function<Object, @Nullable Object> bound = IcebergValues.bind(transform, type);
-    UnaryOperator<Object> apply = transform.isIdentity() ? value -> value : value -> requireNonNull(bound.apply(value));
+    UnaryOperator<Object> apply =
+        transform.isIdentity() ? value -> value : value -> requireNonNull(bound.apply(value));
     if (term instanceof Filter.In in) {
-      return new Filter.In(field, in.values().stream().map(apply).flatMap(value -> withLegacy(transform, value)).toList());
+      return new Filter.In(
+          field,
+          in.values().stream().map(apply).flatMap(value -> withLegacy(transform, value)).toList());
     }
-if (!(term instanceof Filter.Compare compare)) {
-  return term instanceof Filter.IsNull ? new Filter.IsNull(field) : new Filter.NotNull(field);
-}
-if (transform.isIdentity()) {
+    if (!(term instanceof Filter.Compare compare)) {
+      return term instanceof Filter.IsNull ? new Filter.IsNull(field) : new Filter.NotNull(field);
+    }
+    if (transform.isIdentity()) {
       return new Filter.Compare(field, compare.operator(), compare.value());
     } else if (compare.operator() == Filter.Operator.EQUAL) {
-      return project(new Filter.In(term.column(), List.of(compare.value())), field, transform, type);
+      return project(
+          new Filter.In(term.column(), List.of(compare.value())), field, transform, type);
     } else if (compare.operator() == Filter.Operator.NOT_EQUAL || !transform.preservesOrder()) {
       return new Filter.NotNull(field);
     }
-    boolean below = compare.operator() == Filter.Operator.LESS || compare.operator() == Filter.Operator.AT_MOST;
+    boolean below =
+        compare.operator() == Filter.Operator.LESS || compare.operator() == Filter.Operator.AT_MOST;
     Object edge = compare.value();
-    long limit = type.typeId() == Type.TypeID.INTEGER || type.typeId() == Type.TypeID.DATE ? Integer.MAX_VALUE : Long.MAX_VALUE;
+    long limit =
+        type.typeId() == Type.TypeID.INTEGER || type.typeId() == Type.TypeID.DATE
+            ? Integer.MAX_VALUE
+            : Long.MAX_VALUE;
     if (edge instanceof Long number && number > -limit && number < limit) {
-      edge = number + (compare.operator() == Filter.Operator.LESS ? -1 : compare.operator() == Filter.Operator.GREATER ? 1 : 0);
+      edge =
+          number
+              + (compare.operator() == Filter.Operator.LESS
+                  ? -1
+                  : compare.operator() == Filter.Operator.GREATER ? 1 : 0);
     }
     Object value = apply.apply(edge);
     Filter range =
         below
-            ? new Filter.Compare(field, Filter.Operator.AT_MOST, withLegacy(transform, value).max(Values::compare).orElseThrow())
+            ? new Filter.Compare(
+                field,
+                Filter.Operator.AT_MOST,
+                withLegacy(transform, value).max(Values::compare).orElseThrow())
             : new Filter.Compare(field, Filter.Operator.AT_LEAST, value);
     if (wrapsAround(transform, type)) {
       long wrapped = (Long) apply.apply(-limit - 1);
-      return (Long) value > (Long) edge ? Filter.ALL : Filter.or(List.of(range, new Filter.In(field, List.of(wrapped))));
+      return (Long) value > (Long) edge
+          ? Filter.ALL
+          : Filter.or(List.of(range, new Filter.In(field, List.of(wrapped))));
     }
     return range;
   }
 
   /** Truncating the very lowest integers overflows, and files them under a very high partition. */
   static boolean wrapsAround(Transform<?, ?> transform, Type type) {
-    return transform.toString().startsWith("truncate") && (type.typeId() == Type.TypeID.INTEGER || type.typeId() == Type.TypeID.LONG);
+    return transform.toString().startsWith("truncate")
+        && (type.typeId() == Type.TypeID.INTEGER || type.typeId() == Type.TypeID.LONG);
   }
 
   /** Early releases of Iceberg filed times before 1970 one period too late. */

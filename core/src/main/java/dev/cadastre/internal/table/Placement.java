@@ -1,10 +1,10 @@
 package dev.cadastre.internal.table;
 
-import java.util.regex.Pattern;
-import java.util.UUID;
 import java.io.Serializable;
-import java.util.regex.Matcher;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Where a layout put a file. It is kept in the file's name, which no other engine's clean-up can
@@ -18,14 +18,18 @@ public record Placement(String stamp, String region, String run) implements Seri
   /** The stamp of files that follow no layout. */
   public static final String NONE = "00000000";
 
-  private static final Pattern NAME = Pattern.compile("cad1-(\\p{XDigit}{8})-r([01]*)-(\\p{XDigit}{8})-\\p{XDigit}{32}\\.parquet");
+  private static final Pattern NAME =
+      Pattern.compile("cad1-(\\p{XDigit}{8})-r([01]*)-(\\p{XDigit}{8})-\\p{XDigit}{32}\\.parquet");
 
   static Optional<Placement> of(String location) {
     Matcher name = NAME.matcher(Locations.fileName(location));
-    return name.matches() ? Optional.of(new Placement(name.group(1), name.group(2), name.group(3))) : Optional.empty();
+    return name.matches()
+        ? Optional.of(new Placement(name.group(1), name.group(2), name.group(3)))
+        : Optional.empty();
   }
 
   public String newFileName() {
-    return "cad1-%s-r%s-%s-%s.parquet".formatted(stamp, region, run, UUID.randomUUID().toString().replace("-", ""));
+    return "cad1-%s-r%s-%s-%s.parquet"
+        .formatted(stamp, region, run, UUID.randomUUID().toString().replace("-", ""));
   }
 }

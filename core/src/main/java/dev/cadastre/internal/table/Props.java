@@ -1,20 +1,21 @@
 package dev.cadastre.internal.table;
 
-import java.util.Locale;
-import java.time.Duration;
-import dev.cadastre.internal.text.Units;
+import static dev.cadastre.CadastreException.badInput;
+
 import dev.cadastre.CadastreException;
-import java.util.List;
-import java.util.Map;
-import java.util.function.Function;
-import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.util.PropertyUtil;
 import dev.cadastre.internal.engine.BloomFilters;
 import dev.cadastre.internal.engine.Encoding;
-import org.apache.iceberg.TableProperties;
+import dev.cadastre.internal.text.Units;
+import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.Function;
 import org.apache.iceberg.Schema;
-import static dev.cadastre.CadastreException.badInput;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.util.PropertyUtil;
 
 /** Typed access to table properties. A value that cannot be read is an error that names it. */
 public record Props(Map<String, String> values) {
@@ -45,25 +46,42 @@ public record Props(Map<String, String> values) {
   public String choice(String key, String fallback, String... allowed) {
     String value = values.getOrDefault(key, fallback).toLowerCase(Locale.ROOT);
     if (values.containsKey(key) && !List.of(allowed).contains(value)) {
-      throw badInput("The property " + key + " must be " + String.join(" or ", allowed) + ", not '" + value + "'.");
+      throw badInput(
+          "The property "
+              + key
+              + " must be "
+              + String.join(" or ", allowed)
+              + ", not '"
+              + value
+              + "'.");
     }
     return value;
   }
 
   /** How the table's new files are encoded. */
   public Encoding encoding(Schema schema) {
-  String codec = values.getOrDefault(TableProperties.PARQUET_COMPRESSION, "zstd").toLowerCase(Locale.ROOT);
-  return new Encoding(codec.replace("_raw", ""), bloomFilters(schema));
-}
+    String codec =
+        values.getOrDefault(TableProperties.PARQUET_COMPRESSION, "zstd").toLowerCase(Locale.ROOT);
+    return new Encoding(codec.replace("_raw", ""), bloomFilters(schema));
+  }
 
-/** The columns that are declared to have bloom filters, with their rates of false positives. */
-public Map<Integer, Double> bloomFilters(Schema schema) { Map<Integer, Double> bloomFilters = new HashMap<>();
-    for (String name : PropertyUtil.propertiesWithPrefix(values, TableProperties.PARQUET_BLOOM_FILTER_COLUMN_ENABLED_PREFIX).keySet()) {
+  /** The columns that are declared to have bloom filters, with their rates of false positives. */
+  public Map<Integer, Double> bloomFilters(Schema schema) {
+    Map<Integer, Double> bloomFilters = new HashMap<>();
+    for (String name :
+        PropertyUtil.propertiesWithPrefix(
+                values, TableProperties.PARQUET_BLOOM_FILTER_COLUMN_ENABLED_PREFIX)
+            .keySet()) {
       NestedField column = schema.asStruct().caseInsensitiveField(name);
-      if (column != null && BloomFilters.suits(column.type()) && flag(TableProperties.PARQUET_BLOOM_FILTER_COLUMN_ENABLED_PREFIX + name, false)) {
-        double falsePositives = share(TableProperties.PARQUET_BLOOM_FILTER_COLUMN_FPP_PREFIX + name, 0.01);
+      if (column != null
+          && BloomFilters.suits(column.type())
+          && flag(TableProperties.PARQUET_BLOOM_FILTER_COLUMN_ENABLED_PREFIX + name, false)) {
+        double falsePositives =
+            share(TableProperties.PARQUET_BLOOM_FILTER_COLUMN_FPP_PREFIX + name, 0.01);
         bloomFilters.put(column.fieldId(), Math.min(0.5, Math.max(1e-6, falsePositives)));
-      } } return bloomFilters;
+      }
+    }
+    return bloomFilters;
   }
 
   private <T> T parse(String key, T fallback, Function<String, T> parser, String expected) {
@@ -71,7 +89,14 @@ public Map<Integer, Double> bloomFilters(Schema schema) { Map<Integer, Double> b
     try {
       return text == null ? fallback : parser.apply(text);
     } catch (NumberFormatException | CadastreException e) {
-      throw badInput("The property " + key + " must be " + expected + ", not '" + text + "'. Correct it with ALTER TABLE ... SET TBLPROPERTIES.");
+      throw badInput(
+          "The property "
+              + key
+              + " must be "
+              + expected
+              + ", not '"
+              + text
+              + "'. Correct it with ALTER TABLE ... SET TBLPROPERTIES.");
     }
   }
 }

@@ -1,19 +1,20 @@
 package dev.cadastre.internal.table;
 
-import dev.cadastre.internal.engine.ByteSource;
-import java.util.Arrays;
-import java.util.ArrayList;
-import java.nio.file.Path;
-import dev.cadastre.internal.text.Folders;
-import java.util.List;
-import java.io.File;
-import java.util.UUID;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.Files;
-import java.util.Comparator;
-import java.io.IOException;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.cadastre.internal.engine.ByteSource;
+import dev.cadastre.internal.text.Folders;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.UUID;
 
 /**
  * Parts of remote files, kept on this machine. Data files never change, so a part stays valid; the
@@ -43,7 +44,9 @@ public record RangeCache(Path folder, long limit) {
     for (Range range : ranges) {
       if (!file(remote, range).toFile().setLastModified(System.currentTimeMillis())) {
         if (!run.isEmpty()
-            && (range.offset() - run.get(run.size() - 1).end() > GAP || range.offset() < run.get(run.size() - 1).end() || range.end() - run.get(0).offset() > LONGEST_REQUEST)) {
+            && (range.offset() - run.get(run.size() - 1).end() > GAP
+                || range.offset() < run.get(run.size() - 1).end()
+                || range.end() - run.get(0).offset() > LONGEST_REQUEST)) {
           fetch(remote, run);
           run.clear();
         }
@@ -60,7 +63,9 @@ public record RangeCache(Path folder, long limit) {
     record Part(File file, long used, long size) {}
     List<Part> newestFirst =
         Folders.children(folder).stream()
-            .map(path -> new Part(path.toFile(), path.toFile().lastModified(), path.toFile().length()))
+            .map(
+                path ->
+                    new Part(path.toFile(), path.toFile().lastModified(), path.toFile().length()))
             .sorted(Comparator.comparingLong(Part::used).reversed())
             .toList();
     long kept = 0;
@@ -80,7 +85,9 @@ public record RangeCache(Path folder, long limit) {
     long start = run.get(0).offset();
     byte[] bytes = remote.read(start, Math.toIntExact(run.get(run.size() - 1).end() - start));
     for (Range range : run) {
-      store(file(remote, range), Arrays.copyOfRange(bytes, (int) (range.offset() - start), (int) (range.end() - start)));
+      store(
+          file(remote, range),
+          Arrays.copyOfRange(bytes, (int) (range.offset() - start), (int) (range.end() - start)));
     }
   }
 

@@ -1,20 +1,21 @@
 package dev.cadastre.internal.table;
 
-import dev.cadastre.internal.layout.Query;
-import org.apache.iceberg.Table;
-import java.util.stream.Stream;
-import org.apache.iceberg.types.Type;
-import java.util.List;
-import java.time.LocalDate;
+import static java.util.stream.Collectors.joining;
+
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.layout.Query;
+import java.time.LocalDate;
 import java.time.ZoneOffset;
-import java.util.regex.Pattern;
-import org.apache.iceberg.UpdateProperties;
 import java.util.Collection;
+import java.util.List;
 import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
-import static java.util.stream.Collectors.joining;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.UpdateProperties;
+import org.apache.iceberg.types.Type;
 
 /**
  * Keeps a learned layout's queries up to date where they ask for "the last week" and the like. The
@@ -23,14 +24,20 @@ import static java.util.stream.Collectors.joining;
 public final class RelativeDates {
   public static final String PROPERTY = "cadastre.layout.relative";
 
-  private static final Pattern FORMAT = Pattern.compile("v1 (\\S+) (\\d{1,9}) (\\d{1,9}(?:,\\d{1,9})*)");
+  private static final Pattern FORMAT =
+      Pattern.compile("v1 (\\S+) (\\d{1,9}) (\\d{1,9}(?:,\\d{1,9})*)");
   private static final long MICROS_A_DAY = 86_400_000_000L;
 
   private RelativeDates() {}
 
   /** The property's value for a layout that was learned today. */
   public static String write(Layout layout, Collection<Integer> columns) {
-    return "v1 " + layout.id() + " " + today() + " " + columns.stream().map(String::valueOf).collect(joining(","));
+    return "v1 "
+        + layout.id()
+        + " "
+        + today()
+        + " "
+        + columns.stream().map(String::valueOf).collect(joining(","));
   }
 
   public static long today() {
@@ -48,15 +55,22 @@ public final class RelativeDates {
   }
 
   /** The filter with its dates on these columns moved by some days. */
-  public static Filter shifted(Filter filter, Schema schema, Collection<Integer> columns, long days) {
+  public static Filter shifted(
+      Filter filter, Schema schema, Collection<Integer> columns, long days) {
     return filter.map(
         term -> {
-          long shift = columns.contains(term.column()) ? days * unitsPerDay(schema.findType(term.column())) : 0;
+          long shift =
+              columns.contains(term.column())
+                  ? days * unitsPerDay(schema.findType(term.column()))
+                  : 0;
           if (shift != 0 && term instanceof Filter.Compare compare) {
-            return new Filter.Compare(term.column(), compare.operator(), (Long) compare.value() + shift);
+            return new Filter.Compare(
+                term.column(), compare.operator(), (Long) compare.value() + shift);
           }
           return shift != 0 && term instanceof Filter.In in
-              ? new Filter.In(term.column(), in.values().stream().<Object>map(value -> (Long) value + shift).toList())
+              ? new Filter.In(
+                  term.column(),
+                  in.values().stream().<Object>map(value -> (Long) value + shift).toList())
               : term;
         });
   }
@@ -68,7 +82,13 @@ public final class RelativeDates {
     }
     long days = today() - Long.parseLong(stored.group(2));
     List<Query> queries =
-        layout.queries().stream().map(query -> new Query(shifted(query.filter(), table.schema(), columns(stored), days), query.weight())).toList();
+        layout.queries().stream()
+            .map(
+                query ->
+                    new Query(
+                        shifted(query.filter(), table.schema(), columns(stored), days),
+                        query.weight()))
+            .toList();
     return new Layout(layout.id(), layout.strategy(), layout.keys(), queries, layout.tree());
   }
 

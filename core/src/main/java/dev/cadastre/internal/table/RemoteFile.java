@@ -1,12 +1,12 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.io.RangeReadable;
 import dev.cadastre.internal.engine.ByteSource;
-import org.apache.iceberg.io.SeekableInputStream;
+import java.io.IOException;
 import java.nio.channels.FileChannel;
 import org.apache.iceberg.io.IOUtil;
 import org.apache.iceberg.io.InputFile;
-import java.io.IOException;
+import org.apache.iceberg.io.RangeReadable;
+import org.apache.iceberg.io.SeekableInputStream;
 
 /** An object in remote storage, read in whole ranges that are counted and tried again. */
 public record RemoteFile(InputFile object) implements InputFile, ByteSource {

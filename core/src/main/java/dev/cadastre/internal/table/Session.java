@@ -1,10 +1,11 @@
 package dev.cadastre.internal.table;
 
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import java.util.EnumMap;
 import static dev.cadastre.CadastreException.badInput;
+
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The settings that SET changes. They last as long as one {@code Cadastre}. */
 public final class Session {
@@ -50,10 +51,19 @@ public final class Session {
 
   /** Changes a setting or, with null, resets it. */
   public void set(Setting setting, @Nullable String value) {
-    String plain = value == null ? setting.initial : setting == Setting.TIME_ZONE ? value : value.toLowerCase(Locale.ROOT);
-    plain = setting.pattern.equals("true|false") ? plain.replaceFirst("^on$", "true").replaceFirst("^off$", "false") : plain;
+    String plain =
+        value == null
+            ? setting.initial
+            : setting == Setting.TIME_ZONE ? value : value.toLowerCase(Locale.ROOT);
+    plain =
+        setting.pattern.equals("true|false")
+            ? plain.replaceFirst("^on$", "true").replaceFirst("^off$", "false")
+            : plain;
     if (!plain.matches(setting.pattern)) {
-      String allowed = setting.pattern.contains("\\d") ? "a positive whole number" : setting.pattern.replace("|", " or ");
+      String allowed =
+          setting.pattern.contains("\\d")
+              ? "a positive whole number"
+              : setting.pattern.replace("|", " or ");
       throw badInput(setting.key + " must be " + allowed + ", not '" + value + "'.");
     }
     changed.put(setting, plain);

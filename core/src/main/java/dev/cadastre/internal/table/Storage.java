@@ -1,25 +1,26 @@
 package dev.cadastre.internal.table;
 
-import java.io.OutputStream;
+import static dev.cadastre.CadastreException.failure;
+import static java.util.Objects.requireNonNull;
+
 import dev.cadastre.internal.engine.ByteSource;
-import java.util.ArrayList;
-import java.nio.file.Path;
-import java.nio.channels.FileChannel;
+import dev.cadastre.internal.engine.ParquetFile;
+import dev.cadastre.internal.engine.Stitcher;
 import dev.cadastre.internal.text.Folders;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import org.apache.iceberg.io.FileIO;
 import java.util.UUID;
-import dev.cadastre.internal.engine.Stitcher;
+import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
-import java.util.BitSet;
-import java.nio.file.Files;
-import java.nio.file.StandardOpenOption;
-import dev.cadastre.internal.engine.ParquetFile;
-import java.util.Collection;
-import java.io.IOException;
-import static java.util.Objects.requireNonNull;
-import static dev.cadastre.CadastreException.failure;
 
 /** Brings a table's files within DuckDB's reach, and takes new ones to the table. */
 public record Storage(FileIO io, RangeCache cache) {
@@ -38,7 +39,8 @@ public record Storage(FileIO io, RangeCache cache) {
       return Locations.path(location);
     }
     Path copy = folder.resolve(UUID.randomUUID() + ".parquet");
-    try (FileChannel out = FileChannel.open(copy, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+    try (FileChannel out =
+        FileChannel.open(copy, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
       remote(location, length).copy(0, length, out);
       return copy;
     } catch (IOException e) {
@@ -50,7 +52,12 @@ public record Storage(FileIO io, RangeCache cache) {
   Path part(ParquetFile file, List<ParquetFile.Group> groups, BitSet chunks, Path folder) {
     List<RangeCache.Range> ranges = new ArrayList<>();
     for (ParquetFile.Group group : groups) {
-      chunks.stream().forEach(chunk -> ranges.add(new RangeCache.Range(group.start(chunk), group.chunk(chunk).getTotal_compressed_size())));
+      chunks.stream()
+          .forEach(
+              chunk ->
+                  ranges.add(
+                      new RangeCache.Range(
+                          group.start(chunk), group.chunk(chunk).getTotal_compressed_size())));
     }
     try {
       cache.prefetch(((RangeCache.Cached) file.source()).remote(), ranges);
@@ -58,21 +65,23 @@ public record Storage(FileIO io, RangeCache cache) {
       throw failure("Cannot fetch " + file.source().name(), e);
     }
     Path copy = folder.resolve(UUID.randomUUID() + ".parquet");
-    new Stitcher(file, chunks, name -> name).write(groups.stream().map(group -> new Stitcher.Part(group, Map.of())).toList(), copy);
+    new Stitcher(file, chunks, name -> name)
+        .write(groups.stream().map(group -> new Stitcher.Part(group, Map.of())).toList(), copy);
     return copy;
   }
 
   /** Moves finished files to their locations: all of them durably, or none. */
-public void publish(Map<Path, String> locations) {
-  try {
-    Parallel.map(List.copyOf(locations.entrySet()), file -> publish(file.getKey(), file.getValue()));
-  } catch (RuntimeException e) {
-    discard(locations.values());
-    throw e;
+  public void publish(Map<Path, String> locations) {
+    try {
+      Parallel.map(
+          List.copyOf(locations.entrySet()), file -> publish(file.getKey(), file.getValue()));
+    } catch (RuntimeException e) {
+      discard(locations.values());
+      throw e;
+    }
   }
-}
 
-private String publish(Path file, String location) {
+  private String publish(Path file, String location) {
     try {
       if (Locations.isLocal(location)) {
         Path target = Locations.path(location).toAbsolutePath();
@@ -87,7 +96,10 @@ private String publish(Path file, String location) {
           Files.copy(file, out);
         }
         Traffic.add(size < MULTIPART_SIZE * 3 / 2 ? 0 : 2 + size / MULTIPART_SIZE, 0, size);
-        Files.delete(file); } return location; } catch (IOException e) {
+        Files.delete(file);
+      }
+      return location;
+    } catch (IOException e) {
       throw failure("Cannot write " + location, e);
     }
   }
@@ -95,10 +107,10 @@ private String publish(Path file, String location) {
   /** Removes files that no commit names. Any that resist are left for orphan removal. */
   public void discard(Collection<String> locations) {
     try {
-  locations.forEach(io::deleteFile);
-} catch (RuntimeException e) {
-  // The failure that led here matters more.
-}
+      locations.forEach(io::deleteFile);
+    } catch (RuntimeException e) {
+      // The failure that led here matters more.
+    }
   }
 
   private RemoteFile remote(String location, long length) {

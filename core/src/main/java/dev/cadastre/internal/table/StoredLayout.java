@@ -1,37 +1,38 @@
 package dev.cadastre.internal.table;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.layout.Key;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.layout.LayoutCodec;
 import dev.cadastre.internal.layout.Node;
 import dev.cadastre.internal.layout.Query;
-import org.apache.iceberg.Table;
-import dev.cadastre.internal.layout.Key;
-import org.apache.iceberg.MetricsConfig;
-import java.util.Optional;
-import org.apache.iceberg.MetricsModes;
-import java.util.function.Predicate;
-import dev.cadastre.internal.engine.Target;
-import dev.cadastre.internal.layout.LayoutCodec;
-import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.ReplaceSortOrder;
-import dev.cadastre.internal.layout.Layout;
 import java.util.HashMap;
-import org.apache.iceberg.Transaction;
-import org.apache.iceberg.types.Type;
 import java.util.List;
 import java.util.Map;
-import org.apache.iceberg.NullOrder;
+import java.util.Optional;
 import java.util.UUID;
-import dev.cadastre.internal.layout.Filter;
-import org.apache.iceberg.SortDirection;
-import org.apache.iceberg.UpdateProperties;
-import org.apache.iceberg.TableProperties;
+import java.util.function.Predicate;
+import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.MetricsModes;
+import org.apache.iceberg.NullOrder;
+import org.apache.iceberg.ReplaceSortOrder;
 import org.apache.iceberg.Schema;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.iceberg.SortDirection;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.UpdateProperties;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
 
 /** A table's layout and target size, as kept in its properties and its Iceberg sort order. */
 public record StoredLayout(Layout layout, Target target) {
   public static final String LAYOUT = "cadastre.layout";
-  
-public static final String AUTO = "cadastre.cluster-by-auto";
+
+  public static final String AUTO = "cadastre.cluster-by-auto";
   public static final String TARGET_ROWS = "cadastre.target-file-rows";
 
   /** Iceberg cuts text bounds at 16 characters, where keys with a long prefix all tie. */
@@ -43,18 +44,29 @@ public static final String AUTO = "cadastre.cluster-by-auto";
     List<Key> sorted = sortKeys(table);
     Layout layout = stored;
     // Another engine may have set or removed the sort order, which then is the newer wish.
-    if (!sorted.isEmpty() && !(stored.strategy() == Layout.Strategy.SORT && stored.keys().equals(sorted))) {
-      layout = new Layout("order" + table.sortOrder().orderId(), Layout.Strategy.SORT, sorted, List.of(), Node.LEAF);
+    if (!sorted.isEmpty()
+        && !(stored.strategy() == Layout.Strategy.SORT && stored.keys().equals(sorted))) {
+      layout =
+          new Layout(
+              "order" + table.sortOrder().orderId(),
+              Layout.Strategy.SORT,
+              sorted,
+              List.of(),
+              Node.LEAF);
     } else if (sorted.isEmpty() && stored.strategy() == Layout.Strategy.SORT) {
       layout = Layout.PACKED;
     }
     layout = RelativeDates.advance(withoutDropped(layout, table.schema()), table);
-    return new StoredLayout(table.spec().isPartitioned() ? layout.withTree(Node.LEAF) : layout, target(table.properties()));
+    return new StoredLayout(
+        table.spec().isPartitioned() ? layout.withTree(Node.LEAF) : layout,
+        target(table.properties()));
   }
 
   public static Target target(Map<String, String> properties) {
     Props props = new Props(properties);
-    return new Target(props.bytes(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, Target.DEFAULT_BYTES), Math.max(0, props.number(TARGET_ROWS, 0)));
+    return new Target(
+        props.bytes(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, Target.DEFAULT_BYTES),
+        Math.max(0, props.number(TARGET_ROWS, 0)));
   }
 
   public StoredLayout with(Layout other) {
@@ -63,7 +75,8 @@ public static final String AUTO = "cadastre.cluster-by-auto";
 
   /** What the names of files that follow this layout carry. */
   public String stamp() {
-    String identity = layout.id() + " " + (target.rows() > 0 ? target.rows() + "r" : target.bytes());
+    String identity =
+        layout.id() + " " + (target.rows() > 0 ? target.rows() + "r" : target.bytes());
     return UUID.nameUUIDFromBytes(identity.getBytes(UTF_8)).toString().substring(0, 8);
   }
 
@@ -80,8 +93,11 @@ public static final String AUTO = "cadastre.cluster-by-auto";
     for (NestedField column : Columns.among(table.schema(), layout.columns())) {
       String key = TableProperties.METRICS_MODE_COLUMN_CONF_PREFIX + column.name();
       MetricsModes.MetricsMode mode = config.columnMode(column.fieldId());
-      boolean text = column.type().typeId() == Type.TypeID.STRING || column.type().typeId() == Type.TypeID.BINARY;
-      boolean enough = mode instanceof MetricsModes.Full || (mode instanceof MetricsModes.Truncate && !text);
+      boolean text =
+          column.type().typeId() == Type.TypeID.STRING
+              || column.type().typeId() == Type.TypeID.BINARY;
+      boolean enough =
+          mode instanceof MetricsModes.Full || (mode instanceof MetricsModes.Truncate && !text);
       if (!enough && !table.properties().containsKey(key)) {
         missing.put(key, KEY_METRICS);
       }
@@ -93,7 +109,9 @@ public static final String AUTO = "cadastre.cluster-by-auto";
     Table table = transaction.table();
     Map<String, String> wanted = missingMetrics(table);
     wanted.put(LAYOUT, LayoutCodec.write(layout));
-    wanted.put(target.rows() > 0 ? TARGET_ROWS : TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, Long.toString(target.rows() > 0 ? target.rows() : target.bytes()));
+    wanted.put(
+        target.rows() > 0 ? TARGET_ROWS : TableProperties.WRITE_TARGET_FILE_SIZE_BYTES,
+        Long.toString(target.rows() > 0 ? target.rows() : target.bytes()));
     UpdateProperties properties = transaction.updateProperties();
     wanted.forEach(properties::set);
     if (target.rows() == 0) {
@@ -106,8 +124,8 @@ public static final String AUTO = "cadastre.cluster-by-auto";
       ReplaceSortOrder order = transaction.replaceSortOrder();
       for (Key key : keys) {
         String column = table.schema().findColumnName(key.column());
-NullOrder nulls = key.nullsFirst() ? NullOrder.NULLS_FIRST : NullOrder.NULLS_LAST;
-order = key.descending() ? order.desc(column, nulls) : order.asc(column, nulls);
+        NullOrder nulls = key.nullsFirst() ? NullOrder.NULLS_FIRST : NullOrder.NULLS_LAST;
+        order = key.descending() ? order.desc(column, nulls) : order.asc(column, nulls);
       }
       order.commit();
     }
@@ -116,8 +134,16 @@ order = key.descending() ? order.desc(column, nulls) : order.asc(column, nulls);
   /** The leading fields of the Iceberg sort order that are plain top-level columns. */
   static List<Key> sortKeys(Table table) {
     return table.sortOrder().fields().stream()
-        .takeWhile(field -> field.transform().isIdentity() && table.schema().asStruct().field(field.sourceId()) != null)
-        .map(field -> new Key(field.sourceId(), field.direction() == SortDirection.DESC, field.nullOrder() == NullOrder.NULLS_FIRST))
+        .takeWhile(
+            field ->
+                field.transform().isIdentity()
+                    && table.schema().asStruct().field(field.sourceId()) != null)
+        .map(
+            field ->
+                new Key(
+                    field.sourceId(),
+                    field.direction() == SortDirection.DESC,
+                    field.nullOrder() == NullOrder.NULLS_FIRST))
         .toList();
   }
 
@@ -128,7 +154,15 @@ order = key.descending() ? order.desc(column, nulls) : order.asc(column, nulls);
     }
     List<Key> keys = layout.keys().stream().filter(key -> exists.test(key.column())).toList();
     List<Query> queries =
-        layout.queries().stream().map(query -> new Query(query.filter().map(term -> exists.test(term.column()) ? term : Filter.ALL), query.weight())).toList();
-    return keys.isEmpty() ? Layout.PACKED : new Layout(layout.id() + "x", layout.strategy(), keys, queries, Node.LEAF);
+        layout.queries().stream()
+            .map(
+                query ->
+                    new Query(
+                        query.filter().map(term -> exists.test(term.column()) ? term : Filter.ALL),
+                        query.weight()))
+            .toList();
+    return keys.isEmpty()
+        ? Layout.PACKED
+        : new Layout(layout.id() + "x", layout.strategy(), keys, queries, Node.LEAF);
   }
 }

@@ -1,9 +1,10 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.catalog.Namespace;
-import dev.cadastre.internal.text.Sql;
-import org.apache.iceberg.catalog.TableIdentifier;
 import static dev.cadastre.CadastreException.badInput;
+
+import dev.cadastre.internal.text.Sql;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
 
 /** A table's or view's name. The levels of a nested namespace have dots between them. */
 public record TableName(String namespace, String name) {
@@ -15,8 +16,13 @@ public record TableName(String namespace, String name) {
 
   /** Names become folder names, so they must not be able to name another folder. */
   public static void checkNew(String name) {
-    if (!name.matches("[^/\\\\\\p{Cntrl}]{1,200}") || name.startsWith(".") || name.endsWith(".metadata.json")) {
-      throw badInput("'" + name + "' cannot be a name. Use up to 200 characters, with no slash and no leading dot.");
+    if (!name.matches("[^/\\\\\\p{Cntrl}]{1,200}")
+        || name.startsWith(".")
+        || name.endsWith(".metadata.json")) {
+      throw badInput(
+          "'"
+              + name
+              + "' cannot be a name. Use up to 200 characters, with no slash and no leading dot.");
     }
   }
 
@@ -25,11 +31,14 @@ public record TableName(String namespace, String name) {
   }
 
   public String sql() {
-    return (namespace.equals(DEFAULT_NAMESPACE) ? "" : Sql.nameIfNeeded(namespace) + ".") + Sql.nameIfNeeded(name);
+    return (namespace.equals(DEFAULT_NAMESPACE) ? "" : Sql.nameIfNeeded(namespace) + ".")
+        + Sql.nameIfNeeded(name);
   }
 
   @Override
   public String toString() {
-    return namespace.equals(DEFAULT_NAMESPACE) || namespace.isEmpty() ? name : namespace + "." + name;
+    return namespace.equals(DEFAULT_NAMESPACE) || namespace.isEmpty()
+        ? name
+        : namespace + "." + name;
   }
 }

@@ -1,22 +1,22 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.LinkedHashMap;
-import dev.cadastre.internal.engine.Rows;
-import dev.cadastre.internal.layout.Sample;
-import org.apache.iceberg.PartitionSpec;
-import dev.cadastre.internal.layout.Filter;
-import org.apache.iceberg.PartitionField;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
-import java.util.stream.IntStream;
 import dev.cadastre.internal.engine.IcebergValues;
-import java.util.Map;
+import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Sampler;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.layout.Sample;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** Samples a table, to learn from and to predict with. */
 public final class TableSample {
@@ -27,13 +27,24 @@ public final class TableSample {
 
   private TableSample() {}
 
-  public static Sample draw(Workspace workspace, LakeTable table, List<TableFile> files, Collection<Integer> ids, long size) {
+  public static Sample draw(
+      Workspace workspace,
+      LakeTable table,
+      List<TableFile> files,
+      Collection<Integer> ids,
+      long size) {
     List<NestedField> columns = Columns.among(table.schema(), ids);
     List<TableFile> read = TableFile.bytes(files) > MOST_BYTES ? spread(files, MOST_FILES) : files;
-    String scan = table.scan(read, columns.isEmpty() ? table.schema().columns().subList(0, 1) : columns, Filter.ALL);
-    boolean listed = table instanceof IcebergTable && read.stream().allMatch(file -> file.deletes().isEmpty());
+    String scan =
+        table.scan(
+            read, columns.isEmpty() ? table.schema().columns().subList(0, 1) : columns, Filter.ALL);
+    boolean listed =
+        table instanceof IcebergTable && read.stream().allMatch(file -> file.deletes().isEmpty());
     long rows = listed ? TableFile.rows(read) : workspace.duck().rowsOf(scan);
-    long all = read.size() == files.size() ? rows : Math.round((double) rows * TableFile.bytes(files) / TableFile.bytes(read));
+    long all =
+        read.size() == files.size()
+            ? rows
+            : Math.round((double) rows * TableFile.bytes(files) / TableFile.bytes(read));
     return Sampler.of(workspace.duck(), new Rows(scan, rows), table.schema(), ids, size, all);
   }
 
@@ -43,17 +54,26 @@ public final class TableSample {
     for (int i = 0; i < spec.fields().size(); i++) {
       PartitionField field = spec.fields().get(i);
       if (sample.has(field.sourceId()) && !field.transform().isVoid()) {
-        Function<Object, @Nullable Object> transform = IcebergValues.bind(field.transform(), schema.findType(field.sourceId()));
+        Function<Object, @Nullable Object> transform =
+            IcebergValues.bind(field.transform(), schema.findType(field.sourceId()));
         List<@Nullable Object> values = new ArrayList<>();
-        sample.values(field.sourceId()).forEach(value -> values.add(value == null ? null : transform.apply(value)));
+        sample
+            .values(field.sourceId())
+            .forEach(value -> values.add(value == null ? null : transform.apply(value)));
         fields.put(PartitionFilter.column(i), values);
       }
     }
-    return fields.isEmpty() ? sample : sample.partitioned(fields, filter -> PartitionFilter.project(filter, spec, schema));
+    return fields.isEmpty()
+        ? sample
+        : sample.partitioned(fields, filter -> PartitionFilter.project(filter, spec, schema));
   }
 
   /** At most {@code limit} items, evenly spread. */
   public static <T> List<T> spread(List<T> all, int limit) {
-    return all.size() <= limit ? all : IntStream.range(0, limit).mapToObj(i -> all.get((int) ((long) i * all.size() / limit))).toList();
+    return all.size() <= limit
+        ? all
+        : IntStream.range(0, limit)
+            .mapToObj(i -> all.get((int) ((long) i * all.size() / limit)))
+            .toList();
   }
 }

@@ -1,9 +1,10 @@
 package dev.cadastre.internal.table;
 
-import java.util.concurrent.atomic.AtomicReference;
+import static java.util.Objects.requireNonNull;
+
 import dev.cadastre.Report;
 import dev.cadastre.internal.text.Units;
-import static java.util.Objects.requireNonNull;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** Requests to object storage, and the bytes that they moved. The count is the whole process's. */
 public record Traffic(long requests, long bytesRead, long bytesWritten) {
@@ -14,7 +15,9 @@ public record Traffic(long requests, long bytesRead, long bytesWritten) {
   }
 
   static void add(long requests, long read, long written) {
-    TOTAL.updateAndGet(sum -> new Traffic(sum.requests + requests, sum.bytesRead + read, sum.bytesWritten + written));
+    TOTAL.updateAndGet(
+        sum ->
+            new Traffic(sum.requests + requests, sum.bytesRead + read, sum.bytesWritten + written));
   }
 
   /** A report, followed by the traffic since this count was taken, if there was any. */
@@ -26,8 +29,12 @@ public record Traffic(long requests, long bytesRead, long bytesWritten) {
     Report.Builder longer = Report.builder().line(report.text());
     report.values().forEach(longer::put);
     return longer
-        .line("Object storage: %s, %s read, %s written."
-            .formatted(Units.count(now.requests - requests, "request"), Units.bytes(now.bytesRead - bytesRead), Units.bytes(now.bytesWritten - bytesWritten)))
+        .line(
+            "Object storage: %s, %s read, %s written."
+                .formatted(
+                    Units.count(now.requests - requests, "request"),
+                    Units.bytes(now.bytesRead - bytesRead),
+                    Units.bytes(now.bytesWritten - bytesWritten)))
         .put("requests", now.requests - requests)
         .put("bytes_downloaded", now.bytesRead - bytesRead)
         .put("bytes_uploaded", now.bytesWritten - bytesWritten)

@@ -1,40 +1,41 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.Table;
-import dev.cadastre.internal.text.TokenCursor;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
-import java.nio.file.Path;
-import java.io.Closeable;
-import dev.cadastre.CadastreException;
-import org.apache.iceberg.io.FileIO;
-import java.util.Optional;
-import org.apache.iceberg.catalog.ViewCatalog;
-import dev.cadastre.internal.layout.Layout;
-import java.util.TreeSet;
-import org.apache.iceberg.catalog.Catalog;
-import java.util.Comparator;
-import dev.cadastre.internal.text.NearMatch;
-import org.apache.iceberg.StaticTableOperations;
-import java.io.IOException;
-import java.util.ArrayList;
-import org.apache.iceberg.exceptions.AlreadyExistsException;
-import dev.cadastre.internal.text.Folders;
-import java.util.List;
-import org.apache.iceberg.jdbc.UncheckedSQLException;
-import org.apache.iceberg.catalog.Namespace;
-import java.nio.file.Files;
-import org.apache.iceberg.catalog.SupportsNamespaces;
-import java.util.ArrayDeque;
-import org.apache.iceberg.BaseTable;
-import java.util.Set;
-import org.apache.iceberg.CatalogProperties;
-import org.apache.iceberg.CatalogUtil;
-import java.util.Deque;
-import org.apache.iceberg.exceptions.NoSuchNamespaceException;
-import static java.util.Objects.requireNonNull;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
+import static java.util.Objects.requireNonNull;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.text.Folders;
+import dev.cadastre.internal.text.NearMatch;
+import dev.cadastre.internal.text.TokenCursor;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.StaticTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.catalog.ViewCatalog;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.jdbc.UncheckedSQLException;
+import org.jspecify.annotations.Nullable;
 
 /** The tables and views of one catalog, found by name in any case. */
 public final class Warehouse implements AutoCloseable {
@@ -100,14 +101,17 @@ public final class Warehouse implements AutoCloseable {
     }
     List<String> parts = List.of(typed.split("\\.", -1));
     if (parts.contains("")) {
-      throw badInput("'" + typed + "' is not a table's name. Write it like events or sales.events.");
+      throw badInput(
+          "'" + typed + "' is not a table's name. Write it like events or sales.events.");
     }
     return name(parts);
   }
 
   public String namespace(List<String> levels) {
     boolean prefixed = levels.size() > 1 && levels.get(0).equalsIgnoreCase(config.name());
-    return levels.isEmpty() ? workspace.session().namespace() : String.join(".", levels.subList(prefixed ? 1 : 0, levels.size()));
+    return levels.isEmpty()
+        ? workspace.session().namespace()
+        : String.join(".", levels.subList(prefixed ? 1 : 0, levels.size()));
   }
 
   public static boolean isMetadataFile(String name) {
@@ -137,28 +141,39 @@ public final class Warehouse implements AutoCloseable {
     try {
       return list(typed);
     } catch (NoSuchNamespaceException e) {
-      return namespaces().stream().filter(name -> name.equalsIgnoreCase(typed) && !name.equals(typed)).findFirst().map(this::entries).orElse(List.of());
+      return namespaces().stream()
+          .filter(name -> name.equalsIgnoreCase(typed) && !name.equals(typed))
+          .findFirst()
+          .map(this::entries)
+          .orElse(List.of());
     }
   }
 
   private List<Entry> list(String namespace) {
     List<Entry> entries = new ArrayList<>();
     Namespace levels = TableName.levels(namespace);
-    catalog().listTables(levels).forEach(id -> entries.add(new Entry(new TableName(namespace, id.name()), Kind.ICEBERG)));
+    catalog()
+        .listTables(levels)
+        .forEach(id -> entries.add(new Entry(new TableName(namespace, id.name()), Kind.ICEBERG)));
     try {
       if (catalog() instanceof ViewCatalog views) {
-        views.listViews(levels).forEach(id -> entries.add(new Entry(new TableName(namespace, id.name()), Kind.VIEW)));
+        views
+            .listViews(levels)
+            .forEach(id -> entries.add(new Entry(new TableName(namespace, id.name()), Kind.VIEW)));
       }
     } catch (UnsupportedOperationException e) {
       // A JDBC catalog with the first schema version has no views.
     }
-    HiveNames.in(workspace.state(), namespace).forEach(name -> entries.add(new Entry(name, Kind.HIVE)));
+    HiveNames.in(workspace.state(), namespace)
+        .forEach(name -> entries.add(new Entry(name, Kind.HIVE)));
     entries.sort(Comparator.comparing(entry -> entry.name().name()));
     return entries;
   }
 
   public Optional<Entry> find(TableName name) {
-    return isMetadataFile(name.name()) ? Optional.of(new Entry(new TableName("", name.name()), Kind.ICEBERG)) : find(name.name(), entries(name.namespace()));
+    return isMetadataFile(name.name())
+        ? Optional.of(new Entry(new TableName("", name.name()), Kind.ICEBERG))
+        : find(name.name(), entries(name.namespace()));
   }
 
   public static Optional<Entry> find(String name, List<Entry> entries) {
@@ -172,11 +187,20 @@ public final class Warehouse implements AutoCloseable {
   }
 
   public CadastreException unknown(TableName name) {
-    List<String> known = entries(name.namespace()).stream().map(entry -> entry.name().name()).toList();
+    List<String> known =
+        entries(name.namespace()).stream().map(entry -> entry.name().name()).toList();
     String where = folder == null ? "catalog '" + config.name() + "'" : "the warehouse " + folder;
     return badInput(
-        "There is no table '" + name + "'."
-            + (known.isEmpty() ? " Namespace '" + name.namespace() + "' of " + where + " is empty; cadastre load creates a table." : NearMatch.hint(name.name(), known)));
+        "There is no table '"
+            + name
+            + "'."
+            + (known.isEmpty()
+                ? " Namespace '"
+                    + name.namespace()
+                    + "' of "
+                    + where
+                    + " is empty; cadastre load creates a table."
+                : NearMatch.hint(name.name(), known)));
   }
 
   public LakeTable load(TableName name) {
@@ -186,7 +210,14 @@ public final class Warehouse implements AutoCloseable {
   public LakeTable load(Entry entry) {
     TableName name = entry.name();
     return switch (entry.kind()) {
-      case ICEBERG -> new IcebergTable(workspace, name, isMetadataFile(name.name()) ? fromFile(name.name()) : catalog().loadTable(name.identifier()), null);
+      case ICEBERG ->
+          new IcebergTable(
+              workspace,
+              name,
+              isMetadataFile(name.name())
+                  ? fromFile(name.name())
+                  : catalog().loadTable(name.identifier()),
+              null);
       case HIVE -> new HiveTable(workspace, name, HiveDefinition.read(workspace.state(), name));
       case VIEW -> throw badInput("'" + name + "' is a view. Name one of its tables.");
     };
@@ -201,10 +232,16 @@ public final class Warehouse implements AutoCloseable {
     throw ((HiveTable) table).refusal(operation);
   }
 
-  /** Makes sure that a new table or view can take this name, and returns it as it will be spelled. */
+  /**
+   * Makes sure that a new table or view can take this name, and returns it as it will be spelled.
+   */
   public TableName prepare(TableName name) {
     TableName.checkNew(name.name());
-    String namespace = namespaces().stream().filter(name.namespace()::equalsIgnoreCase).findFirst().orElse(name.namespace());
+    String namespace =
+        namespaces().stream()
+            .filter(name.namespace()::equalsIgnoreCase)
+            .findFirst()
+            .orElse(name.namespace());
     createNamespace(namespace);
     return new TableName(namespace, name.name());
   }
@@ -223,17 +260,25 @@ public final class Warehouse implements AutoCloseable {
     }
   }
 
-  /** A folder for a new table, in a local warehouse. A dropped or renamed one may still have the usual. */
+  /**
+   * A folder for a new table, in a local warehouse. A dropped or renamed one may still have the
+   * usual.
+   */
   public Optional<Path> newFolder(TableName name) {
     if (folder == null) {
       return Optional.empty();
     }
     Path usual = folder.resolve(name.namespace().replace('.', '/')).resolve(name.name());
-    return Optional.of(Files.exists(usual) ? usual.resolveSibling(name.name() + "-" + Layout.newId()) : usual);
+    return Optional.of(
+        Files.exists(usual) ? usual.resolveSibling(name.name() + "-" + Layout.newId()) : usual);
   }
 
   private Table fromFile(String file) {
-    FileIO io = CatalogUtil.loadFileIO(requireNonNull(config.properties().get(CatalogProperties.FILE_IO_IMPL)), config.properties(), null);
+    FileIO io =
+        CatalogUtil.loadFileIO(
+            requireNonNull(config.properties().get(CatalogProperties.FILE_IO_IMPL)),
+            config.properties(),
+            null);
     if (!io.newInputFile(file).exists()) {
       throw badInput("There is no file " + file + ".");
     }

@@ -1,18 +1,19 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.types.TypeUtil;
-import java.util.Set;
-import java.util.EnumSet;
-import org.jspecify.annotations.Nullable;
-import java.util.stream.Stream;
-import dev.cadastre.internal.engine.DuckTypes;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.ArrayList;
-import org.apache.iceberg.types.Types.NestedField;
 import static dev.cadastre.CadastreException.badInput;
+
+import dev.cadastre.internal.engine.DuckTypes;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the columns that can hold the rows of several files. */
 public final class Widening {
@@ -23,55 +24,91 @@ public final class Widening {
    *
    * @param convertible whether values will be converted, and not just read as Iceberg promotes them
    */
-  public static List<NestedField> union(List<NestedField> known, List<NestedField> more, String file, boolean convertible) {
+  public static List<NestedField> union(
+      List<NestedField> known, List<NestedField> more, String file, boolean convertible) {
     List<NestedField> all = new ArrayList<>(known);
     for (NestedField column : more) {
-      int place = IntStream.range(0, all.size()).filter(i -> alike(all.get(i).name(), column.name(), convertible)).findFirst().orElse(-1);
+      int place =
+          IntStream.range(0, all.size())
+              .filter(i -> alike(all.get(i).name(), column.name(), convertible))
+              .findFirst()
+              .orElse(-1);
       if (place < 0 || place >= known.size()) {
         all.add(NestedField.optional(all.size(), column.name(), column.type()));
       } else {
-        all.set(place, NestedField.optional(place, all.get(place).name(), common(all.get(place).type(), column.type(), column.name(), file, convertible)));
+        all.set(
+            place,
+            NestedField.optional(
+                place,
+                all.get(place).name(),
+                common(all.get(place).type(), column.type(), column.name(), file, convertible)));
       }
     }
     return all;
   }
 
   private static boolean alike(String first, String second, boolean loosely) {
-    return first.equalsIgnoreCase(second) || (loosely && first.replaceAll("(?<=\\w)[\\s_-]+", "").equalsIgnoreCase(second.replaceAll("(?<=\\w)[\\s_-]+", "")));
+    return first.equalsIgnoreCase(second)
+        || (loosely
+            && first
+                .replaceAll("(?<=\\w)[\\s_-]+", "")
+                .equalsIgnoreCase(second.replaceAll("(?<=\\w)[\\s_-]+", "")));
   }
 
   private static Type common(Type a, Type b, String name, String file, boolean convertible) {
     if (a.typeId() == Type.TypeID.UNKNOWN || b.typeId() == Type.TypeID.UNKNOWN) {
       return a.typeId() == Type.TypeID.UNKNOWN ? b : a;
     } else if (a.isStructType() && b.isStructType()) {
-      return Types.StructType.of(union(a.asStructType().fields(), b.asStructType().fields(), file, convertible));
+      return Types.StructType.of(
+          union(a.asStructType().fields(), b.asStructType().fields(), file, convertible));
     } else if (a.isListType() && b.isListType()) {
-      return Types.ListType.ofOptional(0, common(a.asListType().elementType(), b.asListType().elementType(), name, file, convertible));
+      return Types.ListType.ofOptional(
+          0,
+          common(
+              a.asListType().elementType(), b.asListType().elementType(), name, file, convertible));
     } else if (a.isMapType() && b.isMapType()) {
       return Types.MapType.ofOptional(
-          0, 1,
+          0,
+          1,
           common(a.asMapType().keyType(), b.asMapType().keyType(), name, file, convertible),
           common(a.asMapType().valueType(), b.asMapType().valueType(), name, file, convertible));
     }
     Type wider = a.isPrimitiveType() && b.isPrimitiveType() ? primitive(a, b, convertible) : null;
     if (wider == null) {
-      throw badInput("%s has column '%s' as %s, but an earlier file has it as %s. Use the files separately.".formatted(file, name, b, a));
+      throw badInput(
+          "%s has column '%s' as %s, but an earlier file has it as %s. Use the files separately."
+              .formatted(file, name, b, a));
     }
     return wider;
   }
 
   private static @Nullable Type primitive(Type a, Type b, boolean convertible) {
-    if (TypeUtil.isPromotionAllowed(a, b.asPrimitiveType()) || TypeUtil.isPromotionAllowed(b, a.asPrimitiveType())) {
+    if (TypeUtil.isPromotionAllowed(a, b.asPrimitiveType())
+        || TypeUtil.isPromotionAllowed(b, a.asPrimitiveType())) {
       return TypeUtil.isPromotionAllowed(a, b.asPrimitiveType()) ? b : a;
     } else if (!convertible) {
       return null;
     }
     Set<Type.TypeID> ids = EnumSet.of(a.typeId(), b.typeId());
-    if (EnumSet.of(Type.TypeID.INTEGER, Type.TypeID.LONG, Type.TypeID.FLOAT, Type.TypeID.DOUBLE, Type.TypeID.DECIMAL).containsAll(ids)) {
-      int scale = Stream.of(a, b).mapToInt(type -> type instanceof Types.DecimalType decimal ? decimal.scale() : 0).max().orElse(0);
-      return ids.contains(Type.TypeID.DECIMAL) ? Types.DecimalType.of(38, scale > 0 || !ids.contains(Type.TypeID.DOUBLE) ? scale : 9) : Types.DoubleType.get();
+    if (EnumSet.of(
+            Type.TypeID.INTEGER,
+            Type.TypeID.LONG,
+            Type.TypeID.FLOAT,
+            Type.TypeID.DOUBLE,
+            Type.TypeID.DECIMAL)
+        .containsAll(ids)) {
+      int scale =
+          Stream.of(a, b)
+              .mapToInt(type -> type instanceof Types.DecimalType decimal ? decimal.scale() : 0)
+              .max()
+              .orElse(0);
+      return ids.contains(Type.TypeID.DECIMAL)
+          ? Types.DecimalType.of(38, scale > 0 || !ids.contains(Type.TypeID.DOUBLE) ? scale : 9)
+          : Types.DoubleType.get();
     } else if (EnumSet.of(Type.TypeID.DATE, Type.TypeID.TIMESTAMP).containsAll(ids)) {
-      return DuckTypes.hasZone(a) || DuckTypes.hasZone(b) ? Types.TimestampType.withZone() : Types.TimestampType.withoutZone();
+      return DuckTypes.hasZone(a) || DuckTypes.hasZone(b)
+          ? Types.TimestampType.withZone()
+          : Types.TimestampType.withoutZone();
     }
     return Types.StringType.get();
   }

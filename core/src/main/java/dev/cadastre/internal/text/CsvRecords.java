@@ -1,11 +1,11 @@
 package dev.cadastre.internal.text;
 
-import java.io.Reader;
-import java.util.List;
-import java.util.ArrayList;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 import dev.cadastre.CadastreException;
+import java.io.IOException;
+import java.io.Reader;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Splits CSV text into records, with any line ends. It serves where DuckDB's reader cannot. */
 public final class CsvRecords {

@@ -1,19 +1,20 @@
 package dev.cadastre.internal.text;
 
-import java.util.stream.Stream;
-import java.nio.file.LinkOption;
-import java.util.List;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.StandardOpenOption;
-import java.io.UncheckedIOException;
+import static dev.cadastre.CadastreException.failure;
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
-import java.nio.file.Files;
+import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
-import java.util.UUID;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import static java.util.Objects.requireNonNull;
-import static dev.cadastre.CadastreException.failure;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
 
 /** Local folders and durable writes. */
 public final class Folders {

@@ -1,11 +1,10 @@
 package dev.cadastre.internal.text;
 
-import java.util.List;
-
 import static java.util.stream.Collectors.joining;
 
 import java.nio.file.Path;
 import java.util.Collection;
+import java.util.List;
 
 /** Quotes users' text so that it stays text inside DuckDB's SQL. */
 public final class Sql {
@@ -34,7 +33,9 @@ public final class Sql {
     return files.stream().map(Sql::path).collect(joining(", ", "[", "]"));
   }
 
-  /** A name for people to read and to run again: quoted only where it might not be taken for one. */
+  /**
+   * A name for people to read and to run again: quoted only where it might not be taken for one.
+   */
   public static String nameIfNeeded(String identifier) {
     boolean reserved =
         identifier.matches(
@@ -48,6 +49,10 @@ public final class Sql {
       return String.join(" UNION ALL ", queries);
     }
     int middle = queries.size() / 2;
-    return "(" + unionAll(queries.subList(0, middle)) + ") UNION ALL (" + unionAll(queries.subList(middle, queries.size())) + ")";
+    return "("
+        + unionAll(queries.subList(0, middle))
+        + ") UNION ALL ("
+        + unionAll(queries.subList(middle, queries.size()))
+        + ")";
   }
 }

@@ -1,23 +1,77 @@
 package dev.cadastre.internal.text;
 
-import java.util.List;
 import java.util.ArrayList;
-import java.util.function.IntPredicate;
-import java.util.NavigableMap;
+import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
 
 /** A statement's tokens, with edits that leave the rest of its text as it was. */
 public final class Tokens {
   private static final Token NOTHING = new Token(Token.Kind.SYMBOL, "", 0, 0);
   private static final String[] AFTER_TABLE = {
-    "WHERE", "GROUP", "ORDER", "HAVING", "LIMIT", "OFFSET", "QUALIFY", "WINDOW", "UNION", "EXCEPT", "INTERSECT", "JOIN",
-    "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "SEMI", "ANTI", "ASOF", "POSITIONAL", "ON", "USING", "SET",
-    "TABLESAMPLE", "SELECT", "PIVOT", "UNPIVOT", "WHEN", "FETCH", "LATERAL", "TO", "FOR"
+    "WHERE",
+    "GROUP",
+    "ORDER",
+    "HAVING",
+    "LIMIT",
+    "OFFSET",
+    "QUALIFY",
+    "WINDOW",
+    "UNION",
+    "EXCEPT",
+    "INTERSECT",
+    "JOIN",
+    "INNER",
+    "LEFT",
+    "RIGHT",
+    "FULL",
+    "CROSS",
+    "NATURAL",
+    "SEMI",
+    "ANTI",
+    "ASOF",
+    "POSITIONAL",
+    "ON",
+    "USING",
+    "SET",
+    "TABLESAMPLE",
+    "SELECT",
+    "PIVOT",
+    "UNPIVOT",
+    "WHEN",
+    "FETCH",
+    "LATERAL",
+    "TO",
+    "FOR"
   };
   private static final String[] AFTER_CONDITION = {
-    "GROUP", "ORDER", "HAVING", "LIMIT", "OFFSET", "QUALIFY", "WINDOW", "UNION", "EXCEPT", "INTERSECT", "FETCH", "WHERE",
-    "JOIN", "INNER", "CROSS", "NATURAL", "FULL", "SEMI", "ANTI", "ASOF", "POSITIONAL", "SELECT", "USING", ",", ";"
+    "GROUP",
+    "ORDER",
+    "HAVING",
+    "LIMIT",
+    "OFFSET",
+    "QUALIFY",
+    "WINDOW",
+    "UNION",
+    "EXCEPT",
+    "INTERSECT",
+    "FETCH",
+    "WHERE",
+    "JOIN",
+    "INNER",
+    "CROSS",
+    "NATURAL",
+    "FULL",
+    "SEMI",
+    "ANTI",
+    "ASOF",
+    "POSITIONAL",
+    "SELECT",
+    "USING",
+    ",",
+    ";"
   };
 
   private final String sql;
@@ -66,13 +120,18 @@ public final class Tokens {
   /** The index of the bracket that closes the one at {@code opening}. */
   public int closing(int opening) {
     int index = opening;
-    for (int depth = get(index).nesting(); depth > 0 && index < size(); depth += get(index).nesting()) {
+    for (int depth = get(index).nesting();
+        depth > 0 && index < size();
+        depth += get(index).nesting()) {
       index++;
     }
     return index;
   }
 
-  /** The first index from {@code from} on, outside brackets and CASE, that passes the test or ends the level. */
+  /**
+   * The first index from {@code from} on, outside brackets and CASE, that passes the test or ends
+   * the level.
+   */
   public int next(int from, IntPredicate test) {
     int cases = 0;
     int index = from;
@@ -88,14 +147,22 @@ public final class Tokens {
 
   /** The WHERE or ON condition that starts at an index. */
   public Span condition(int from) {
-    return new Span(from, next(from, index -> is(index, AFTER_CONDITION) || (is(index, "LEFT", "RIGHT") && !is(index + 1, "("))));
+    return new Span(
+        from,
+        next(
+            from,
+            index ->
+                is(index, AFTER_CONDITION) || (is(index, "LEFT", "RIGHT") && !is(index + 1, "("))));
   }
 
   /** The parts of a condition that must all hold. */
   public List<Span> conjuncts(Span condition) {
-    if (is(condition.from(), "(") && closing(condition.from()) == condition.to() - 1 && !is(condition.from() + 1, "SELECT", "FROM", "WITH")) {
+    if (is(condition.from(), "(")
+        && closing(condition.from()) == condition.to() - 1
+        && !is(condition.from() + 1, "SELECT", "FROM", "WITH")) {
       return conjuncts(new Span(condition.from() + 1, condition.to() - 1));
-    } else if (next(condition.from(), index -> index >= condition.to() || is(index, "OR")) < condition.to()) {
+    } else if (next(condition.from(), index -> index >= condition.to() || is(index, "OR"))
+        < condition.to()) {
       return List.of(condition);
     }
     List<Span> parts = new ArrayList<>();
@@ -148,7 +215,19 @@ public final class Tokens {
   public List<Reference> references() {
     List<Reference> references = new ArrayList<>();
     for (int index = 1; index < size(); index++) {
-      boolean certain = is(index - 1, "FROM", "JOIN", "TABLE", "SUMMARIZE", "DESCRIBE", "PIVOT", "UNPIVOT", "COPY", "INTO", "UPDATE");
+      boolean certain =
+          is(
+              index - 1,
+              "FROM",
+              "JOIN",
+              "TABLE",
+              "SUMMARIZE",
+              "DESCRIBE",
+              "PIVOT",
+              "UNPIVOT",
+              "COPY",
+              "INTO",
+              "UPDATE");
       if (get(index).isName() && (certain || is(index - 1, ",", "(", "USING", ":", "LATERAL"))) {
         Span span = new Span(index, nameEnd(index));
         if (!is(span.to(), "(") || is(index - 1, "INTO", "COPY")) {
@@ -161,7 +240,10 @@ public final class Tokens {
     return references;
   }
 
-  /** The index after the alias that follows a table at {@code index}, which is that index if it has none. */
+  /**
+   * The index after the alias that follows a table at {@code index}, which is that index if it has
+   * none.
+   */
   public int aliasEnd(int index) {
     if (is(index, "AS") && get(index + 1).isName()) {
       return index + 2;
@@ -189,14 +271,20 @@ public final class Tokens {
       if (edit != null) {
         text.append(edit.getValue());
       } else {
-        text.append(sql.charAt(token.start()) == '`' ? Sql.name(token.text()) : sql.substring(token.start(), token.end()));
+        text.append(
+            sql.charAt(token.start()) == '`'
+                ? Sql.name(token.text())
+                : sql.substring(token.start(), token.end()));
       }
       index = edit == null ? index + 1 : edit.getKey();
     }
     return text.toString();
   }
 
-  /** The whole statement, edited. What comes before its first token stays, so that lines keep their numbers. */
+  /**
+   * The whole statement, edited. What comes before its first token stays, so that lines keep their
+   * numbers.
+   */
   public String text() {
     return sql.substring(0, get(0).start()) + text(new Span(0, size()));
   }

@@ -1,17 +1,20 @@
 package dev.cadastre.internal.workload;
 
-import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.types.Types;
-import java.util.List;
-import dev.cadastre.internal.layout.Filter;
-import org.apache.iceberg.types.Type;
-import java.math.BigDecimal;
-import dev.cadastre.internal.engine.DuckTypes;
-import java.math.RoundingMode;
-import java.math.MathContext;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.layout.Filter;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.math.RoundingMode;
+import java.util.List;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
 
-/** A comparison of a cast column with a constant, as one of the bare column. Only casts that keep order qualify. */
+/**
+ * A comparison of a cast column with a constant, as one of the bare column. Only casts that keep
+ * order qualify.
+ */
 record CastComparison(NestedField column, Filter.Operator operator, boolean utc) {
   private static final BigDecimal DAY = BigDecimal.valueOf(86_400_000_000L);
 
@@ -25,7 +28,10 @@ record CastComparison(NestedField column, Filter.Operator operator, boolean utc)
       return Filter.ALL;
     }
     return switch (column.type().typeId()) {
-      case FLOAT -> target.equals("DOUBLE") && value.isNumber() ? new Filter.Compare(column.fieldId(), operator, value.asDouble()) : Filter.ALL;
+      case FLOAT ->
+          target.equals("DOUBLE") && value.isNumber()
+              ? new Filter.Compare(column.fieldId(), operator, value.asDouble())
+              : Filter.ALL;
       case INTEGER, LONG, DECIMAL -> number(target, constant);
       case DATE, TIMESTAMP -> value.isNumber() ? moment(target, value.decimalValue()) : Filter.ALL;
       default -> Filter.ALL;
@@ -33,11 +39,14 @@ record CastComparison(NestedField column, Filter.Operator operator, boolean utc)
   }
 
   private Filter number(String target, JsonNode constant) {
-    if (target.equals("DOUBLE") && constant.path("value").isNumber() && Double.isFinite(constant.path("value").asDouble())) {
+    if (target.equals("DOUBLE")
+        && constant.path("value").isNumber()
+        && Double.isFinite(constant.path("value").asDouble())) {
       BigDecimal value = new BigDecimal(constant.path("value").asDouble());
       BigDecimal slack = value.abs().multiply(ROUNDING);
       return between(value.subtract(slack), value.add(slack), true);
-    } else if (target.matches("INTEGER|BIGINT|HUGEINT|DECIMAL") && PlanConstants.scale(constant.path("type")) >= scale()) {
+    } else if (target.matches("INTEGER|BIGINT|HUGEINT|DECIMAL")
+        && PlanConstants.scale(constant.path("type")) >= scale()) {
       return between(PlanConstants.number(constant), PlanConstants.number(constant), false);
     }
     return Filter.ALL;
@@ -53,10 +62,16 @@ record CastComparison(NestedField column, Filter.Operator operator, boolean utc)
     boolean zoned = !utc && DuckTypes.hasZone(column.type()) != target.endsWith("ZONE");
     BigDecimal slack = zoned ? DAY.add(DAY) : BigDecimal.ZERO;
     BigDecimal unit = column.type().typeId() == Type.TypeID.DATE ? DAY : BigDecimal.ONE;
-    return between(low.subtract(slack).divide(unit, MathContext.DECIMAL128), high.add(slack).divide(unit, MathContext.DECIMAL128), zoned);
+    return between(
+        low.subtract(slack).divide(unit, MathContext.DECIMAL128),
+        high.add(slack).divide(unit, MathContext.DECIMAL128),
+        zoned);
   }
 
-  /** The filter when the values whose cast equals the constant are, or if loose lie among, those of a range. */
+  /**
+   * The filter when the values whose cast equals the constant are, or if loose lie among, those of
+   * a range.
+   */
   private Filter between(BigDecimal low, BigDecimal high, boolean loose) {
     BigDecimal step = BigDecimal.ONE.movePointLeft(scale());
     BigDecimal first = low.setScale(scale(), RoundingMode.CEILING);
@@ -64,7 +79,13 @@ record CastComparison(NestedField column, Filter.Operator operator, boolean utc)
     return switch (operator) {
       case LESS -> bound(Filter.Operator.AT_MOST, loose ? last : first.subtract(step));
       case AT_MOST -> bound(Filter.Operator.AT_MOST, last);
-      case EQUAL -> first.equals(last) ? bound(Filter.Operator.EQUAL, first) : Filter.and(List.of(bound(Filter.Operator.AT_LEAST, first), bound(Filter.Operator.AT_MOST, last)));
+      case EQUAL ->
+          first.equals(last)
+              ? bound(Filter.Operator.EQUAL, first)
+              : Filter.and(
+                  List.of(
+                      bound(Filter.Operator.AT_LEAST, first),
+                      bound(Filter.Operator.AT_MOST, last)));
       case NOT_EQUAL -> new Filter.NotNull(column.fieldId());
       case AT_LEAST -> bound(Filter.Operator.AT_LEAST, first);
       case GREATER -> bound(Filter.Operator.AT_LEAST, loose ? first : last.add(step));
@@ -73,9 +94,12 @@ record CastComparison(NestedField column, Filter.Operator operator, boolean utc)
 
   private Filter bound(Filter.Operator side, BigDecimal value) {
     if (column.type() instanceof Types.DecimalType decimal) {
-      return value.precision() > decimal.precision() ? Filter.ALL : new Filter.Compare(column.fieldId(), side, value);
+      return value.precision() > decimal.precision()
+          ? Filter.ALL
+          : new Filter.Compare(column.fieldId(), side, value);
     }
-    boolean narrow = column.type().typeId() == Type.TypeID.INTEGER || column.type().typeId() == Type.TypeID.DATE;
+    boolean narrow =
+        column.type().typeId() == Type.TypeID.INTEGER || column.type().typeId() == Type.TypeID.DATE;
     boolean fits = value.toBigInteger().bitLength() < (narrow ? Integer.SIZE : Long.SIZE) - 1;
     return fits ? new Filter.Compare(column.fieldId(), side, value.longValueExact()) : Filter.ALL;
   }

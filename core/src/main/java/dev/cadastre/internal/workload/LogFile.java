@@ -1,44 +1,80 @@
 package dev.cadastre.internal.workload;
 
-import java.io.StringReader;
-import java.io.IOException;
-import dev.cadastre.internal.text.SqlLexer;
-import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import java.util.List;
-import java.util.stream.Stream;
-import com.fasterxml.jackson.core.JsonToken;
-import dev.cadastre.internal.text.CsvRecords;
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
-import java.util.Locale;
-import com.fasterxml.jackson.core.JsonParser;
-import java.time.LocalDate;
-import java.nio.file.Path;
-import java.time.DateTimeException;
-import java.util.Map;
-import java.util.HashMap;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.cadastre.internal.text.TextFiles;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.OptionalLong;
 import static dev.cadastre.CadastreException.badInput;
 
-/** Reads the statements of a query log: a SQL script, or a CSV or JSON export with a column of query text. */
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.cadastre.internal.text.CsvRecords;
+import dev.cadastre.internal.text.SqlLexer;
+import dev.cadastre.internal.text.TextFiles;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Path;
+import java.time.DateTimeException;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads the statements of a query log: a SQL script, or a CSV or JSON export with a column of query
+ * text.
+ */
 final class LogFile {
   /** The most text in a log, once unzipped. */
   static final long MAX_BYTES = 256L << 20;
 
   private static final List<String> TEXT_NAMES =
-      List.of("querytext", "statementtext", "sqltext", "querystring", "query", "sql", "statement", "text", "description");
+      List.of(
+          "querytext",
+          "statementtext",
+          "sqltext",
+          "querystring",
+          "query",
+          "sql",
+          "statement",
+          "text",
+          "description");
   private static final List<String> COUNT_NAMES =
-      List.of("count", "executions", "executioncount", "calls", "runs", "querycount", "weight", "frequency", "n");
+      List.of(
+          "count",
+          "executions",
+          "executioncount",
+          "calls",
+          "runs",
+          "querycount",
+          "weight",
+          "frequency",
+          "n");
   private static final List<String> TIME_NAMES =
-      List.of("starttime", "submissiondatetime", "submissiontime", "querystarttimems", "created", "createtime", "createdat", "started", "timestamp", "time", "executedat", "date");
+      List.of(
+          "starttime",
+          "submissiondatetime",
+          "submissiontime",
+          "querystarttimems",
+          "created",
+          "createtime",
+          "createdat",
+          "started",
+          "timestamp",
+          "time",
+          "executedat",
+          "date");
   private static final Pattern DAY = Pattern.compile("(\\d{4})[-/](\\d\\d)[-/](\\d\\d)");
-  private static final Pattern STATEMENT = Pattern.compile("(?is)\\s*+[(\\s]*+(select|with|merge|update|delete|insert|from|create)\\b.*");
+  private static final Pattern STATEMENT =
+      Pattern.compile(
+          "(?is)\\s*+[(\\s]*+(select|with|merge|update|delete|insert|from|create)\\b.*");
 
   /** One statement, how often it ran and, if the log says, on which day since 1970. */
   record Entry(String text, double count, OptionalLong day, long line) {}
@@ -60,7 +96,12 @@ final class LogFile {
         log.readScript(text);
       }
     } catch (JsonProcessingException e) {
-      throw badInput("%s, line %s, is not valid JSON: %s".formatted(file, e.getLocation() == null ? 1 : e.getLocation().getLineNr(), e.getOriginalMessage()));
+      throw badInput(
+          "%s, line %s, is not valid JSON: %s"
+              .formatted(
+                  file,
+                  e.getLocation() == null ? 1 : e.getLocation().getLineNr(),
+                  e.getOriginalMessage()));
     } catch (IOException e) {
       throw TextFiles.unreadable(file, e);
     }
@@ -77,7 +118,10 @@ final class LogFile {
     }
   }
 
-  /** Parts statements that lack semicolons, where one starts a line, and drops a title above the first. */
+  /**
+   * Parts statements that lack semicolons, where one starts a line, and drops a title above the
+   * first.
+   */
   private static List<String> unterminated(String text) {
     Matcher starts = Pattern.compile("(?im)^(?=(select|with)\\b)").matcher(text);
     List<String> parts = new ArrayList<>();
@@ -88,11 +132,14 @@ final class LogFile {
       for (; counted < starts.start(); counted++) {
         depth += text.charAt(counted) == '(' ? 1 : text.charAt(counted) == ')' ? -1 : 0;
       }
-      String before = depth == 0 ? text.substring(from, starts.start()).replaceAll("--.*", "").strip() : "";
+      String before =
+          depth == 0 ? text.substring(from, starts.start()).replaceAll("--.*", "").strip() : "";
       boolean continues =
           before.isEmpty()
-              || before.matches("(?is).*\\b(union|all|except|intersect|distinct|as|name|explain|analyze)|(insert|create)\\b(?!.*\\bselect\\b).*")
-              || (before.matches("(?is)with\\b.*\\)") && !before.matches("(?is).*\\)\\s*select\\b.*"));
+              || before.matches(
+                  "(?is).*\\b(union|all|except|intersect|distinct|as|name|explain|analyze)|(insert|create)\\b(?!.*\\bselect\\b).*")
+              || (before.matches("(?is)with\\b.*\\)")
+                  && !before.matches("(?is).*\\)\\s*select\\b.*"));
       if (!continues) {
         parts.add(text.substring(from, starts.start()));
         from = starts.start();
@@ -104,10 +151,16 @@ final class LogFile {
 
   private boolean readCsv(String text) throws IOException {
     List<String> firstLines = text.lines().limit(30).toList();
-    for (int line = 0; line < firstLines.size() && !STATEMENT.matcher(firstLines.get(line)).matches(); line++) {
+    for (int line = 0;
+        line < firstLines.size() && !STATEMENT.matcher(firstLines.get(line)).matches();
+        line++) {
       for (char separator : ",;\t|".toCharArray()) {
-        List<String> header = Stream.of(firstLines.get(line).split(Pattern.quote("" + separator), -1)).map(LogFile::fold).toList();
-        if (!firstLines.get(line).strip().matches("(--|/\\*).*") && header.stream().anyMatch(TEXT_NAMES::contains)) {
+        List<String> header =
+            Stream.of(firstLines.get(line).split(Pattern.quote("" + separator), -1))
+                .map(LogFile::fold)
+                .toList();
+        if (!firstLines.get(line).strip().matches("(--|/\\*).*")
+            && header.stream().anyMatch(TEXT_NAMES::contains)) {
           // Under a lone header, commas belong to the queries.
           readRows(text, header.size() == 1 ? '\0' : separator, line + 2, header);
           return true;
@@ -115,19 +168,23 @@ final class LogFile {
       }
     }
     if (file.toString().matches("(?i).*\\.[ct]sv(\\.gz)?") && !STATEMENT.matcher(text).matches()) {
-      throw badInput(file + " has no column of query text. Name that column query, query_text or sql.");
+      throw badInput(
+          file + " has no column of query text. Name that column query, query_text or sql.");
     }
     return false;
   }
 
-  private void readRows(String text, char separator, int firstLine, List<String> header) throws IOException {
+  private void readRows(String text, char separator, int firstLine, List<String> header)
+      throws IOException {
     CsvRecords records = new CsvRecords(file.toString(), new StringReader(text), separator);
     records.skipTo(firstLine);
     for (CsvRecords.Row row = records.next(); row != null; row = records.next()) {
       Map<String, String> fields = new HashMap<>();
       List<String> texts = row.texts();
       if (texts.stream().skip(header.size()).anyMatch(extra -> !extra.isEmpty())) {
-        throw badInput("%s, line %s, has more fields than the header. Put quotes around the query.".formatted(file, row.line()));
+        throw badInput(
+            "%s, line %s, has more fields than the header. Put quotes around the query."
+                .formatted(file, row.line()));
       }
       for (int i = 0; i < Math.min(header.size(), texts.size()); i++) {
         fields.putIfAbsent(header.get(i), texts.get(i));
@@ -139,7 +196,8 @@ final class LogFile {
   private void readJson(String text) throws IOException {
     try (JsonParser parser = new ObjectMapper().createParser(text)) {
       while (parser.nextToken() != null) {
-        if (parser.currentToken() != JsonToken.START_ARRAY && parser.currentToken() != JsonToken.END_ARRAY) {
+        if (parser.currentToken() != JsonToken.START_ARRAY
+            && parser.currentToken() != JsonToken.END_ARRAY) {
           long line = parser.currentTokenLocation().getLineNr();
           addRecords(parser.readValueAsTree(), line);
         }
@@ -167,7 +225,8 @@ final class LogFile {
   }
 
   private static void flatten(JsonNode node, Map<String, String> fields) {
-    node.properties().stream().filter(field -> field.getValue().isValueNode() && !field.getValue().isNull())
+    node.properties().stream()
+        .filter(field -> field.getValue().isValueNode() && !field.getValue().isNull())
         .forEach(field -> fields.putIfAbsent(fold(field.getKey()), field.getValue().asText()));
     node.properties().forEach(field -> flatten(field.getValue(), fields));
   }
@@ -184,21 +243,29 @@ final class LogFile {
     }
   }
 
-  /** The day of an ISO time, or of seconds or milliseconds since 1970. Other spellings count as no time. */
+  /**
+   * The day of an ISO time, or of seconds or milliseconds since 1970. Other spellings count as no
+   * time.
+   */
   private static OptionalLong day(String time) {
     Matcher date = DAY.matcher(time);
     if (time.matches("\\d{10}(\\d{3})?(\\.\\d+)?")) {
       return OptionalLong.of(Long.parseLong(time.substring(0, 10)) / 86_400);
     }
     try {
-      return date.lookingAt() ? OptionalLong.of(LocalDate.parse(date.group().replace('/', '-')).toEpochDay()) : OptionalLong.empty();
+      return date.lookingAt()
+          ? OptionalLong.of(LocalDate.parse(date.group().replace('/', '-')).toEpochDay())
+          : OptionalLong.empty();
     } catch (DateTimeException e) {
       return OptionalLong.empty();
     }
   }
 
   private static Optional<String> first(Map<String, String> fields, List<String> names) {
-    return names.stream().map(name -> fields.getOrDefault(name, "")).filter(value -> !value.isBlank()).findFirst();
+    return names.stream()
+        .map(name -> fields.getOrDefault(name, ""))
+        .filter(value -> !value.isBlank())
+        .findFirst();
   }
 
   private static String fold(String name) {

@@ -1,38 +1,39 @@
 package dev.cadastre.internal.workload;
 
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.IdentityHashMap;
-import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.text.Sql;
-import java.util.stream.Stream;
-import java.util.SplittableRandom;
-import java.util.stream.IntStream;
-import java.util.Locale;
-import java.nio.file.Path;
-import java.util.Comparator;
-import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Workspace;
-import java.util.HashMap;
-import java.util.Collections;
-import java.util.TreeMap;
-import java.util.Set;
-import dev.cadastre.internal.table.RelativeDates;
-import java.util.LinkedHashMap;
-import java.util.Optional;
-import dev.cadastre.internal.layout.Sample;
-import dev.cadastre.CadastreException;
-import dev.cadastre.internal.layout.Query;
-import dev.cadastre.internal.layout.Values;
-import dev.cadastre.internal.table.TableSample;
-import java.util.List;
-import dev.cadastre.internal.layout.Filter;
-import java.util.ArrayList;
-import dev.cadastre.internal.text.Tokens;
-import java.util.Map;
-import java.util.function.Predicate;
-import org.apache.iceberg.Schema;
-import static java.util.stream.Collectors.toMap;
 import static dev.cadastre.CadastreException.badInput;
+import static java.util.stream.Collectors.toMap;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.layout.Query;
+import dev.cadastre.internal.layout.Sample;
+import dev.cadastre.internal.layout.Values;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.RelativeDates;
+import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.table.TableSample;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.Tokens;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types.NestedField;
 
 /** Turns a log's statements into filters on one table. No statement is ever fatal. */
 public final class LogReader {
@@ -51,7 +52,8 @@ public final class LogReader {
   private final Map<Integer, Double> merges = new TreeMap<>();
   private final Markers markers;
 
-  private record Pending(LogFile.Entry entry, LoggedStatement statement, double weight, boolean readsClock) {}
+  private record Pending(
+      LogFile.Entry entry, LoggedStatement statement, double weight, boolean readsClock) {}
 
   private LogReader(Workspace workspace, LakeTable table) {
     this.workspace = workspace;
@@ -61,7 +63,10 @@ public final class LogReader {
     this.markers = new Markers(schema, this::sortedValues);
   }
 
-  /** Reads a log. A table that is only a path has no name of its own, so {@code nameless} guesses one. */
+  /**
+   * Reads a log. A table that is only a path has no name of its own, so {@code nameless} guesses
+   * one.
+   */
   public static Workload read(Workspace workspace, LakeTable table, Path file, boolean nameless) {
     List<LogFile.Entry> entries = LogFile.read(file);
     if (entries.isEmpty()) {
@@ -73,14 +78,23 @@ public final class LogReader {
 
   private Workload read(List<LogFile.Entry> entries, String name) {
     Map<List<String>, Boolean> known = new HashMap<>();
-    Predicate<List<String>> isTable = parts -> parts.get(parts.size() - 1).equalsIgnoreCase(name) && known.computeIfAbsent(parts, this::isOurs);
+    Predicate<List<String>> isTable =
+        parts ->
+            parts.get(parts.size() - 1).equalsIgnoreCase(name)
+                && known.computeIfAbsent(parts, this::isOurs);
     DatedQueries dated = new DatedQueries(schema);
     Set<LogFile.Entry> used = Collections.newSetFromMap(new IdentityHashMap<>());
     // In batches, so that only so many statements' tokens are in memory at once.
     for (int from = 0; from < entries.size(); from += 2000) {
       List<Pending> pending = new ArrayList<>();
-      entries.subList(from, Math.min(entries.size(), from + 2000)).forEach(entry -> prepare(entry, isTable, name, pending));
-      List<Optional<ScanFilter>> whole = plan(pending.stream().map(each -> each.statement().isQuery() ? each.statement().query() : "").toList());
+      entries
+          .subList(from, Math.min(entries.size(), from + 2000))
+          .forEach(entry -> prepare(entry, isTable, name, pending));
+      List<Optional<ScanFilter>> whole =
+          plan(
+              pending.stream()
+                  .map(each -> each.statement().isQuery() ? each.statement().query() : "")
+                  .toList());
       for (int i = 0; i < pending.size(); i++) {
         Pending each = pending.get(i);
         ScanFilter scan = whole.get(i).orElseGet(() -> piecemeal(each.statement()));
@@ -95,14 +109,20 @@ public final class LogReader {
       }
     }
     List<Query> queries = dated.queries(this::sortedValues);
-    List<Workload.Skipped> reasons = skipped.values().stream().sorted(Comparator.comparingLong(Workload.Skipped::count).reversed()).toList();
-    return new Workload(queries, entries.size(), used.size(), reasons, dated.relativeColumns(), joins, merges);
+    List<Workload.Skipped> reasons =
+        skipped.values().stream()
+            .sorted(Comparator.comparingLong(Workload.Skipped::count).reversed())
+            .toList();
+    return new Workload(
+        queries, entries.size(), used.size(), reasons, dated.relativeColumns(), joins, merges);
   }
 
-  private void prepare(LogFile.Entry entry, Predicate<List<String>> isTable, String name, List<Pending> pending) {
+  private void prepare(
+      LogFile.Entry entry, Predicate<List<String>> isTable, String name, List<Pending> pending) {
     try {
       Tokens first = new Tokens(entry.text());
-      int variants = Markers.anyIn(first) ? (int) Math.max(1, Math.min(VARIANTS, entry.count())) : 1;
+      int variants =
+          Markers.anyIn(first) ? (int) Math.max(1, Math.min(VARIANTS, entry.count())) : 1;
       for (int variant = 0; variant < variants; variant++) {
         Tokens tokens = variant == 0 ? first : new Tokens(entry.text());
         LoggedStatement statement = new LoggedStatement(tokens, schema, isTable, standIn);
@@ -112,29 +132,46 @@ public final class LogReader {
         }
         markers.fill(tokens);
         Dialects.respell(tokens, entry.day().orElse(RelativeDates.today()), schema);
-        pending.add(new Pending(entry, statement, entry.count() / variants, Dialects.readsClock(tokens)));
+        pending.add(
+            new Pending(entry, statement, entry.count() / variants, Dialects.readsClock(tokens)));
       }
     } catch (CadastreException e) {
       if (e.kind() != CadastreException.Kind.BAD_INPUT) {
         throw e;
       }
-      skip("it cannot be read: " + e.getMessage().lines().findFirst().orElse("").replaceFirst("^Syntax error at [^:]*: ", ""), entry);
+      skip(
+          "it cannot be read: "
+              + e.getMessage()
+                  .lines()
+                  .findFirst()
+                  .orElse("")
+                  .replaceFirst("^Syntax error at [^:]*: ", ""),
+          entry);
     }
   }
 
   /** What each query asks of the table, or nothing where it does not bind. */
   private List<Optional<ScanFilter>> plan(List<String> queries) {
     List<String> distinct = queries.stream().distinct().toList();
-    List<Optional<ScanFilter>> scans = Plan.each(workspace, distinct, plan -> plan.error().isPresent() ? Optional.empty() : Optional.of(scan(plan)));
-    Map<String, Optional<ScanFilter>> byText = IntStream.range(0, distinct.size()).boxed().collect(toMap(distinct::get, scans::get));
+    List<Optional<ScanFilter>> scans =
+        Plan.each(
+            workspace,
+            distinct,
+            plan -> plan.error().isPresent() ? Optional.empty() : Optional.of(scan(plan)));
+    Map<String, Optional<ScanFilter>> byText =
+        IntStream.range(0, distinct.size()).boxed().collect(toMap(distinct::get, scans::get));
     return queries.stream().map(query -> byText.getOrDefault(query, Optional.empty())).toList();
   }
 
   private ScanFilter scan(Plan plan) {
-    return plan.scans(path -> Sql.name(path.get(2)).equals(standIn), schema).orElse(new ScanFilter(Filter.NONE, Set.of(), List.of()));
+    return plan.scans(path -> Sql.name(path.get(2)).equals(standIn), schema)
+        .orElse(new ScanFilter(Filter.NONE, Set.of(), List.of()));
   }
 
-  /** Where other tables or functions are unknown, the conditions on our table still count one by one. */
+  /**
+   * Where other tables or functions are unknown, the conditions on our table still count one by
+   * one.
+   */
   private ScanFilter piecemeal(LoggedStatement statement) {
     List<Filter> mentions = new ArrayList<>();
     List<String> unused = new ArrayList<>();
@@ -146,11 +183,15 @@ public final class LogReader {
                   workspace,
                   conditions,
                   plan -> {
-                    String error = plan.error().map(text -> text.lines().findFirst().orElse("")).orElse(null);
+                    String error =
+                        plan.error().map(text -> text.lines().findFirst().orElse("")).orElse(null);
                     if (error == null) {
                       unused.addAll(scan(plan).unused());
                     } else if (!joined || !error.startsWith("Referenced")) {
-                      unused.add(error.contains("unknown_parameter") ? "a parameter's value is unknown" : "a condition cannot be planned: " + error);
+                      unused.add(
+                          error.contains("unknown_parameter")
+                              ? "a parameter's value is unknown"
+                              : "a condition cannot be planned: " + error);
                     }
                     return error == null ? scan(plan).filter() : Filter.ALL;
                   })));
@@ -158,14 +199,24 @@ public final class LogReader {
     return new ScanFilter(Filter.or(mentions), Set.of(), unused.stream().distinct().toList());
   }
 
-  /** Counts join and merge keys. A merge looks its keys up, so it stands for a query on a few of them. */
+  /**
+   * Counts join and merge keys. A merge looks its keys up, so it stands for a query on a few of
+   * them.
+   */
   private Filter noteKeys(Pending each) {
     List<Filter> lookUps = new ArrayList<>();
     for (int column : each.statement().joinColumns()) {
       (each.statement().isMerge() ? merges : joins).merge(column, each.weight(), Double::sum);
-      List<Object> all = each.statement().isMerge() ? sortedValues(schema.findField(column)) : List.of();
+      List<Object> all =
+          each.statement().isMerge() ? sortedValues(schema.findField(column)) : List.of();
       if (!all.isEmpty()) {
-        lookUps.add(new Filter.In(column, new SplittableRandom(each.entry().line()).ints(MERGE_KEYS, 0, all.size()).mapToObj(all::get).toList()));
+        lookUps.add(
+            new Filter.In(
+                column,
+                new SplittableRandom(each.entry().line())
+                    .ints(MERGE_KEYS, 0, all.size())
+                    .mapToObj(all::get)
+                    .toList()));
       }
     }
     return Filter.and(lookUps);
@@ -183,14 +234,28 @@ public final class LogReader {
     for (LogFile.Entry entry : entries.subList(0, Math.min(entries.size(), 2000))) {
       try {
         Tokens tokens = new Tokens(entry.text());
-        long columns = IntStream.range(0, tokens.size()).filter(i -> tokens.get(i).isName() && schema.asStruct().caseInsensitiveField(tokens.get(i).text()) != null).count();
-        tokens.references().stream().filter(Tokens.Reference::certain).forEach(found -> votes.merge(found.name().toLowerCase(Locale.ROOT), columns, Long::sum));
+        long columns =
+            IntStream.range(0, tokens.size())
+                .filter(
+                    i ->
+                        tokens.get(i).isName()
+                            && schema.asStruct().caseInsensitiveField(tokens.get(i).text()) != null)
+                .count();
+        tokens.references().stream()
+            .filter(Tokens.Reference::certain)
+            .forEach(
+                found -> votes.merge(found.name().toLowerCase(Locale.ROOT), columns, Long::sum));
       } catch (CadastreException e) {
         // It is counted, with its reason, when the log is read.
       }
     }
     String own = table.name().name();
-    return votes.containsKey(own.toLowerCase(Locale.ROOT)) ? own : votes.entrySet().stream().max(Map.Entry.comparingByValue()).map(Map.Entry::getKey).orElse(own);
+    return votes.containsKey(own.toLowerCase(Locale.ROOT))
+        ? own
+        : votes.entrySet().stream()
+            .max(Map.Entry.comparingByValue())
+            .map(Map.Entry::getKey)
+            .orElse(own);
   }
 
   private List<Object> sortedValues(NestedField column) {
@@ -198,11 +263,19 @@ public final class LogReader {
         column.fieldId(),
         id -> {
           Sample sample = TableSample.draw(workspace, table, table.files(), List.of(id), 4096);
-          return sample.has(id) ? sample.values(id).stream().<Object>flatMap(Stream::ofNullable).sorted(Values::compare).toList() : List.of();
+          return sample.has(id)
+              ? sample.values(id).stream()
+                  .<Object>flatMap(Stream::ofNullable)
+                  .sorted(Values::compare)
+                  .toList()
+              : List.of();
         });
   }
 
   private void skip(String reason, LogFile.Entry entry) {
-    skipped.merge(reason, new Workload.Skipped(reason, 1, entry.line()), (old, next) -> new Workload.Skipped(reason, old.count() + 1, old.line()));
+    skipped.merge(
+        reason,
+        new Workload.Skipped(reason, 1, entry.line()),
+        (old, next) -> new Workload.Skipped(reason, old.count() + 1, old.line()));
   }
 }

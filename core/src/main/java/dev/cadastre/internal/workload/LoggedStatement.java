@@ -1,18 +1,19 @@
 package dev.cadastre.internal.workload;
 
-import java.util.Set;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.List;
-import dev.cadastre.internal.text.Sql;
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
-import java.util.stream.IntStream;
-import java.util.function.IntPredicate;
-import dev.cadastre.internal.text.Tokens;
-import java.util.LinkedHashSet;
-import java.util.function.Predicate;
-import org.apache.iceberg.Schema;
 import static java.util.Objects.requireNonNullElse;
+
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.Tokens;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.IntPredicate;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** One statement of a log, made ready to be planned against a stand-in for the table. */
 final class LoggedStatement {
@@ -28,14 +29,20 @@ final class LoggedStatement {
     List<Tokens.Reference> found = new ArrayList<>();
     int shadowedFrom = Integer.MAX_VALUE;
     for (int index = 0; index < tokens.size(); index++) {
-      if (tokens.is(index + 1, "AS") && tokens.is(index + 2, "(") && tokens.is(index - 1, "WITH", ",") && isTable.test(List.of(tokens.get(index).text()))) {
+      if (tokens.is(index + 1, "AS")
+          && tokens.is(index + 2, "(")
+          && tokens.is(index - 1, "WITH", ",")
+          && isTable.test(List.of(tokens.get(index).text()))) {
         shadowedFrom = Math.min(shadowedFrom, tokens.closing(index + 2));
       }
     }
     for (Tokens.Reference reference : tokens.references()) {
       int from = reference.span().from();
       boolean written = tokens.is(from - 1, "INTO", "TABLE") && !tokens.is(from - 2, "MERGE");
-      if (isTable.test(reference.parts()) && !written && isInFromClause(reference) && (from < shadowedFrom || reference.parts().size() > 1)) {
+      if (isTable.test(reference.parts())
+          && !written
+          && isInFromClause(reference)
+          && (from < shadowedFrom || reference.parts().size() > 1)) {
         found.add(reference);
       }
     }
@@ -52,7 +59,10 @@ final class LoggedStatement {
       boolean aliased = tokens.aliasEnd(table.span().to()) > table.span().to();
       tokens.replace(table.span(), standIn + (aliased ? "" : " AS " + Sql.name(table.name())));
     }
-    int start = tokens.is(0, "INSERT", "CREATE", "EXPLAIN") ? tokens.next(0, index -> tokens.is(index, "SELECT", "WITH")) : 0;
+    int start =
+        tokens.is(0, "INSERT", "CREATE", "EXPLAIN")
+            ? tokens.next(0, index -> tokens.is(index, "SELECT", "WITH"))
+            : 0;
     return tokens.text(new Tokens.Span(start, tokens.size()));
   }
 
@@ -60,14 +70,20 @@ final class LoggedStatement {
   List<List<String>> conditions() {
     List<List<String>> all = new ArrayList<>();
     for (Tokens.Reference table : references) {
-      String start = "SELECT 1 FROM " + standIn + " AS " + Sql.name(tokens.alias(table)) + " WHERE ";
-      all.add(conjuncts(table).stream().filter(this::namesColumn).map(span -> start + tokens.text(span)).toList());
+      String start =
+          "SELECT 1 FROM " + standIn + " AS " + Sql.name(tokens.alias(table)) + " WHERE ";
+      all.add(
+          conjuncts(table).stream()
+              .filter(this::namesColumn)
+              .map(span -> start + tokens.text(span))
+              .toList());
     }
     return all;
   }
 
   boolean isMerge() {
-    return tokens.is(0, "MERGE") && references.stream().anyMatch(table -> tokens.is(table.span().from() - 1, "INTO"));
+    return tokens.is(0, "MERGE")
+        && references.stream().anyMatch(table -> tokens.is(table.span().from() - 1, "INTO"));
   }
 
   /** Whether it is a statement that DuckDB can plan whole. */
@@ -85,12 +101,19 @@ final class LoggedStatement {
         List<String> right = tokens.name(new Tokens.Span(equals + 1, span.to()));
         NestedField first = own(left, table);
         NestedField second = own(right, table);
-        if (tokens.is(equals, "=", "<=>") && !left.isEmpty() && !right.isEmpty() && (first == null) != (second == null) && !tokens.is(equals + 1, "TRUE", "FALSE", "CURRENT_DATE")) {
+        if (tokens.is(equals, "=", "<=>")
+            && !left.isEmpty()
+            && !right.isEmpty()
+            && (first == null) != (second == null)
+            && !tokens.is(equals + 1, "TRUE", "FALSE", "CURRENT_DATE")) {
           columns.add(requireNonNullElse(first, second).fieldId());
         }
       }
       int using = tokens.next(table.span().to(), index -> tokens.is(index, "USING", "WHERE"));
-      NestedField shared = tokens.is(using, "USING") && tokens.is(using + 1, "(") ? own(List.of(tokens.get(using + 2).text()), table) : null;
+      NestedField shared =
+          tokens.is(using, "USING") && tokens.is(using + 1, "(")
+              ? own(List.of(tokens.get(using + 2).text()), table)
+              : null;
       if (shared != null) {
         columns.add(shared.fieldId());
       }
@@ -99,15 +122,25 @@ final class LoggedStatement {
   }
 
   private @Nullable NestedField own(List<String> name, Tokens.Reference table) {
-    boolean ours = name.size() == 1 || (name.size() > 1 && name.get(name.size() - 2).equalsIgnoreCase(tokens.alias(table)));
+    boolean ours =
+        name.size() == 1
+            || (name.size() > 1 && name.get(name.size() - 2).equalsIgnoreCase(tokens.alias(table)));
     return ours ? schema.asStruct().caseInsensitiveField(name.get(name.size() - 1)) : null;
   }
 
   private List<Tokens.Span> conjuncts(Tokens.Reference table) {
     List<Tokens.Span> conjuncts = new ArrayList<>();
-    IntPredicate clause = index -> tokens.is(index, "ON", "WHERE", "GROUP", "ORDER", "UNION", "EXCEPT", "INTERSECT", "WHEN");
-    for (int at = tokens.next(table.span().to(), clause); tokens.is(at, "ON", "WHERE"); at = tokens.next(at + 1, clause)) {
-      int end = Math.min(tokens.condition(at + 1).to(), tokens.next(at + 1, index -> tokens.is(index, "WHEN")));
+    IntPredicate clause =
+        index ->
+            tokens.is(
+                index, "ON", "WHERE", "GROUP", "ORDER", "UNION", "EXCEPT", "INTERSECT", "WHEN");
+    for (int at = tokens.next(table.span().to(), clause);
+        tokens.is(at, "ON", "WHERE");
+        at = tokens.next(at + 1, clause)) {
+      int end =
+          Math.min(
+              tokens.condition(at + 1).to(),
+              tokens.next(at + 1, index -> tokens.is(index, "WHEN")));
       conjuncts.addAll(tokens.conjuncts(new Tokens.Span(at + 1, end)));
     }
     return conjuncts;
@@ -115,13 +148,22 @@ final class LoggedStatement {
 
   private boolean namesColumn(Tokens.Span span) {
     return IntStream.range(span.from(), span.to())
-        .anyMatch(index -> tokens.get(index).isName() && schema.asStruct().caseInsensitiveField(tokens.get(index).text()) != null);
+        .anyMatch(
+            index ->
+                tokens.get(index).isName()
+                    && schema.asStruct().caseInsensitiveField(tokens.get(index).text()) != null);
   }
 
   /** After a comma or a bracket, the name might as well be a column's. */
   private boolean isInFromClause(Tokens.Reference reference) {
     int index = reference.span().from() - 1;
-    for (int depth = 0; index > 0 && (depth < 0 || !tokens.is(index, "FROM", "JOIN", "INTO", "UPDATE", "USING", "SELECT", "WHERE", "BY", "WITH", "SET")); index--) {
+    for (int depth = 0;
+        index > 0
+            && (depth < 0
+                || !tokens.is(
+                    index, "FROM", "JOIN", "INTO", "UPDATE", "USING", "SELECT", "WHERE", "BY",
+                    "WITH", "SET"));
+        index--) {
       depth = Math.min(0, depth + tokens.get(index).nesting());
     }
     return tokens.is(index, "FROM", "JOIN", "INTO", "UPDATE", "USING");

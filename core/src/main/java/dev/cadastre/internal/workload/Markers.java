@@ -1,16 +1,16 @@
 package dev.cadastre.internal.workload;
 
-import dev.cadastre.internal.text.Token;
-import org.apache.iceberg.types.Types.NestedField;
-import dev.cadastre.internal.text.Tokens;
-import java.util.Map;
-import java.util.HashMap;
 import dev.cadastre.internal.engine.DuckValues;
+import dev.cadastre.internal.text.Token;
+import dev.cadastre.internal.text.Tokens;
+import java.util.HashMap;
 import java.util.List;
-import java.util.function.Function;
+import java.util.Map;
 import java.util.SplittableRandom;
-import org.apache.iceberg.Schema;
+import java.util.function.Function;
 import java.util.stream.IntStream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types.NestedField;
 
 /** Fills a prepared statement's parameter markers with values that the table really has. */
 final class Markers {
@@ -35,16 +35,23 @@ final class Markers {
     for (int index = 0; index < tokens.size(); index++) {
       int end = end(tokens, index);
       if (end > index) {
-        String value = tokens.is(index - 1, "LIMIT", "OFFSET") ? "1" : value(tokens, index, rangeStarts);
+        String value =
+            tokens.is(index - 1, "LIMIT", "OFFSET") ? "1" : value(tokens, index, rangeStarts);
         tokens.replace(new Tokens.Span(index, end), value);
         index = end - 1;
       }
     }
   }
 
-  /** The index after a marker: {@code ?}, {@code $1}, {@code :name}, {@code %s}, {@code ${name}} or {@code {{name}}}. */
+  /**
+   * The index after a marker: {@code ?}, {@code $1}, {@code :name}, {@code %s}, {@code ${name}} or
+   * {@code {{name}}}.
+   */
   private static int end(Tokens tokens, int index) {
-    boolean operand = tokens.is(index - 1, "=", "<", "<=", ">", ">=", "<>", "!=", "BETWEEN", "AND", "LIKE", "LIMIT", "(", ",");
+    boolean operand =
+        tokens.is(
+            index - 1, "=", "<", "<=", ">", ">=", "<>", "!=", "BETWEEN", "AND", "LIKE", "LIMIT",
+            "(", ",");
     if (tokens.get(index).kind() == Token.Kind.PARAMETER) {
       return tokens.is(index + 1, "{") ? tokens.closing(index + 1) + 1 : index + 1;
     } else if (operand && tokens.is(index, "{") && tokens.is(index + 1, "{")) {
@@ -57,18 +64,29 @@ final class Markers {
 
   private String value(Tokens tokens, int index, Map<NestedField, Double> rangeStarts) {
     int operator = index - 1;
-    while (operator > 0 && index - operator < 400 && !tokens.is(operator, "=", "<", "<=", ">", ">=", "<>", "!=", "BETWEEN", "IN", "LIKE")) {
+    while (operator > 0
+        && index - operator < 400
+        && !tokens.is(operator, "=", "<", "<=", ">", ">=", "<>", "!=", "BETWEEN", "IN", "LIKE")) {
       operator--;
     }
-    NestedField column = schema.asStruct().caseInsensitiveField(tokens.get(operator - (tokens.is(operator - 1, "NOT") ? 2 : 1)).text());
-    List<Object> values = column == null || !column.type().isPrimitiveType() ? List.of() : sortedValues.apply(column);
+    NestedField column =
+        schema
+            .asStruct()
+            .caseInsensitiveField(
+                tokens.get(operator - (tokens.is(operator - 1, "NOT") ? 2 : 1)).text());
+    List<Object> values =
+        column == null || !column.type().isPrimitiveType() ? List.of() : sortedValues.apply(column);
     if (column == null || values.isEmpty()) {
       return "unknown_parameter";
     }
     double place = random.nextDouble();
     if (tokens.is(operator, "<", "<=", ">", ">=", "BETWEEN")) {
-      boolean upper = tokens.is(operator, "<", "<=") || (tokens.is(operator, "BETWEEN") && tokens.is(index - 1, "AND"));
-      place = rangeStarts.computeIfAbsent(column, key -> random.nextDouble(1 - RANGE_WIDTH)) + (upper ? RANGE_WIDTH : 0);
+      boolean upper =
+          tokens.is(operator, "<", "<=")
+              || (tokens.is(operator, "BETWEEN") && tokens.is(index - 1, "AND"));
+      place =
+          rangeStarts.computeIfAbsent(column, key -> random.nextDouble(1 - RANGE_WIDTH))
+              + (upper ? RANGE_WIDTH : 0);
     }
     return DuckValues.literal(column.type(), values.get((int) (place * (values.size() - 1))));
   }

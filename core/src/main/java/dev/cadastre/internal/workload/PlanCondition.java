@@ -1,15 +1,15 @@
 package dev.cadastre.internal.workload;
 
-import org.apache.iceberg.types.Types.NestedField;
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.cadastre.internal.layout.Filter;
-import org.apache.iceberg.types.Type;
-import org.jspecify.annotations.Nullable;
 import java.util.ArrayList;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
-import com.fasterxml.jackson.databind.JsonNode;
+import java.util.stream.IntStream;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Translates a bound expression into a filter that every row passing it also passes.
@@ -17,7 +17,8 @@ import com.fasterxml.jackson.databind.JsonNode;
  * @param columns the column behind a reference's index
  * @param unused collects, by column, why a condition was of no use
  */
-record PlanCondition(IntFunction<@Nullable NestedField> columns, boolean utc, Map<Integer, String> unused) {
+record PlanCondition(
+    IntFunction<@Nullable NestedField> columns, boolean utc, Map<Integer, String> unused) {
   private static final Map<String, Filter.Operator> OPERATORS =
       Map.of(
           "COMPARE_LESSTHAN", Filter.Operator.LESS,
@@ -52,7 +53,9 @@ record PlanCondition(IntFunction<@Nullable NestedField> columns, boolean utc, Ma
     Filter.Operator operator = OPERATORS.get(type);
     if (operator != null) {
       Filter.Operator wanted = negated ? operator.negated() : operator;
-      return left.has("value") ? compare(right, wanted.mirrored(), left) : compare(left, wanted, right);
+      return left.has("value")
+          ? compare(right, wanted.mirrored(), left)
+          : compare(left, wanted, right);
     } else if (type.equals("COMPARE_IN") || type.equals("COMPARE_NOT_IN")) {
       return list(expression.path("children"), type.equals("COMPARE_NOT_IN") != negated);
     } else if (type.equals("COMPARE_BETWEEN")) {
@@ -61,10 +64,16 @@ record PlanCondition(IntFunction<@Nullable NestedField> columns, boolean utc, Ma
       return Filter.ALL;
     }
     return switch (type) {
-      case "BOUND_REF" -> column.type().typeId() == Type.TypeID.BOOLEAN ? new Filter.Compare(column.fieldId(), Filter.Operator.EQUAL, !negated) : Filter.ALL;
+      case "BOUND_REF" ->
+          column.type().typeId() == Type.TypeID.BOOLEAN
+              ? new Filter.Compare(column.fieldId(), Filter.Operator.EQUAL, !negated)
+              : Filter.ALL;
       case "OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL" ->
-          type.equals("OPERATOR_IS_NULL") != negated ? new Filter.IsNull(column.fieldId()) : new Filter.NotNull(column.fieldId());
-      case "COMPARE_NOT_DISTINCT_FROM" -> negated ? Filter.ALL : compare(left, Filter.Operator.EQUAL, right);
+          type.equals("OPERATOR_IS_NULL") != negated
+              ? new Filter.IsNull(column.fieldId())
+              : new Filter.NotNull(column.fieldId());
+      case "COMPARE_NOT_DISTINCT_FROM" ->
+          negated ? Filter.ALL : compare(left, Filter.Operator.EQUAL, right);
       default -> negated ? Filter.ALL : prefix(column, function(expression), right);
     };
   }
@@ -72,7 +81,9 @@ record PlanCondition(IntFunction<@Nullable NestedField> columns, boolean utc, Ma
   Filter compare(NestedField column, String comparison, JsonNode constant) {
     Filter.Operator operator = OPERATORS.get(comparison);
     Object value = PlanConstants.of(column.type(), constant);
-    return operator == null || value == null ? Filter.ALL : new Filter.Compare(column.fieldId(), operator, value);
+    return operator == null || value == null
+        ? Filter.ALL
+        : new Filter.Compare(column.fieldId(), operator, value);
   }
 
   Filter anyOf(NestedField column, Iterable<JsonNode> constants) {
@@ -104,23 +115,42 @@ record PlanCondition(IntFunction<@Nullable NestedField> columns, boolean utc, Ma
   private Filter list(JsonNode children, boolean negated) {
     List<JsonNode> items = IntStream.range(1, children.size()).mapToObj(children::get).toList();
     NestedField column = plain(children.path(0));
-    if (column != null && !negated && items.stream().allMatch(item -> item.path("type").asText().equals("VALUE_CONSTANT"))) {
+    if (column != null
+        && !negated
+        && items.stream().allMatch(item -> item.path("type").asText().equals("VALUE_CONSTANT"))) {
       return anyOf(column, items.stream().map(item -> item.path("value")).toList());
     }
-    List<Filter> parts = items.stream().map(item -> compare(children.path(0), negated ? Filter.Operator.NOT_EQUAL : Filter.Operator.EQUAL, item)).toList();
+    List<Filter> parts =
+        items.stream()
+            .map(
+                item ->
+                    compare(
+                        children.path(0),
+                        negated ? Filter.Operator.NOT_EQUAL : Filter.Operator.EQUAL,
+                        item))
+            .toList();
     return negated ? Filter.and(parts) : Filter.or(parts);
   }
 
   /** Both ends are taken as the looser kind, whether they are inclusive or not. */
   private Filter between(JsonNode expression, boolean negated) {
     JsonNode parts = expression.path("children");
-    Filter lower = compare(parts.path(0), negated ? Filter.Operator.AT_MOST : Filter.Operator.AT_LEAST, parts.path(1));
-    Filter upper = compare(parts.path(0), negated ? Filter.Operator.AT_LEAST : Filter.Operator.AT_MOST, parts.path(2));
+    Filter lower =
+        compare(
+            parts.path(0),
+            negated ? Filter.Operator.AT_MOST : Filter.Operator.AT_LEAST,
+            parts.path(1));
+    Filter upper =
+        compare(
+            parts.path(0),
+            negated ? Filter.Operator.AT_LEAST : Filter.Operator.AT_MOST,
+            parts.path(2));
     return negated ? Filter.or(List.of(lower, upper)) : Filter.and(List.of(lower, upper));
   }
 
   private static Filter prefix(NestedField column, String function, JsonNode argument) {
-    if (!function.matches("prefix|starts_with|\\^@|~~") || !(PlanConstants.of(column.type(), argument.path("value")) instanceof String pattern)) {
+    if (!function.matches("prefix|starts_with|\\^@|~~")
+        || !(PlanConstants.of(column.type(), argument.path("value")) instanceof String pattern)) {
       return Filter.ALL;
     }
     String prefix = function.equals("~~") ? pattern.replaceFirst("(?s)[%_\\\\].*", "") : pattern;
@@ -132,13 +162,21 @@ record PlanCondition(IntFunction<@Nullable NestedField> columns, boolean utc, Ma
     if (last + 1 == Character.MIN_SURROGATE || last == Character.MAX_CODE_POINT) {
       return from;
     }
-    String after = prefix.substring(0, prefix.length() - Character.charCount(last)) + Character.toString(last + 1);
-    return Filter.and(List.of(from, new Filter.Compare(column.fieldId(), Filter.Operator.LESS, after)));
+    String after =
+        prefix.substring(0, prefix.length() - Character.charCount(last))
+            + Character.toString(last + 1);
+    return Filter.and(
+        List.of(from, new Filter.Compare(column.fieldId(), Filter.Operator.LESS, after)));
   }
 
   private @Nullable NestedField plain(JsonNode expression) {
-    NestedField column = expression.path("type").asText().equals("BOUND_REF") ? columns.apply(expression.path("index").asInt()) : null;
-    return column != null && PlanConstants.isOfType(column.type(), expression.path("return_type")) ? column : null;
+    NestedField column =
+        expression.path("type").asText().equals("BOUND_REF")
+            ? columns.apply(expression.path("index").asInt())
+            : null;
+    return column != null && PlanConstants.isOfType(column.type(), expression.path("return_type"))
+        ? column
+        : null;
   }
 
   private void explain(JsonNode expression) {
@@ -147,7 +185,10 @@ record PlanCondition(IntFunction<@Nullable NestedField> columns, boolean utc, Ma
     if (named.isEmpty()) {
       return;
     }
-    String function = function(expression).matches("[<>=!]*|__between") ? function(expression.path("children").path(0)) : function(expression);
+    String function =
+        function(expression).matches("[<>=!]*|__between")
+            ? function(expression.path("children").path(0))
+            : function(expression);
     String reason;
     if (named.size() > 1) {
       reason = "it is compared with another column, not with a constant";
@@ -158,13 +199,18 @@ record PlanCondition(IntFunction<@Nullable NestedField> columns, boolean utc, Ma
     } else if (function.isEmpty()) {
       reason = "min and max cannot rule this kind of condition out";
     } else {
-      reason = (function.matches("\\w+") ? function + "()" : "'" + function + "'") + " is applied to it; compare the bare column instead";
+      reason =
+          (function.matches("\\w+") ? function + "()" : "'" + function + "'")
+              + " is applied to it; compare the bare column instead";
     }
     unused.putIfAbsent(named.get(0).fieldId(), named.get(0).name() + ": " + reason);
   }
 
   private void references(JsonNode node, List<NestedField> found) {
-    NestedField column = node.path("type").asText().equals("BOUND_REF") ? columns.apply(node.path("index").asInt()) : null;
+    NestedField column =
+        node.path("type").asText().equals("BOUND_REF")
+            ? columns.apply(node.path("index").asInt())
+            : null;
     if (column != null && !found.contains(column)) {
       found.add(column);
     }

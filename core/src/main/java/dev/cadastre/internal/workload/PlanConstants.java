@@ -1,18 +1,18 @@
 package dev.cadastre.internal.workload;
 
-import java.nio.charset.StandardCharsets;
-import java.util.regex.Matcher;
-import java.util.HexFormat;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.layout.Bytes;
+import java.math.BigDecimal;
 import java.math.BigInteger;
-import org.apache.iceberg.types.Types;
+import java.nio.charset.StandardCharsets;
+import java.util.HexFormat;
+import java.util.UUID;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.iceberg.types.Type;
-import java.math.BigDecimal;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
-import dev.cadastre.internal.engine.DuckTypes;
-import java.util.UUID;
-import dev.cadastre.internal.layout.Bytes;
-import com.fasterxml.jackson.databind.JsonNode;
 
 /** The constants of a plan as our values. */
 final class PlanConstants {
@@ -23,19 +23,26 @@ final class PlanConstants {
   /** The constant, or null if it is null, infinite in time, or not of exactly this type. */
   static @Nullable Object of(Type type, JsonNode constant) {
     JsonNode value = constant.path("value");
-    if (constant.path("is_null").asBoolean(true) || !isOfType(type, constant.path("type")) || (value.isMissingNode() && !isText(type))) {
+    if (constant.path("is_null").asBoolean(true)
+        || !isOfType(type, constant.path("type"))
+        || (value.isMissingNode() && !isText(type))) {
       return null;
     }
     return switch (type.typeId()) {
       case BOOLEAN -> (Object) value.asBoolean();
       case INTEGER, LONG, TIME -> (Object) value.asLong();
-      case DATE -> Math.abs(value.asLong()) >= Integer.MAX_VALUE - 1 ? null : (Object) value.asLong();
-      case TIMESTAMP, TIMESTAMP_NANO -> Math.abs(value.asLong()) >= Long.MAX_VALUE - 1 ? null : (Object) value.asLong();
+      case DATE ->
+          Math.abs(value.asLong()) >= Integer.MAX_VALUE - 1 ? null : (Object) value.asLong();
+      case TIMESTAMP, TIMESTAMP_NANO ->
+          Math.abs(value.asLong()) >= Long.MAX_VALUE - 1 ? null : (Object) value.asLong();
       case FLOAT -> value.isNumber() ? (Object) (double) (float) value.asDouble() : null;
       case DOUBLE -> value.isNumber() ? (Object) value.asDouble() : null;
       case DECIMAL -> number(constant);
       case STRING -> value.asText();
-      case UUID -> new UUID(value.path("upper").asLong() ^ Long.MIN_VALUE, value.path("lower").bigIntegerValue().longValue());
+      case UUID ->
+          new UUID(
+              value.path("upper").asLong() ^ Long.MIN_VALUE,
+              value.path("lower").bigIntegerValue().longValue());
       default -> bytes(value.asText());
     };
   }
@@ -44,8 +51,10 @@ final class PlanConstants {
     if (!type.isPrimitiveType() || planType.path("type_info").has("collation")) {
       return false;
     }
-    boolean sameScale = !(type instanceof Types.DecimalType decimal) || decimal.scale() == scale(planType);
-    return sameScale && DuckTypes.sql(type).replaceFirst("\\(.*", "").equals(planType.path("id").asText());
+    boolean sameScale =
+        !(type instanceof Types.DecimalType decimal) || decimal.scale() == scale(planType);
+    return sameScale
+        && DuckTypes.sql(type).replaceFirst("\\(.*", "").equals(planType.path("id").asText());
   }
 
   static int scale(JsonNode planType) {
@@ -56,7 +65,13 @@ final class PlanConstants {
   static BigDecimal number(JsonNode constant) {
     JsonNode value = constant.path("value");
     BigInteger unscaled =
-        value.isObject() ? value.path("upper").bigIntegerValue().shiftLeft(Long.SIZE).add(value.path("lower").bigIntegerValue()) : value.bigIntegerValue();
+        value.isObject()
+            ? value
+                .path("upper")
+                .bigIntegerValue()
+                .shiftLeft(Long.SIZE)
+                .add(value.path("lower").bigIntegerValue())
+            : value.bigIntegerValue();
     return new BigDecimal(unscaled, scale(constant.path("type")));
   }
 
@@ -66,7 +81,13 @@ final class PlanConstants {
   }
 
   private static Bytes bytes(String escaped) {
-    String latin = ESCAPED_BYTE.matcher(escaped).replaceAll(code -> Matcher.quoteReplacement(Character.toString(HexFormat.fromHexDigits(code.group(1)))));
+    String latin =
+        ESCAPED_BYTE
+            .matcher(escaped)
+            .replaceAll(
+                code ->
+                    Matcher.quoteReplacement(
+                        Character.toString(HexFormat.fromHexDigits(code.group(1)))));
     return Bytes.of(latin.getBytes(StandardCharsets.ISO_8859_1));
   }
 }

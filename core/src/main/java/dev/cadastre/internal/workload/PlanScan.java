@@ -1,17 +1,17 @@
 package dev.cadastre.internal.workload;
 
-import java.util.Set;
-import java.util.LinkedHashMap;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.Optional;
-import dev.cadastre.internal.layout.Filter;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.ArrayList;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.cadastre.internal.layout.Filter;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one scan of a plan. Whatever it does not know keeps every row. */
 final class PlanScan {
@@ -38,7 +38,12 @@ final class PlanScan {
     }
     JsonNode projection = scan.path("projection_ids");
     for (JsonNode condition : conditions) {
-      parts.add(new PlanCondition(index -> column(projection.isEmpty() ? index : projection.path(index).asInt(-1)), utc, unused).read(condition, false));
+      parts.add(
+          new PlanCondition(
+                  index -> column(projection.isEmpty() ? index : projection.path(index).asInt(-1)),
+                  utc,
+                  unused)
+              .read(condition, false));
     }
     // DuckDB repeats a condition such as LIKE 'a%' as a range, which does skip.
     unused.keySet().removeAll(derived);
@@ -54,13 +59,19 @@ final class PlanScan {
     PlanCondition conditions = new PlanCondition(index -> column, utc, unused);
     if (column == null || !column.type().isPrimitiveType()) {
       topLevel(scan.path("column_indexes").path(place))
-          .ifPresent(nested -> unused.put(nested.fieldId(), nested.name() + ": files are not skipped by the parts of a nested column"));
+          .ifPresent(
+              nested ->
+                  unused.put(
+                      nested.fieldId(),
+                      nested.name() + ": files are not skipped by the parts of a nested column"));
       return Filter.ALL;
     }
     List<Filter> parts = new ArrayList<>();
     filter.path("child_filters").forEach(child -> parts.add(tableFilter(child, place)));
     return switch (filter.path("filter_type").asText()) {
-      case "LEGACY_CONSTANT_COMPARISON" -> conditions.compare(column, filter.path("comparison_type").asText(), filter.path("constant"));
+      case "LEGACY_CONSTANT_COMPARISON" ->
+          conditions.compare(
+              column, filter.path("comparison_type").asText(), filter.path("constant"));
       case "LEGACY_IN_FILTER" -> conditions.anyOf(column, filter.path("values"));
       case "LEGACY_IS_NULL" -> new Filter.IsNull(column.fieldId());
       case "LEGACY_IS_NOT_NULL" -> new Filter.NotNull(column.fieldId());
@@ -80,7 +91,10 @@ final class PlanScan {
 
   private Optional<NestedField> topLevel(JsonNode index) {
     JsonNode number = index.path("index");
-    boolean known = index.isObject() && (number.isMissingNode() || (number.canConvertToInt() && number.asInt() < schema.columns().size()));
+    boolean known =
+        index.isObject()
+            && (number.isMissingNode()
+                || (number.canConvertToInt() && number.asInt() < schema.columns().size()));
     return known ? Optional.of(schema.columns().get(number.asInt())) : Optional.empty();
   }
 }

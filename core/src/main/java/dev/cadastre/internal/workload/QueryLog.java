@@ -1,34 +1,37 @@
 package dev.cadastre.internal.workload;
 
-import java.nio.file.Files;
-import org.apache.iceberg.types.Types.NestedField;
-import java.io.IOException;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.engine.IcebergValues;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.layout.LayoutCodec;
+import dev.cadastre.internal.layout.Query;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.Session;
 import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.internal.text.Folders;
-import java.net.URLEncoder;
-import java.util.stream.IntStream;
-import java.nio.file.Path;
-import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.Workspace;
-import java.util.TreeMap;
-import dev.cadastre.CadastreException;
-import dev.cadastre.internal.layout.Query;
+import dev.cadastre.internal.text.Folders;
+import dev.cadastre.internal.text.TextFiles;
+import java.io.IOException;
+import java.net.URLEncoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Instant;
-import java.nio.file.StandardCopyOption;
-import dev.cadastre.internal.layout.Filter;
-import java.util.List;
 import java.util.ArrayList;
-import dev.cadastre.internal.layout.LayoutCodec;
-import dev.cadastre.internal.engine.IcebergValues;
+import java.util.List;
 import java.util.Map;
-import dev.cadastre.internal.text.TextFiles;
 import java.util.OptionalLong;
-import static java.util.Objects.requireNonNull;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.apache.iceberg.types.Types.NestedField;
 
-/** The filters of the queries and merges run here, one file for each table. It holds no query text. */
+/**
+ * The filters of the queries and merges run here, one file for each table. It holds no query text.
+ */
 public record QueryLog(Workspace workspace, LakeTable table) {
   /** The log is the current file and the one before it, so it holds at most twice this. */
   private static final long FILE_BYTES = 1 << 20;
@@ -41,10 +44,15 @@ public record QueryLog(Workspace workspace, LakeTable table) {
 
   /** Adds a filter. A query must not fail because its log cannot be written. */
   public void record(Filter filter, boolean merge) {
-    if (!workspace.session().isOn(Session.Setting.QUERY_LOG) || Warehouse.isMetadataFile(table.name().name())) {
+    if (!workspace.session().isOn(Session.Setting.QUERY_LOG)
+        || Warehouse.isMetadataFile(table.name().name())) {
       return;
     }
-    String line = Instant.now().getEpochSecond() + (merge ? " merge " : " query ") + LayoutCodec.writeFilter(filter.map(QueryLog::shortened)) + "\n";
+    String line =
+        Instant.now().getEpochSecond()
+            + (merge ? " merge " : " query ")
+            + LayoutCodec.writeFilter(filter.map(QueryLog::shortened))
+            + "\n";
     try {
       Files.createDirectories(requireNonNull(file(".log").getParent()));
       if (file(".log").toFile().length() > FILE_BYTES) {
@@ -67,7 +75,9 @@ public record QueryLog(Workspace workspace, LakeTable table) {
       for (String line : text.substring(0, text.lastIndexOf('\n') + 1).lines().toList()) {
         String[] parts = line.split(" ", 3);
         try {
-          Filter filter = LayoutCodec.readFilter(parts[parts.length - 1]).map(term -> fits(term) ? term : Filter.ALL);
+          Filter filter =
+              LayoutCodec.readFilter(parts[parts.length - 1])
+                  .map(term -> fits(term) ? term : Filter.ALL);
           lines.add(new Line(Long.parseLong(parts[0]), line.contains(" merge v"), filter));
         } catch (CadastreException | NumberFormatException e) {
           // One damaged line costs one query.
@@ -83,10 +93,20 @@ public record QueryLog(Workspace workspace, LakeTable table) {
     Map<Integer, Double> merges = new TreeMap<>();
     for (Line line : lines) {
       dated.add(new Query(line.filter(), 1), OptionalLong.of(line.time() / 86_400), false);
-      line.filter().terms().filter(term -> line.merge() && term instanceof Filter.In).forEach(term -> merges.merge(term.column(), 1.0, Double::sum));
+      line.filter()
+          .terms()
+          .filter(term -> line.merge() && term instanceof Filter.In)
+          .forEach(term -> merges.merge(term.column(), 1.0, Double::sum));
     }
     Workload plain = Workload.of(dated.queries(column -> List.of()));
-    return new Workload(plain.queries(), plain.statements(), plain.used(), List.of(), dated.relativeColumns(), Map.of(), merges);
+    return new Workload(
+        plain.queries(),
+        plain.statements(),
+        plain.used(),
+        List.of(),
+        dated.relativeColumns(),
+        Map.of(),
+        merges);
   }
 
   public boolean exists() {
@@ -99,19 +119,30 @@ public record QueryLog(Workspace workspace, LakeTable table) {
   }
 
   public Path file(String suffix) {
-    return workspace.state().resolve("queries").resolve(URLEncoder.encode(table.id(), UTF_8) + suffix);
+    return workspace
+        .state()
+        .resolve("queries")
+        .resolve(URLEncoder.encode(table.id(), UTF_8) + suffix);
   }
 
   private boolean fits(Filter.Term term) {
     NestedField column = table.schema().asStruct().field(term.column());
-    Object value = term instanceof Filter.Compare compare ? compare.value() : term instanceof Filter.In in && !in.values().isEmpty() ? in.values().get(0) : null;
-    return column != null && (value == null || IcebergValues.classOf(column.type()).isInstance(value));
+    Object value =
+        term instanceof Filter.Compare compare
+            ? compare.value()
+            : term instanceof Filter.In in && !in.values().isEmpty() ? in.values().get(0) : null;
+    return column != null
+        && (value == null || IcebergValues.classOf(column.type()).isInstance(value));
   }
 
   private static Filter shortened(Filter.Term term) {
     if (term instanceof Filter.In in && in.values().size() > KEYS_KEPT) {
       long size = in.values().size();
-      return new Filter.In(in.column(), IntStream.range(0, KEYS_KEPT).mapToObj(i -> in.values().get((int) (i * (size - 1) / (KEYS_KEPT - 1)))).toList());
+      return new Filter.In(
+          in.column(),
+          IntStream.range(0, KEYS_KEPT)
+              .mapToObj(i -> in.values().get((int) (i * (size - 1) / (KEYS_KEPT - 1))))
+              .toList());
     }
     return term;
   }

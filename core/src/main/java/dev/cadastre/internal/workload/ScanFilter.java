@@ -1,10 +1,11 @@
 package dev.cadastre.internal.workload;
 
-import java.util.Set;
-import dev.cadastre.internal.layout.Filter;
-import java.util.stream.Stream;
-import java.util.List;
 import static java.util.stream.Collectors.toSet;
+
+import dev.cadastre.internal.layout.Filter;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * What a query asks of one table.

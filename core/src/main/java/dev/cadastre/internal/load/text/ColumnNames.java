@@ -1,14 +1,15 @@
 package dev.cadastre.internal.load.text;
 
-import java.util.Locale;
-import java.util.List;
-import java.util.Set;
-import java.util.ArrayList;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.HashSet;
-import org.jspecify.annotations.Nullable;
-import dev.cadastre.CadastreException;
 import static java.util.stream.Collectors.toSet;
+
+import dev.cadastre.CadastreException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** Matches a file's column names to a table's, whatever their case, spacing or accents' form. */
 public final class ColumnNames {
@@ -42,7 +43,8 @@ public final class ColumnNames {
     for (String name : names) {
       NestedField field = find(fields, name);
       boolean matched =
-          field != null && (field.name().equalsIgnoreCase(name) || !own.contains(lower(field.name())));
+          field != null
+              && (field.name().equalsIgnoreCase(name) || !own.contains(lower(field.name())));
       String result = field != null && matched ? field.name() : name;
       if (!taken.add(lower(result))) {
         throw CadastreException.badInput(

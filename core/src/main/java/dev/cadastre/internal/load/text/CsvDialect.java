@@ -1,10 +1,9 @@
 package dev.cadastre.internal.load.text;
 
 import dev.cadastre.internal.text.CsvRecords;
-
+import java.io.IOException;
 import java.io.Reader;
 import java.util.List;
-import java.io.IOException;
 
 /**
  * How a CSV file is laid out.

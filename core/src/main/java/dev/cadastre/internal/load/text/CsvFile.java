@@ -1,29 +1,29 @@
 package dev.cadastre.internal.load.text;
 
-import dev.cadastre.internal.text.CsvRecords;
-
-import dev.cadastre.internal.text.Sql;
-import java.util.List;
-import dev.cadastre.LoadOptions;
-import java.nio.file.Path;
-import dev.cadastre.internal.load.value.Origin;
-import java.nio.file.Files;
-import java.util.ArrayList;
-import dev.cadastre.internal.engine.Duck;
-import dev.cadastre.internal.load.value.Mark;
-import java.io.Writer;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.regex.Pattern;
-import dev.cadastre.CadastreException;
-import java.io.InputStream;
-import java.util.stream.IntStream;
-import java.io.Reader;
-import java.sql.SQLException;
-import dev.cadastre.internal.text.TextFiles;
-import java.io.IOException;
-import dev.cadastre.internal.text.Units;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.LoadOptions;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.load.value.Mark;
+import dev.cadastre.internal.load.value.Origin;
+import dev.cadastre.internal.text.CsvRecords;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.TextFiles;
+import dev.cadastre.internal.text.Units;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Reader;
+import java.io.Writer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.apache.iceberg.types.Types.NestedField;
 
 /**
  * Reads a CSV file. DuckDB's strict reader goes first. If it objects, the file is copied into a
@@ -31,7 +31,8 @@ import static java.util.stream.Collectors.joining;
  */
 public final class CsvFile {
   private static final int TAIL = 4096;
-  private static final Pattern TOTALS = Pattern.compile("(?i)\"?(grand |sub)?(totals?|sum):?\"?[,;\t|].*");
+  private static final Pattern TOTALS =
+      Pattern.compile("(?i)\"?(grand |sub)?(totals?|sum):?\"?[,;\t|].*");
 
   private final Duck duck;
   private final PlainText file;
@@ -46,14 +47,15 @@ public final class CsvFile {
     this.target = target;
   }
 
-  public static Staged stage(Duck duck, PlainText file, List<NestedField> target, LoadOptions options)
-      throws IOException {
+  public static Staged stage(
+      Duck duck, PlainText file, List<NestedField> target, LoadOptions options) throws IOException {
     CsvFile csv = new CsvFile(duck, file, new CsvSniffer(file, target, options).sniff(), target);
     Staged staged = csv.stage(options);
     List<String> notices = new ArrayList<>(csv.dialect.notices());
     notices.addAll(staged.notices());
     if (csv.endsWithTotals()) {
-      notices.add(file.name() + " ends with what looks like a row of totals, which was read as data.");
+      notices.add(
+          file.name() + " ends with what looks like a row of totals, which was read as data.");
     }
     return new Staged(staged.table(), staged.columns(), notices);
   }
@@ -61,9 +63,11 @@ public final class CsvFile {
   private Staged stage(LoadOptions options) throws IOException {
     if (dialect.firstLine() == 1 && !dialect.padded()) {
       try {
-        return Typing.stage(duck, rows(file.content(), dialect.separator(), dialect.hasHeader()), options);
+        return Typing.stage(
+            duck, rows(file.content(), dialect.separator(), dialect.hasHeader()), options);
       } catch (CadastreException e) {
-        if (!(e.getCause() instanceof SQLException) || e.kind() != CadastreException.Kind.BAD_INPUT) {
+        if (!(e.getCause() instanceof SQLException)
+            || e.kind() != CadastreException.Kind.BAD_INPUT) {
           throw e;
         }
       }
@@ -82,7 +86,8 @@ public final class CsvFile {
         new Shape.Struct(
             names,
             names.stream()
-                .<Shape>map(name -> Shape.Leaf.of(name, ColumnNames.exactly(target, name), Origin.BARE))
+                .<Shape>map(
+                    name -> Shape.Leaf.of(name, ColumnNames.exactly(target, name), Origin.BARE))
                 .toList());
     String all = IntStream.range(0, names.size()).mapToObj(i -> "c" + i).collect(joining(", "));
     String sql =
@@ -99,7 +104,8 @@ public final class CsvFile {
                 dialect.quotesAll(),
                 path.equals(file.content()) ? "" : ", max_line_size = " + longestLine,
                 all);
-    return new RawRows(sql, shape, dialect.separator() == ';' ? Mark.UNKNOWN : Mark.LIKELY_POINT, this::place);
+    return new RawRows(
+        sql, shape, dialect.separator() == ';' ? Mark.UNKNOWN : Mark.LIKELY_POINT, this::place);
   }
 
   private Path tidyCopy() throws IOException {
@@ -110,7 +116,8 @@ public final class CsvFile {
       CsvRecords records = dialect.data(file, in);
       for (CsvRecords.Row row = records.next(); row != null; row = records.next()) {
         List<CsvRecords.Field> fields = row.fields();
-        if (fields.size() < width || !fields.stream().skip(width).allMatch(CsvRecords.Field::isBlank)) {
+        if (fields.size() < width
+            || !fields.stream().skip(width).allMatch(CsvRecords.Field::isBlank)) {
           throw CadastreException.badInput(
               "%s has %s, but %s has %d. Look for a missing value, a separator outside quotes or a file cut short; --separator and --header-line correct a wrong guess."
                   .formatted(
@@ -149,7 +156,8 @@ public final class CsvFile {
     try (InputStream in = Files.newInputStream(file.content())) {
       in.skipNBytes(Math.max(0, Files.size(file.content()) - TAIL));
       String tail = new String(in.readAllBytes(), UTF_8).strip();
-      return tail.contains("\n") && TOTALS.matcher(tail.substring(tail.lastIndexOf('\n') + 1)).matches();
+      return tail.contains("\n")
+          && TOTALS.matcher(tail.substring(tail.lastIndexOf('\n') + 1)).matches();
     }
   }
 }

@@ -1,27 +1,27 @@
 package dev.cadastre.internal.load.text;
 
-import dev.cadastre.internal.text.CsvRecords;
-
-import java.util.List;
-import java.io.BufferedReader;
-import dev.cadastre.LoadOptions;
-import java.util.ArrayList;
-import java.util.regex.Matcher;
-import java.util.TreeMap;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
-import dev.cadastre.CadastreException;
-import java.util.Map;
-import java.util.stream.IntStream;
-import java.io.Reader;
-import dev.cadastre.internal.load.value.Evidence;
-import java.util.Optional;
-import java.io.IOException;
-import dev.cadastre.internal.text.Units;
-import java.util.Comparator;
-import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.LoadOptions;
+import dev.cadastre.internal.load.value.Evidence;
+import dev.cadastre.internal.text.CsvRecords;
+import dev.cadastre.internal.text.Units;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.Reader;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** Finds a CSV file's separator and header from its first rows. */
 final class CsvSniffer {
@@ -32,12 +32,14 @@ final class CsvSniffer {
   private static final Pattern EXCEL_HINT = Pattern.compile("(?i)\"?sep=(.)\"?");
 
   /** The first rows under one separator, and the error that ended them early, if any. */
-  private record Head(char separator, List<CsvRecords.Row> rows, @Nullable CadastreException error) {
+  private record Head(
+      char separator, List<CsvRecords.Row> rows, @Nullable CadastreException error) {
     int width() {
       Map<Integer, Long> counts =
           rows.stream().collect(groupingBy(row -> row.fields().size(), TreeMap::new, counting()));
       return counts.entrySet().stream()
-          .max(Map.Entry.<Integer, Long>comparingByValue().thenComparing(Map.Entry.comparingByKey()))
+          .max(
+              Map.Entry.<Integer, Long>comparingByValue().thenComparing(Map.Entry.comparingByKey()))
           .map(Map.Entry::getKey)
           .orElse(0);
     }
@@ -68,7 +70,8 @@ final class CsvSniffer {
       throw head.error() != null
           ? head.error()
           : CadastreException.badInput(
-              file.name() + (start > 1 ? " has nothing from line " + start + " on." : " is empty."));
+              file.name()
+                  + (start > 1 ? " has nothing from line " + start + " on." : " is empty."));
     }
     boolean hasHeader = options.headerLine().orElse(1) > 0;
     int index = options.headerLine().isPresent() ? 0 : headerIndex(head);
@@ -80,7 +83,8 @@ final class CsvSniffer {
         header.line(),
         hasHeader,
         hasHeader ? names(table) : positionalNames(header),
-        !afterFirst.isEmpty() && afterFirst.stream().allMatch(field -> field.text().startsWith(" ")),
+        !afterFirst.isEmpty()
+            && afterFirst.stream().allMatch(field -> field.text().startsWith(" ")),
         table.stream().flatMap(row -> row.fields().stream()).allMatch(CsvRecords.Field::quoted),
         index == 0
             ? List.of()
@@ -105,10 +109,12 @@ final class CsvSniffer {
       }
     }
     List<Head> heads = new ArrayList<>();
-    for (char separator : options.separator().map(String::valueOf).orElse(candidates).toCharArray()) {
+    for (char separator :
+        options.separator().map(String::valueOf).orElse(candidates).toCharArray()) {
       heads.add(head(separator));
     }
-    Comparator<Head> merit = Comparator.<Head>comparingLong(this::knownNames).thenComparingDouble(Head::evenness);
+    Comparator<Head> merit =
+        Comparator.<Head>comparingLong(this::knownNames).thenComparingDouble(Head::evenness);
     heads.sort(merit.reversed());
     Head best = heads.get(0);
     if (heads.size() > 1 && best.evenness() > 0 && merit.compare(best, heads.get(1)) == 0) {
@@ -125,10 +131,15 @@ final class CsvSniffer {
     try (Reader in = file.open()) {
       CsvRecords records = new CsvRecords(file.name(), in, separator);
       records.skipTo(start);
-      for (CsvRecords.Row row = records.next(); row != null && rows.size() < ROWS_SEEN; row = records.next()) {
+      for (CsvRecords.Row row = records.next();
+          row != null && rows.size() < ROWS_SEEN;
+          row = records.next()) {
         if (row.fields().size() > MOST_COLUMNS) {
           throw CadastreException.badInput(
-              file.line(row.line()) + " has more than " + Units.count(MOST_COLUMNS, "column") + ".");
+              file.line(row.line())
+                  + " has more than "
+                  + Units.count(MOST_COLUMNS, "column")
+                  + ".");
         }
         rows.add(row);
       }
@@ -154,10 +165,15 @@ final class CsvSniffer {
     int width = head.width();
     int index =
         IntStream.range(0, Math.min(rows.size(), LONGEST_PREAMBLE))
-            .filter(i -> known > 0 ? knownNames(rows.get(i)) == known : !isTitle(rows.get(i), usual, width))
+            .filter(
+                i ->
+                    known > 0
+                        ? knownNames(rows.get(i)) == known
+                        : !isTitle(rows.get(i), usual, width))
             .findFirst()
             .orElse(0);
-    Optional<String> value = rows.get(index).texts().stream().filter(Evidence::isNumberOrDate).findFirst();
+    Optional<String> value =
+        rows.get(index).texts().stream().filter(Evidence::isNumberOrDate).findFirst();
     if (known == 0 && value.isPresent()) {
       long line = rows.get(index).line();
       throw CadastreException.badInput(
@@ -177,7 +193,9 @@ final class CsvSniffer {
   private static List<String> names(List<CsvRecords.Row> table) {
     List<String> names = new ArrayList<>(table.get(0).texts());
     // Spreadsheets save empty columns at the right.
-    while (names.size() > 1 && names.get(names.size() - 1).isEmpty() && isEmpty(table, names.size() - 1)) {
+    while (names.size() > 1
+        && names.get(names.size() - 1).isEmpty()
+        && isEmpty(table, names.size() - 1)) {
       names.remove(names.size() - 1);
     }
     return IntStream.range(0, names.size())
@@ -186,7 +204,8 @@ final class CsvSniffer {
   }
 
   private static boolean isEmpty(List<CsvRecords.Row> table, int column) {
-    return table.stream().allMatch(row -> row.fields().size() <= column || row.fields().get(column).isBlank());
+    return table.stream()
+        .allMatch(row -> row.fields().size() <= column || row.fields().get(column).isBlank());
   }
 
   private List<String> positionalNames(CsvRecords.Row row) {

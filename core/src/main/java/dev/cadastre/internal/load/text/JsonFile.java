@@ -1,22 +1,23 @@
 package dev.cadastre.internal.load.text;
 
-import dev.cadastre.internal.text.Sql;
-import java.util.List;
-import dev.cadastre.LoadOptions;
-import dev.cadastre.internal.load.value.Mark;
-import dev.cadastre.internal.engine.Duck;
-import org.apache.iceberg.types.Types.NestedField;
-import java.nio.file.Path;
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonEncoding;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.cadastre.CadastreException;
-import org.apache.iceberg.types.Types;
+import dev.cadastre.LoadOptions;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.load.value.Mark;
+import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.TextFiles;
 import java.io.IOException;
 import java.nio.file.Files;
-import com.fasterxml.jackson.core.JsonEncoding;
-import java.util.concurrent.atomic.AtomicReference;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
-import static java.util.Objects.requireNonNull;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
 
 /**
  * Reads JSON Lines. DuckDB would pass numbers through doubles and take the structure from a sample,
@@ -27,8 +28,8 @@ public final class JsonFile {
 
   private JsonFile() {}
 
-  public static Staged stage(Duck duck, PlainText file, List<NestedField> target, LoadOptions options)
-      throws IOException {
+  public static Staged stage(
+      Duck duck, PlainText file, List<NestedField> target, LoadOptions options) throws IOException {
     JsonNodeShape root =
         new JsonNodeShape(file, "", NestedField.optional(0, "row", Types.StructType.of(target)), 0);
     JsonRecords.forEach(file, root::observe);
@@ -37,14 +38,19 @@ public final class JsonFile {
     }
     Path copy = duck.newFolder("json").resolve("strings.jsonl");
     try {
-      try (JsonGenerator out = JsonRecords.FACTORY.createGenerator(copy.toFile(), JsonEncoding.UTF8)) {
+      try (JsonGenerator out =
+          JsonRecords.FACTORY.createGenerator(copy.toFile(), JsonEncoding.UTF8)) {
         out.setRootValueSeparator(new com.fasterxml.jackson.core.io.SerializedString("\n"));
         JsonRecords.forEach(file, parser -> root.copy(parser, out));
       }
       String sql =
           "SELECT * FROM read_json(%s, columns = %s, format = 'newline_delimited', records = true, hive_partitioning = false, maximum_object_size = %d)"
-              .formatted(Sql.path(copy), shape.asColumns(), Math.min(LARGEST_RECORD, Files.size(copy) + 1024));
-      return Typing.stage(duck, new RawRows(sql, shape, Mark.LIKELY_POINT, row -> place(file, row)), options);
+              .formatted(
+                  Sql.path(copy),
+                  shape.asColumns(),
+                  Math.min(LARGEST_RECORD, Files.size(copy) + 1024));
+      return Typing.stage(
+          duck, new RawRows(sql, shape, Mark.LIKELY_POINT, row -> place(file, row)), options);
     } finally {
       Files.deleteIfExists(copy);
     }

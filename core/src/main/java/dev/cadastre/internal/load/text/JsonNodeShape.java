@@ -1,22 +1,22 @@
 package dev.cadastre.internal.load.text;
 
-import java.io.StringWriter;
-import java.util.List;
-import java.util.LinkedHashMap;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.Locale;
-import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.JsonGenerator;
-import org.jspecify.annotations.Nullable;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import dev.cadastre.CadastreException;
-import java.util.Map;
 import dev.cadastre.internal.load.value.Origin;
+import dev.cadastre.internal.text.Units;
 import java.io.IOException;
+import java.io.StringWriter;
 import java.util.BitSet;
 import java.util.HashMap;
-import com.fasterxml.jackson.core.JsonParser;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import org.apache.iceberg.types.Type;
-import dev.cadastre.internal.text.Units;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /** What a JSON file holds at one path, and how to copy it as the raw value of a {@link Shape}. */
 final class JsonNodeShape {
@@ -92,7 +92,10 @@ final class JsonNodeShape {
             ? token == JsonToken.START_ARRAY
             : field.type().isNestedType() ? token == JsonToken.START_OBJECT : token.isScalarValue();
     if (!fits) {
-      String found = token.isScalarValue() ? "a single value" : token == JsonToken.START_ARRAY ? "an array" : "an object";
+      String found =
+          token.isScalarValue()
+              ? "a single value"
+              : token == JsonToken.START_ARRAY ? "an array" : "an object";
       throw refusal(parser, "holds " + found + ", which does not fit type " + field.type() + ".");
     }
   }
@@ -102,16 +105,20 @@ final class JsonNodeShape {
     if (known != null) {
       return known;
     }
-    NestedField match = field == null ? null : ColumnNames.find(field.type().asStructType().fields(), key);
+    NestedField match =
+        field == null ? null : ColumnNames.find(field.type().asStructType().fields(), key);
     // A key such as _id is not the column id.
     match = match != null && key.startsWith("_") && !match.name().startsWith("_") ? null : match;
     if (field != null && match == null && !path.isEmpty()) {
-      throw refusal(parser, "has the key '" + key + "', which the column lacks. Add it with ALTER TABLE.");
+      throw refusal(
+          parser, "has the key '" + key + "', which the column lacks. Add it with ALTER TABLE.");
     }
-    String name = match != null ? match.name() : key.isEmpty() ? "column" + (members.size() + 1) : key;
+    String name =
+        match != null ? match.name() : key.isEmpty() ? "column" + (members.size() + 1) : key;
     JsonNodeShape member = members.get(name.toLowerCase(Locale.ROOT));
     if (member == null) {
-      member = new JsonNodeShape(file, path.isEmpty() ? name : path + "." + name, match, members.size());
+      member =
+          new JsonNodeShape(file, path.isEmpty() ? name : path + "." + name, match, members.size());
       members.put(name.toLowerCase(Locale.ROOT), member);
     }
     byKey.put(key, member);
@@ -121,7 +128,9 @@ final class JsonNodeShape {
   private JsonNodeShape element() {
     if (element == null) {
       List<NestedField> inner = field == null ? List.of() : field.type().asNestedType().fields();
-      element = new JsonNodeShape(file, path + "[]", inner.isEmpty() ? null : inner.get(inner.size() - 1), 0);
+      element =
+          new JsonNodeShape(
+              file, path + "[]", inner.isEmpty() ? null : inner.get(inner.size() - 1), 0);
     }
     return element;
   }
@@ -135,7 +144,10 @@ final class JsonNodeShape {
     if (field != null) {
       return field.type().isPrimitiveType() || (field.type().isStructType() && !objects);
     }
-    return strings || bare || crowded || (objects ? element != null || members.isEmpty() : element == null);
+    return strings
+        || bare
+        || crowded
+        || (objects ? element != null || members.isEmpty() : element == null);
   }
 
   Shape shape() {
@@ -143,8 +155,10 @@ final class JsonNodeShape {
       boolean quoted = strings || objects || element != null;
       return Shape.Leaf.of(path, field, quoted ? Origin.QUOTED : Origin.NUMERIC);
     } else if (field != null && isMap()) {
-      Shape key = Shape.Leaf.of(path + " key", field.type().asMapType().fields().get(0), Origin.QUOTED);
-      return new Shape.Items(new Shape.Struct(List.of("key", "value"), List.of(key, element().shape())), true);
+      Shape key =
+          Shape.Leaf.of(path + " key", field.type().asMapType().fields().get(0), Origin.QUOTED);
+      return new Shape.Items(
+          new Shape.Struct(List.of("key", "value"), List.of(key, element().shape())), true);
     } else if (!objects) {
       return new Shape.Items(element().shape(), false);
     }
@@ -156,7 +170,9 @@ final class JsonNodeShape {
       }
     }
     return new Shape.Struct(
-        members.values().stream().map(member -> member.path.substring(path.isEmpty() ? 0 : path.length() + 1)).toList(),
+        members.values().stream()
+            .map(member -> member.path.substring(path.isEmpty() ? 0 : path.length() + 1))
+            .toList(),
         members.values().stream().map(JsonNodeShape::shape).toList());
   }
 
@@ -225,6 +241,8 @@ final class JsonNodeShape {
 
   private CadastreException refusal(JsonParser parser, String problem) {
     return CadastreException.badInput(
-        JsonRecords.place(file, parser) + (path.isEmpty() ? " " : ", column '" + path + "' ") + problem);
+        JsonRecords.place(file, parser)
+            + (path.isEmpty() ? " " : ", column '" + path + "' ")
+            + problem);
   }
 }

@@ -1,15 +1,15 @@
 package dev.cadastre.internal.load.text;
 
-import java.io.Reader;
-import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.JsonFactory;
-import java.io.IOException;
-import com.fasterxml.jackson.core.StreamReadFeature;
-import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import java.util.Locale;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamReadFeature;
 import dev.cadastre.CadastreException;
+import java.io.IOException;
+import java.io.Reader;
+import java.util.Locale;
 
 /** Walks the objects of a JSON file: one after another, or the elements of one array. */
 public final class JsonRecords {
@@ -46,18 +46,25 @@ public final class JsonRecords {
         for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
           boolean outerArray =
               token == JsonToken.END_ARRAY
-                  || (token == JsonToken.START_ARRAY && parser.getParsingContext().getParent().inRoot());
+                  || (token == JsonToken.START_ARRAY
+                      && parser.getParsingContext().getParent().inRoot());
           if (token == JsonToken.START_OBJECT) {
             visitor.visit(parser);
           } else if (!outerArray && token != JsonToken.VALUE_NULL) {
-            throw CadastreException.badInput(place(file, parser) + ": each record must be a JSON object.");
+            throw CadastreException.badInput(
+                place(file, parser) + ": each record must be a JSON object.");
           }
         }
       } catch (JsonProcessingException e) {
         String reason =
-            e.getOriginalMessage().replaceFirst("(?s)[,:]? ?\\(?(start marker at|from `|maybe a|not recognized as one).*", "");
+            e.getOriginalMessage()
+                .replaceFirst(
+                    "(?s)[,:]? ?\\(?(start marker at|from `|maybe a|not recognized as one).*", "");
         throw CadastreException.badInput(
-            file.line(parser.currentLocation().getLineNr()) + " is not valid JSON: " + reason + ".");
+            file.line(parser.currentLocation().getLineNr())
+                + " is not valid JSON: "
+                + reason
+                + ".");
       }
     }
   }

@@ -1,26 +1,27 @@
 package dev.cadastre.internal.load.text;
 
-import java.util.List;
-import java.nio.CharBuffer;
-import java.io.BufferedReader;
-import dev.cadastre.LoadOptions;
-import java.io.Writer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.channels.FileChannel;
-import java.util.regex.Pattern;
-import java.nio.file.Path;
-import java.nio.charset.CharsetDecoder;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.cadastre.CadastreException;
+import dev.cadastre.LoadOptions;
+import dev.cadastre.internal.text.TextFiles;
+import java.io.BufferedReader;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.Reader;
+import java.io.Writer;
 import java.nio.ByteBuffer;
-import java.util.Optional;
-import dev.cadastre.internal.text.TextFiles;
-import java.nio.charset.StandardCharsets;
-import java.io.IOException;
-import java.nio.file.Files;
+import java.nio.CharBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
 
 /**
  * A text file's content as uncompressed UTF-8, which is all that DuckDB is given.
@@ -80,7 +81,9 @@ public record PlainText(String name, Path content, List<String> notices) {
       // The lead bytes of Latin letters and of punctuation in UTF-8 are rare pairs in Windows-1252.
       Pattern suspect =
           Pattern.compile(
-              "[\\xC2\\xC3][\\x80-\\xBF]|\\xE2[\\x80-\\xBF]{2}|[\\xC0-\\xFF]{" + FOREIGN_RUN + "}|[\\x80-\\xFF]{6}|[\\x00\\x81\\x8D\\x8F\\x90\\x9D]");
+              "[\\xC2\\xC3][\\x80-\\xBF]|\\xE2[\\x80-\\xBF]{2}|[\\xC0-\\xFF]{"
+                  + FOREIGN_RUN
+                  + "}|[\\x80-\\xFF]{6}|[\\x00\\x81\\x8D\\x8F\\x90\\x9D]");
       long number = 1;
       for (String line = in.readLine(); line != null; line = in.readLine(), number++) {
         if (suspect.matcher(line).find()) {

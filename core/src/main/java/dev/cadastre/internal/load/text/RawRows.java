@@ -1,7 +1,7 @@
 package dev.cadastre.internal.load.text;
 
-import java.util.function.LongFunction;
 import dev.cadastre.internal.load.value.Mark;
+import java.util.function.LongFunction;
 
 /**
  * A file's rows with text at the leaves.

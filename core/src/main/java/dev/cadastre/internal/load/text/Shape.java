@@ -1,13 +1,14 @@
 package dev.cadastre.internal.load.text;
 
-import java.util.stream.Stream;
-import java.util.stream.IntStream;
+import static java.util.stream.Collectors.joining;
+
 import dev.cadastre.internal.load.value.Evidence;
-import java.util.List;
 import dev.cadastre.internal.load.value.Origin;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
-import static java.util.stream.Collectors.joining;
 
 /**
  * The structure of a file's values before they are typed. In DuckDB every leaf is text, and the

@@ -1,13 +1,13 @@
 package dev.cadastre.internal.load.text;
 
 import dev.cadastre.internal.text.Sql;
-import org.apache.iceberg.types.Types;
-import java.util.stream.IntStream;
-import java.util.function.BiFunction;
-import java.util.function.Function;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** Builds the SQL that walks a shape. */
@@ -56,7 +56,9 @@ final class ShapeSql {
       return Types.StructType.of(
           IntStream.range(0, struct.members().size())
               .mapToObj(
-                  i -> NestedField.optional(i, struct.names().get(i), type(struct.members().get(i), leaves)))
+                  i ->
+                      NestedField.optional(
+                          i, struct.names().get(i), type(struct.members().get(i), leaves)))
               .toList());
     }
     Shape.Items items = (Shape.Items) shape;

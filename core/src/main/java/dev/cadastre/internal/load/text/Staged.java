@@ -1,7 +1,7 @@
 package dev.cadastre.internal.load.text;
 
-import org.apache.iceberg.types.Types;
 import java.util.List;
+import org.apache.iceberg.types.Types;
 
 /**
  * Typed rows in a temporary table, in the order of their file.

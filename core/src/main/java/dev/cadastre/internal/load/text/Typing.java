@@ -1,22 +1,22 @@
 package dev.cadastre.internal.load.text;
 
-import dev.cadastre.internal.text.TextFiles;
+import static java.util.stream.Collectors.joining;
 
-import dev.cadastre.internal.text.Sql;
-import dev.cadastre.internal.load.value.Conventions;
-import java.util.List;
-import dev.cadastre.LoadOptions;
-import java.util.StringJoiner;
-import java.util.ArrayList;
-import dev.cadastre.internal.engine.Duck;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import dev.cadastre.CadastreException;
+import dev.cadastre.LoadOptions;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.load.value.Conventions;
 import dev.cadastre.internal.load.value.Evidence;
 import dev.cadastre.internal.load.value.Reading;
 import dev.cadastre.internal.load.value.ReadingSql;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.TextFiles;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.iceberg.types.Type;
-import static java.util.stream.Collectors.joining;
 
 /**
  * Gives a file's values their types. A sample suggests a reading for each column, and one pass
@@ -62,13 +62,15 @@ public final class Typing {
         reconsider(leaves.get(Integer.parseInt(misfit.group(1))));
         continue;
       }
-      Type columns = ShapeSql.type(rows.shape(), leaf -> leaf.evidence().reading(conventions).type());
+      Type columns =
+          ShapeSql.type(rows.shape(), leaf -> leaf.evidence().reading(conventions).type());
       return new Staged(table, columns.asStructType(), notices(conventions));
     }
   }
 
   private void sample() {
-    String texts = leaves.stream().map(leaf -> ShapeSql.texts(rows.shape(), leaf)).collect(joining(", "));
+    String texts =
+        leaves.stream().map(leaf -> ShapeSql.texts(rows.shape(), leaf)).collect(joining(", "));
     duck.forEach(
         """
         SELECT leaf, text, min(n) AS first FROM (
@@ -77,7 +79,11 @@ public final class Typing {
             FROM (SELECT row_number() OVER () - 1 AS n, * FROM (%s LIMIT %d))))
         WHERE text IS NOT NULL GROUP BY ALL ORDER BY first"""
             .formatted(orNull("unnest(texts[:20])"), leaves.size(), texts, rows.sql(), SAMPLE_ROWS),
-        row -> leaves.get(row.getInt(1)).evidence().see(new Evidence.Sighting(row.getString(2), row.getLong(3))));
+        row ->
+            leaves
+                .get(row.getInt(1))
+                .evidence()
+                .see(new Evidence.Sighting(row.getString(2), row.getLong(3))));
   }
 
   private String typedRows(Conventions conventions) {
@@ -85,7 +91,9 @@ public final class Typing {
     for (int i = 0; i < rows.shape().members().size(); i++) {
       String value =
           ShapeSql.typed(
-              rows.shape().members().get(i), "c" + i, (leaf, raw) -> typed(leaf, orNull(raw), conventions));
+              rows.shape().members().get(i),
+              "c" + i,
+              (leaf, raw) -> typed(leaf, orNull(raw), conventions));
       columns.add(value + " AS " + Sql.name(rows.shape().names().get(i)));
     }
     return "SELECT " + columns + " FROM (" + rows.sql() + ")";

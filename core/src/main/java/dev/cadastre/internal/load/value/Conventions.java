@@ -1,9 +1,10 @@
 package dev.cadastre.internal.load.value;
 
+import static java.util.stream.Collectors.toSet;
+
+import dev.cadastre.LoadOptions;
 import java.util.List;
 import java.util.Set;
-import dev.cadastre.LoadOptions;
-import static java.util.stream.Collectors.toSet;
 
 /**
  * How a file writes numbers and dates.

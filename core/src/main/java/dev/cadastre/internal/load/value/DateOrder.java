@@ -1,14 +1,14 @@
 package dev.cadastre.internal.load.value;
 
-import java.util.stream.Stream;
-import java.time.YearMonth;
-import java.util.regex.Matcher;
 import java.time.LocalDate;
 import java.time.Month;
-import java.util.Objects;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
+import java.time.YearMonth;
 import java.util.Locale;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What is known of the order of day and month in a file's dates. */
 public enum DateOrder {

@@ -1,17 +1,17 @@
 package dev.cadastre.internal.load.value;
 
-import dev.cadastre.internal.text.TextFiles;
+import static java.util.Objects.requireNonNull;
 
+import dev.cadastre.internal.text.TextFiles;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.types.Types;
-import java.util.stream.Stream;
 import java.util.Map;
 import java.util.Optional;
-import java.util.HashMap;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
-import java.util.Comparator;
-import static java.util.Objects.requireNonNull;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /** What the values seen so far show of one column: its conventions and, if it is new, its type. */
 public final class Evidence {

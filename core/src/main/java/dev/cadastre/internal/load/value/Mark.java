@@ -1,7 +1,7 @@
 package dev.cadastre.internal.load.value;
 
-import java.util.regex.Matcher;
 import java.util.Objects;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -41,9 +41,13 @@ public enum Mark {
     if (text.length() > LONGEST_NUMBER || !number.matches()) {
       return null;
     }
-    String whole = number.group("whole").chars().filter(Character::isDigit)
-        .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
-        .toString();
+    String whole =
+        number
+            .group("whole")
+            .chars()
+            .filter(Character::isDigit)
+            .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
+            .toString();
     String fraction = Objects.toString(number.group("fraction"), "");
     if (whole.isEmpty() && fraction.isEmpty()) {
       return null;

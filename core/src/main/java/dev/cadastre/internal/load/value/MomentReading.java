@@ -1,16 +1,16 @@
 package dev.cadastre.internal.load.value;
 
-import java.time.ZoneOffset;
-import java.util.regex.Matcher;
-import java.time.LocalTime;
-import java.util.Objects;
-import java.util.regex.Pattern;
-import java.time.format.DateTimeFormatter;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.types.Types;
-import java.time.LocalDate;
-import org.apache.iceberg.types.Type;
 import dev.cadastre.internal.engine.DuckTypes;
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads dates, times of day and timestamps.
@@ -55,7 +55,8 @@ record MomentReading(Type type, DateOrder order, boolean guessed) implements Rea
     LocalTime time = hasTime ? time(parts) : LocalTime.MIDNIGHT;
     String zone = parts.group("zone");
     ZoneOffset offset = zone == null || zone.matches("\\w+") ? ZoneOffset.UTC : ZoneOffset.of(zone);
-    if (time == null || (!hasZone() && zone != null && (guessed || offset.getTotalSeconds() != 0))) {
+    if (time == null
+        || (!hasZone() && zone != null && (guessed || offset.getTotalSeconds() != 0))) {
       return null;
     } else if (type.typeId() == Type.TypeID.DATE) {
       return time.equals(LocalTime.MIDNIGHT) && !(guessed && hasTime) ? date.toString() : null;
@@ -92,7 +93,10 @@ record MomentReading(Type type, DateOrder order, boolean guessed) implements Rea
     }
     return "regexp_full_match(%1$s, '%2$s%3$s') AND TRY_CAST(%1$s AS %4$s) IS NOT NULL"
         .formatted(
-            text, USUAL, hasZone() ? "(Z|[-+](0\\d|1[0-7])(:[0-5]\\d)?)?" : "", DuckTypes.sql(type));
+            text,
+            USUAL,
+            hasZone() ? "(Z|[-+](0\\d|1[0-7])(:[0-5]\\d)?)?" : "",
+            DuckTypes.sql(type));
   }
 
   @Override
@@ -113,7 +117,9 @@ record MomentReading(Type type, DateOrder order, boolean guessed) implements Rea
     return "is not a "
         + type
         + ". Write it like "
-        + (type.typeId() == Type.TypeID.TIME ? "23:59:00" : "2024-01-31 23:59:00, with a year of four digits,")
+        + (type.typeId() == Type.TypeID.TIME
+            ? "23:59:00"
+            : "2024-01-31 23:59:00, with a year of four digits,")
         + " or, if it stands for no value, pass it with --null.";
   }
 }

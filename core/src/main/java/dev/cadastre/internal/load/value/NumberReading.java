@@ -2,11 +2,11 @@ package dev.cadastre.internal.load.value;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.types.Type;
 import java.math.RoundingMode;
+import java.util.regex.Pattern;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads integers, decimals and floating-point numbers.
@@ -55,7 +55,8 @@ record NumberReading(Type type, Mark mark, boolean guessed) implements Reading {
     if (integer && guessed) {
       return plain.replace("-", "").length() <= DIGITS_OF_A_DOUBLE;
     }
-    BigDecimal kept = new BigDecimal(value).round(new MathContext(number.precision(), RoundingMode.HALF_EVEN));
+    BigDecimal kept =
+        new BigDecimal(value).round(new MathContext(number.precision(), RoundingMode.HALF_EVEN));
     return !(integer || guessed) || kept.compareTo(number) == 0;
   }
 

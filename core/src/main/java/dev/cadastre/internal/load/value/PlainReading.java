@@ -1,14 +1,14 @@
 package dev.cadastre.internal.load.value;
 
-import org.apache.iceberg.types.Types;
-import java.util.HexFormat;
+import dev.cadastre.internal.engine.DuckTypes;
 import java.util.Base64;
-import org.apache.iceberg.types.Type;
+import java.util.HexFormat;
+import java.util.Locale;
 import java.util.UUID;
 import java.util.regex.Pattern;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
-import java.util.Locale;
-import dev.cadastre.internal.engine.DuckTypes;
 
 /**
  * Reads the types that are written alike everywhere: text, booleans, UUIDs and bytes.

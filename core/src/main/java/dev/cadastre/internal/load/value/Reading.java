@@ -18,6 +18,4 @@ public sealed interface Reading permits NumberReading, MomentReading, PlainReadi
 
   /** Why a value does not fit, and what to do: the end of a sentence that starts with the value. */
   String objection(String text);
-
-  
 }

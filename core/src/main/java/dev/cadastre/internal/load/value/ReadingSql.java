@@ -1,15 +1,14 @@
 package dev.cadastre.internal.load.value;
 
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.text.TextFiles;
-
 import java.util.List;
+import java.util.Locale;
+import org.apache.iceberg.types.Type;
 import org.duckdb.DuckDBColumnType;
 import org.duckdb.DuckDBReadableVector;
-import dev.cadastre.internal.engine.Duck;
-import org.apache.iceberg.types.Type;
-import java.util.Locale;
 import org.duckdb.DuckDBWritableVector;
-import dev.cadastre.internal.engine.DuckTypes;
 
 /** Applies readings inside DuckDB, calling back into Java only for values in an unusual form. */
 public final class ReadingSql {
@@ -50,8 +49,12 @@ public final class ReadingSql {
 
   private String function(Reading reading) {
     String name = "cadastre_" + reading.toString().toLowerCase(Locale.ROOT).replaceAll("\\W+", "_");
-    duck.function(name, List.of(DuckDBColumnType.VARCHAR), DuckDBColumnType.VARCHAR, (input, output) -> apply(reading, input.vector(0), output));
-return name;
+    duck.function(
+        name,
+        List.of(DuckDBColumnType.VARCHAR),
+        DuckDBColumnType.VARCHAR,
+        (input, output) -> apply(reading, input.vector(0), output));
+    return name;
   }
 
   private static void apply(Reading reading, DuckDBReadableVector in, DuckDBWritableVector out) {
