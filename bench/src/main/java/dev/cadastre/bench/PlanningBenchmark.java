@@ -81,7 +81,12 @@ final class PlanningBenchmark implements Benchmark {
             + ") LIMIT 1000");
     Table table =
         CatalogConfig.local(warehouse).open().loadTable(TableIdentifier.of("default", "t"));
-    DataFile model = table.currentSnapshot().addedDataFiles(table.io()).iterator().next();
+    DataFile model =
+        org.apache.iceberg.SnapshotChanges.builderFor(table)
+            .build()
+            .addedDataFiles()
+            .iterator()
+            .next();
     AppendFiles append = table.newFastAppend();
     for (long i = 0; i < files; i++) {
       append.appendFile(

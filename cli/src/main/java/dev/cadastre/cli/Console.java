@@ -1,6 +1,7 @@
 package dev.cadastre.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.CadastreException;
 import dev.cadastre.Listener;
@@ -64,8 +65,21 @@ final class Console implements Listener {
   }
 
   /** Whether a person is at the keyboard. */
+  @SuppressWarnings("SystemConsoleNull") // Java 17 lacks isTerminal, so it is looked up.
   boolean isInteractive() {
-    return in == System.in && System.console() != null;
+    java.io.Console system = in == System.in ? System.console() : null;
+    try {
+      return system != null
+          && (Boolean) java.io.Console.class.getMethod("isTerminal").invoke(system);
+    } catch (ReflectiveOperationException e) {
+      return true;
+    }
+  }
+
+  /** Asks a question, and says whether a person answered yes. */
+  boolean confirms(String question) {
+    return isInteractive()
+        && "yes".equalsIgnoreCase(requireNonNull(System.console()).readLine(question));
   }
 
   /** Makes every message a line of JSON, for a log collector. */

@@ -51,10 +51,7 @@ final class EraseCommand implements Action {
         return main.printer().print(plan);
       }
       main.console().err().println(plan.text());
-      if (!main.console().isInteractive()
-          || !"yes"
-              .equalsIgnoreCase(
-                  System.console().readLine("This cannot be undone. Type yes to go on: "))) {
+      if (!main.console().confirms("This cannot be undone. Type yes to go on: ")) {
         throw badInput("Nothing was erased. Confirm with --yes.");
       }
     }

@@ -50,6 +50,13 @@ final class Servers implements AutoCloseable {
   void start() throws Exception {
     Path weed = Run.program("weed");
     Path initdb = Run.program("initdb").toRealPath();
+    startStorage(weed);
+    startDatabase(initdb);
+    createBucket();
+    startRestCatalog();
+  }
+
+  private void startStorage(Path weed) throws Exception {
     Path identities =
         Files.writeString(
             folder.resolve("s3.json"),
@@ -82,6 +89,9 @@ final class Servers implements AutoCloseable {
                         "-" + part + ".port=" + freePort(),
                         "-" + part + ".port.grpc=" + freePort())));
     launch("weed", command);
+  }
+
+  private void startDatabase(Path initdb) throws Exception {
     Path data = Files.createDirectory(folder.resolve("postgres"));
     // PostgreSQL refuses to run as root.
     List<String> asUser =
@@ -125,6 +135,9 @@ final class Servers implements AutoCloseable {
             "",
             "-F"));
     await(() -> DriverManager.getConnection(jdbc().get("uri"), "test", SECRET).close());
+  }
+
+  private void createBucket() throws Exception {
     try (LakeFileIO io = new LakeFileIO();
         org.apache.iceberg.aws.s3.S3FileIO s3 = new org.apache.iceberg.aws.s3.S3FileIO()) {
       s3.initialize(storage(s3Port));
@@ -132,6 +145,9 @@ final class Servers implements AutoCloseable {
       await(() -> s3.client().createBucket(bucket -> bucket.bucket("lake")));
       await(() -> io.newOutputFile("s3://lake/ready").createOrOverwrite().close());
     }
+  }
+
+  private void startRestCatalog() throws Exception {
     ServletContextHandler context = new ServletContextHandler();
     context.addServlet(
         new ServletHolder(

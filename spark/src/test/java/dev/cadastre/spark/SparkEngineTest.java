@@ -82,6 +82,47 @@ class SparkEngineTest extends OnLake {
                 "embedded",
                 new OptimizeOptions().queries(lake.write("e.sql", log.formatted("embedded"))))
             .number("share_read_achieved");
+    String master = startCluster();
+    Process driver =
+        start(
+            "driver",
+            System.getProperty("java.class.path"),
+            "-Dspark.scheduler.minRegisteredResourcesRatio=1",
+            "-Dspark.cores.max=2",
+            "-Dspark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1",
+            "dev.cadastre.cli.Main",
+            "-w",
+            lake.warehouse.toString(),
+            "optimize",
+            "t",
+            "--queries",
+            lake.write("t.sql", log.formatted("t")).toString(),
+            "--engine",
+            "spark",
+            "--master",
+            master,
+            "--format",
+            "json");
+    assertThat(driver.waitFor(5, TimeUnit.MINUTES)).isTrue();
+    String output = Files.readString(lake.folder.resolve("driver.log"));
+    assertThat(driver.exitValue()).as(output).isZero();
+    assertThat(
+            Double.parseDouble(
+                output.replaceFirst("(?s).*\"share_read_achieved\":([\\d.]+).*", "$1")))
+        .isCloseTo(expected, withinPercentage(5));
+    assertThat(
+            lake.rows(
+                "(FROM t EXCEPT ALL FROM embedded) UNION ALL (FROM embedded EXCEPT ALL FROM t)"))
+        .isEmpty();
+    Stream.of("first", "second")
+        .forEach(
+            worker ->
+                assertThat(lake.folder.resolve(worker + ".log"))
+                    .content()
+                    .contains("Asked to launch executor"));
+  }
+
+  private String startCluster() throws Exception {
     Path jars = Files.createDirectories(lake.folder.resolve("spark/jars"));
     lake.write("spark/RELEASE", "");
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
@@ -129,43 +170,7 @@ class SparkEngineTest extends OnLake {
       assertThat(processes).allMatch(Process::isAlive);
       Thread.sleep(200);
     }
-    Process driver =
-        start(
-            "driver",
-            System.getProperty("java.class.path"),
-            "-Dspark.scheduler.minRegisteredResourcesRatio=1",
-            "-Dspark.cores.max=2",
-            "-Dspark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1",
-            "dev.cadastre.cli.Main",
-            "-w",
-            lake.warehouse.toString(),
-            "optimize",
-            "t",
-            "--queries",
-            lake.write("t.sql", log.formatted("t")).toString(),
-            "--engine",
-            "spark",
-            "--master",
-            master,
-            "--format",
-            "json");
-    assertThat(driver.waitFor(5, TimeUnit.MINUTES)).isTrue();
-    String output = Files.readString(lake.folder.resolve("driver.log"));
-    assertThat(driver.exitValue()).as(output).isZero();
-    assertThat(
-            Double.parseDouble(
-                output.replaceFirst("(?s).*\"share_read_achieved\":([\\d.]+).*", "$1")))
-        .isCloseTo(expected, withinPercentage(5));
-    assertThat(
-            lake.rows(
-                "(FROM t EXCEPT ALL FROM embedded) UNION ALL (FROM embedded EXCEPT ALL FROM t)"))
-        .isEmpty();
-    Stream.of("first", "second")
-        .forEach(
-            worker ->
-                assertThat(lake.folder.resolve(worker + ".log"))
-                    .content()
-                    .contains("Asked to launch executor"));
+    return master;
   }
 
   private Process start(String name, String classPath, String... arguments) throws IOException {

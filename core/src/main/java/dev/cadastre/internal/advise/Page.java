@@ -87,7 +87,7 @@ public final class Page {
     this.advice = advice;
     this.queries =
         Digest.atMost(
-            log.stream().filter(query -> !query.filter().equals(Filter.ALL)).toList(),
+            log.stream().filter(query -> !query.filter().equals(Filter.all())).toList(),
             MOST_QUERIES);
     for (int column : columns.stream().filter(sample::has).limit(MOST_COLUMNS).toList()) {
       List<Object> sorted =

@@ -73,7 +73,7 @@ final class Scorer {
 
   Score declared(Design design) {
     Sample sample = in(design.spec());
-    Layout cut = Router.extend(design.layout().withTree(Node.LEAF), "", sample, sizes);
+    Layout cut = Router.extend(design.layout().withTree(Node.leaf()), "", sample, sizes);
     Routing routing = Router.route(cut, "", sample, sizes);
     Share share = CostModel.predict(log, sample, routing);
 
@@ -112,7 +112,7 @@ final class Scorer {
       long partitions,
       long files,
       @Nullable Choice choice) {
-    double groups = Math.max(files, (double) facts.sample().rows() / sizes.blockRows());
+    double groups = Math.max((double) files, (double) facts.sample().rows() / sizes.blockRows());
     double probed = 0;
     double groupShare = bounds.rowGroups();
     for (int column : design.bloomColumns()) {
@@ -138,7 +138,7 @@ final class Scorer {
       groupShare -= Math.min(groupShare, Math.max(0, opened - holding) * (1 - FALSE_POSITIVES));
       probed += opened * groups;
     }
-    double filesRead = Math.max(Math.min(1, files), bounds.files() * files);
+    double filesRead = Math.max(files > 0 ? 1 : 0, bounds.files() * files);
     double bytes = groupShare * facts.bytes();
     // A request for each footer, for each few bloom filters, and for each file or 8 MB of data.
     double requests =

@@ -84,7 +84,7 @@ public record FileColumn(SchemaElement element, List<FileColumn> children, int f
 
   /** Whether it is a timestamp that DuckDB reads without a zone. */
   boolean isLocalTimestamp() {
-    return element.isSetLogicalType() && element.getLogicalType().isSetTIMESTAMP()
+    return (element.isSetLogicalType() && element.getLogicalType().isSetTIMESTAMP())
         ? !element.getLogicalType().getTIMESTAMP().isIsAdjustedToUTC()
         : element.getType() == org.apache.parquet.format.Type.INT96 || unitsPerSecond() > 0;
   }

@@ -27,9 +27,9 @@ public record Target(long bytes, long rows) implements Serializable {
   public Sizes sizes(double bytesPerRow, long totalRows) {
     long fileRows = rows > 0 ? rows : (long) Math.max(1, bytes / bytesPerRow);
     long groupRows =
-        (long)
-            Math.min(
-                Math.max(GROUP_ROWS, totalRows / MOST_GROUPS), LARGEST_GROUP_BYTES / bytesPerRow);
+        Math.min(
+            Math.max(GROUP_ROWS, totalRows / MOST_GROUPS),
+            (long) (LARGEST_GROUP_BYTES / bytesPerRow));
     return new Sizes(fileRows, Math.max(1, groupRows));
   }
 

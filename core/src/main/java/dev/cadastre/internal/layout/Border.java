@@ -19,7 +19,8 @@ record Border(Cut cut, int leftParts, boolean even) {
   /** The border between values that best halves the parts, unless a side would be too small. */
   static Optional<Border> nearMiddle(Cell cell, List<Key> keys, int parts, Grain grain) {
     int size = cell.size();
-    int wanted = (int) Math.round((double) size * (parts / 2) / parts);
+    int half = parts / 2;
+    int wanted = (int) Math.round((double) size * half / parts);
     int[] tied = cell.rows();
     int before = 0;
     int nextRow = -1;

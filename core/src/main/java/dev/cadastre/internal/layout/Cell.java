@@ -153,7 +153,7 @@ final class Cell {
     } else if (sample.isWhole()) {
       return new Extent(low, high, values < rows.length);
     }
-    long span = column.rowsBelow(high + 1) - column.rowsBelow(low);
+    long span = (long) column.rowsBelow(high + 1) - column.rowsBelow(low);
     int reach = (int) (UNSEEN_GAPS * span / values);
     low = Math.min(low, column.rankAt(column.rowsBelow(low + 1) - 1 - reach));
     high = Math.max(high, column.rankAt(column.rowsBelow(high) + reach));

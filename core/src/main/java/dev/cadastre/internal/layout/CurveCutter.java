@@ -11,7 +11,7 @@ record CurveCutter(List<Key> keys, Curve start) implements Cutter {
   @Override
   public Node cut(Cell cell, int parts, Grain grain) {
     if (parts <= 1) {
-      return Node.LEAF;
+      return Node.leaf();
     }
     Curve curve = curveAt(cell);
     // A key that cannot part this cell passes its turn on; two rounds are sure to offer each key.

@@ -69,7 +69,8 @@ public final class Digest {
   }
 
   private static Filter small(Filter filter, List<Integer> columns) {
-    return thinned(filter.map(term -> columns.contains(term.column()) ? term : Filter.ALL), TERMS);
+    return thinned(
+        filter.map(term -> columns.contains(term.column()) ? term : Filter.all()), TERMS);
   }
 
   /** Keeps evenly spaced alternatives of a long list, which touch much the same files as all. */
@@ -84,7 +85,7 @@ public final class Digest {
     List<Filter> parts =
         filter instanceof Filter.And and ? and.parts() : ((Filter.Or) filter).parts();
     if (budget < 2 && !parts.isEmpty()) {
-      return Filter.ALL;
+      return Filter.all();
     }
     List<Filter> kept = spaced(parts, Math.min(budget, Box.LIMIT));
     int spare = filter.terms().count() <= budget ? budget : budget / Math.max(1, kept.size());

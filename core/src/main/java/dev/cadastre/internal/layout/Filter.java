@@ -15,10 +15,14 @@ import org.jspecify.annotations.Nullable;
  */
 public sealed interface Filter {
   /** Keeps every row. */
-  Filter ALL = new And(List.of());
+  static Filter all() {
+    return new And(List.of());
+  }
 
   /** Keeps no row. */
-  Filter NONE = new Or(List.of());
+  static Filter none() {
+    return new Or(List.of());
+  }
 
   /** How a column compares with a value. */
   enum Operator {
@@ -102,8 +106,8 @@ public sealed interface Filter {
   static Filter and(List<Filter> parts) {
     Set<Filter> flat = new LinkedHashSet<>();
     parts.forEach(part -> flat.addAll(part instanceof And and ? and.parts() : List.of(part)));
-    if (flat.contains(NONE)) {
-      return NONE;
+    if (flat.contains(none())) {
+      return none();
     }
     return flat.size() == 1 ? flat.iterator().next() : new And(List.copyOf(flat));
   }
@@ -111,8 +115,8 @@ public sealed interface Filter {
   static Filter or(List<Filter> parts) {
     Set<Filter> flat = new LinkedHashSet<>();
     parts.forEach(part -> flat.addAll(part instanceof Or or ? or.parts() : List.of(part)));
-    if (flat.contains(ALL)) {
-      return ALL;
+    if (flat.contains(all())) {
+      return all();
     }
     return flat.size() == 1 ? flat.iterator().next() : new Or(List.copyOf(flat));
   }

@@ -17,7 +17,7 @@ import java.util.concurrent.ThreadLocalRandom;
 public record Layout(String id, Strategy strategy, List<Key> keys, List<Query> queries, Node tree) {
   /** No order: files are only brought to their target size. */
   public static final Layout PACKED =
-      new Layout("0", Strategy.PACK, List.of(), List.of(), Node.LEAF);
+      new Layout("0", Strategy.PACK, List.of(), List.of(), Node.leaf());
 
   /** The rule that makes new cuts. */
   public enum Strategy {
@@ -30,7 +30,7 @@ public record Layout(String id, Strategy strategy, List<Key> keys, List<Query> q
 
   /** A layout with a new id and no cuts yet. */
   public static Layout declared(Strategy strategy, List<Key> keys) {
-    return new Layout(newId(), strategy, keys, List.of(), Node.LEAF);
+    return new Layout(newId(), strategy, keys, List.of(), Node.leaf());
   }
 
   public static String newId() {

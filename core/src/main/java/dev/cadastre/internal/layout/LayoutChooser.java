@@ -95,11 +95,11 @@ public final class LayoutChooser {
     Cell some = Cell.of(sample).thinned(CHECK_ROWS);
     Routing routing =
         new Router(
-                new Layout("", Layout.Strategy.TREE, keys, training, Node.LEAF),
+                new Layout("", Layout.Strategy.TREE, keys, training, Node.leaf()),
                 some,
                 coarse,
                 false)
-            .route(Node.LEAF, "");
+            .route(Node.leaf(), "");
     double promised =
         CostModel.predict(CostModel.expected(training, sample, TRIAL_QUERIES), some, routing)
             .files();
@@ -117,7 +117,7 @@ public final class LayoutChooser {
 
   private Choice build(
       Layout.Strategy strategy, List<Key> keys, List<Query> digest, List<Query> log) {
-    Layout bare = new Layout(Layout.newId(), strategy, keys, digest, Node.LEAF);
+    Layout bare = new Layout(Layout.newId(), strategy, keys, digest, Node.leaf());
     Router router = new Router(bare, Cell.of(sample), sizes, true);
     Node tree = router.extend("");
     Routing routing = router.route(tree, "");
@@ -172,8 +172,8 @@ public final class LayoutChooser {
     long leaves = sample.rows() / Math.max(1, Math.min(at.fileRows(), at.blockRows()));
     long rows = Math.max(FEWEST_TRIAL_ROWS, Math.min(sample.size(), leaves * TRIAL_ROWS_A_LEAF));
     Cell some = Cell.of(sample).thinned((int) rows);
-    Layout layout = new Layout("", strategy, keys, training, Node.LEAF);
-    Routing routing = new Router(layout, some, at, false).route(Node.LEAF, "");
+    Layout layout = new Layout("", strategy, keys, training, Node.leaf());
+    Routing routing = new Router(layout, some, at, false).route(Node.leaf(), "");
     return new Candidate(strategy, keys, CostModel.predict(queries, some, routing));
   }
 

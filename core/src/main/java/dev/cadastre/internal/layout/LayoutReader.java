@@ -104,7 +104,7 @@ final class LayoutReader {
               return key;
             });
     return keys.isEmpty()
-        ? Node.LEAF
+        ? Node.leaf()
         : new Node.Split(
             new Cut(keys, Collections.unmodifiableList(values)), node(depth + 1), node(depth + 1));
   }

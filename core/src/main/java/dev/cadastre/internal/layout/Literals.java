@@ -24,7 +24,7 @@ final class Literals {
 
   private final RankedColumn column;
   private final long monthUnit;
-  private final Map<Filter, List<Filter.Term>> conditions = new IdentityHashMap<>();
+  private final IdentityHashMap<Filter, List<Filter.Term>> conditions = new IdentityHashMap<>();
   private final Map<List<Filter.Term>, Double> uses = new HashMap<>();
   private final List<Object> anchors = new ArrayList<>();
   private final long grid;

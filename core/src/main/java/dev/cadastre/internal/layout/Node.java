@@ -13,7 +13,9 @@ import java.util.stream.Stream;
  * root, and {@code "01"} the right child of its left child.
  */
 public sealed interface Node extends Serializable {
-  Node LEAF = new Leaf();
+  static Node leaf() {
+    return new Leaf();
+  }
 
   record Leaf() implements Node {}
 

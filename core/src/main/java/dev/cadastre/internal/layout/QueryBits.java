@@ -21,6 +21,7 @@ final class QueryBits {
   private final Side[] reachedFromAbove;
 
   /** For each rank, the boxes whose one end it reaches. Ranks with the same boxes share a row. */
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
   private record Side(int[] offsets, long[] bits) {}
 
   QueryBits(List<Filter> filters, List<Integer> columns, Sample sample) {

@@ -91,7 +91,7 @@ public final class Router {
   private static Node storable(Node node) {
     return node instanceof Node.Split split && !split.cut().keys().contains(Key.POSITION)
         ? new Node.Split(split.cut(), storable(split.left()), storable(split.right()))
-        : Node.LEAF;
+        : Node.leaf();
   }
 
   private static String reachable(Node tree, String region) {
@@ -142,7 +142,7 @@ public final class Router {
   private Node cutFiles(Cell cell) {
     // A stored leaf may be large on purpose, because few queries read it.
     boolean settled = !cell.path().isEmpty() && cell.size() <= Grain.LARGEST * file.target();
-    return settled ? Node.LEAF : cut(cell, file);
+    return settled ? Node.leaf() : cut(cell, file);
   }
 
   private Node addFiles(Node node, String region, Cell cell) {
@@ -161,7 +161,7 @@ public final class Router {
   private Node cut(Cell cell, Grain grain) {
     int parts = grain.parts(cell.size());
     if (parts == 1) {
-      return Node.LEAF;
+      return Node.leaf();
     } else if (cutter == null) {
       cutter = Cutter.of(layout, all.sample());
     }

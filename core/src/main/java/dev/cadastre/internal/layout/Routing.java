@@ -26,6 +26,6 @@ public record Routing(Node tree, List<PlannedFile> files) implements Serializabl
 
   /** Everything in one file. */
   public static Routing single(String region) {
-    return new Routing(Node.LEAF, List.of(new PlannedFile(region, 1)));
+    return new Routing(Node.leaf(), List.of(new PlannedFile(region, 1)));
   }
 }

@@ -45,7 +45,7 @@ public final class Sample {
     if (columns.values().stream().anyMatch(column -> column.size() != size)) {
       throw new IllegalArgumentException("The sample's columns differ in length");
     }
-    return new Sample(Map.copyOf(columns), Map.of(), rows, List.of(), filter -> Filter.ALL);
+    return new Sample(Map.copyOf(columns), Map.of(), rows, List.of(), filter -> Filter.all());
   }
 
   /**

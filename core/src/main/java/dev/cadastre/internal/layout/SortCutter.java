@@ -9,11 +9,11 @@ record SortCutter(List<Key> keys) implements Cutter {
   @Override
   public Node cut(Cell cell, int parts, Grain grain) {
     if (parts <= 1) {
-      return Node.LEAF;
+      return Node.leaf();
     }
     return border(cell, parts, grain)
         .map(border -> border.grow(cell, parts, grain, this))
-        .orElse(Node.LEAF);
+        .orElse(Node.leaf());
   }
 
   private Optional<Border> border(Cell cell, int parts, Grain grain) {

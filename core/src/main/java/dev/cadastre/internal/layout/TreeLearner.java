@@ -52,7 +52,7 @@ final class TreeLearner implements Cutter {
 
   private Node grow(Cell cell, int parts, Grain grain, int openings) {
     if (parts <= 1 && cell.size() <= grain.max()) {
-      return Node.LEAF;
+      return Node.leaf();
     } else if (cell.path().size() >= FREE_DEPTH) {
       return new CurveCutter(keys, Curve.zOrder(keys.size())).cut(cell, Math.max(2, parts), grain);
     }
@@ -85,7 +85,7 @@ final class TreeLearner implements Cutter {
   /** The best move on each axis, then the second best on each, and so on. */
   private List<Rehearsal.Move> varied(List<Rehearsal.Move> moves, int count) {
     int[] taken = new int[axes.size()];
-    Map<Rehearsal.Move, Double> promise = new IdentityHashMap<>();
+    IdentityHashMap<Rehearsal.Move, Double> promise = new IdentityHashMap<>();
     for (Rehearsal.Move move : moves) {
       promise.put(move, move.merit() / (1 + 0.5 * taken[move.axis()]++));
     }

@@ -39,7 +39,7 @@ record Needs(IcebergTable table, Upkeep upkeep, StoredLayout stored, List<TableF
         table,
         Upkeep.of(table.props()),
         stored,
-        table.files(Filter.ALL, stored.layout().columns()));
+        table.files(Filter.all(), stored.layout().columns()));
   }
 
   /**

@@ -161,7 +161,7 @@ record Orphans(IcebergTable table, Duration age) {
           // An adopted table's files lie outside its own folder.
           List<TableFile> adopted =
               iceberg.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING)
-                  ? iceberg.files(Filter.ALL, List.of())
+                  ? iceberg.files(Filter.all(), List.of())
                   : List.of();
           adopted.stream()
               .map(file -> file.location().replaceFirst("/[^/]*$", ""))

@@ -265,7 +265,7 @@ public final class Status {
         IcebergTable then = table.at(snapshot);
         return Optional.of(
             new Shares(table, queries)
-                .byFile(then.files(Filter.ALL, needs.stored().layout().columns())));
+                .byFile(then.files(Filter.all(), needs.stored().layout().columns())));
       }
     }
     return Optional.empty();

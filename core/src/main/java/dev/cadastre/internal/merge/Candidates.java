@@ -30,11 +30,11 @@ record Candidates(Filter matched, Filter unmatched, List<NestedField> keys) {
         condition ->
             Plan.ofCondition(table.workspace(), table.schema(), merge.alias(), condition)
                 .map(ScanFilter::filter)
-                .orElse(Filter.ALL);
+                .orElse(Filter.all());
     if (!table.workspace().session().isOn(Session.Setting.PRUNING)) {
       return new Candidates(
-          Filter.ALL,
-          merge.clauses(Merge.When.NOT_MATCHED_BY_SOURCE).isEmpty() ? Filter.NONE : Filter.ALL,
+          Filter.all(),
+          merge.clauses(Merge.When.NOT_MATCHED_BY_SOURCE).isEmpty() ? Filter.none() : Filter.all(),
           List.of());
     }
     Tokens tokens = new Tokens(merge.on());

@@ -307,7 +307,7 @@ final class ChangeFinder {
       String row =
           "FROM (%s) WHERE pos = %s"
               .formatted(
-                  table.scan(List.of(files.get((int) (position >> 32))), key, Filter.ALL),
+                  table.scan(List.of(files.get((int) (position >> 32))), key, Filter.all()),
                   position & 0xFFFFFFFFL);
       throw badInput(
           "More than one source row matches the target row with %s, so the result would depend on their order. Nothing was changed. Keep one row for each key, as QUALIFY row_number() OVER (...) = 1 does."
@@ -374,7 +374,7 @@ final class ChangeFinder {
     return duck.view(
             "target",
             "SELECT %s, pos AS %s FROM (%s)"
-                .formatted(select, POSITION, table.scanToJoin(files, columns, Filter.ALL)))
+                .formatted(select, POSITION, table.scanToJoin(files, columns, Filter.all())))
         + " AS "
         + alias;
   }

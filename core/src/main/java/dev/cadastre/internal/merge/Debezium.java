@@ -260,7 +260,8 @@ final class Debezium {
       String name = column == null ? entry.getKey() : column.name();
       if (deleted && (column == null || !key.contains(column))) {
         continue;
-      } else if (DebeziumValues.isWithheld(entry.getValue())) {
+      }
+      if (DebeziumValues.isWithheld(entry.getValue())) {
         row.putNull(name).withArrayProperty(UNCHANGED).add(name);
       } else {
         row.set(

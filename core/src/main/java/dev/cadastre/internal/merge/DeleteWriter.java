@@ -33,6 +33,7 @@ import org.apache.iceberg.FileMetadata;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Metrics;
 import org.apache.iceberg.deletes.BaseDVFileWriter;
+import org.apache.iceberg.io.OutputFileFactory;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
@@ -53,10 +54,12 @@ record DeleteWriter(IcebergTable table, List<TableFile> files) {
   }
 
   private List<DeleteFile> vectors(String positions) {
-    String location =
-        table.iceberg().locationProvider().newDataLocation(UUID.randomUUID() + "-deletes.puffin");
-    BaseDVFileWriter writer =
-        new BaseDVFileWriter(() -> table.iceberg().io().newOutputFile(location), path -> null);
+    OutputFileFactory names =
+        OutputFileFactory.builderFor(table.iceberg(), 0, 0)
+            .format(FileFormat.PUFFIN)
+            .suffix("deletes")
+            .build();
+    BaseDVFileWriter writer = new BaseDVFileWriter(names, path -> null);
     try (writer) {
       table
           .workspace()
@@ -69,7 +72,7 @@ record DeleteWriter(IcebergTable table, List<TableFile> files) {
                     file.location(), row.getLong(2), file.spec(), file.data().partition());
               });
     } catch (IOException e) {
-      throw failure("Cannot write " + location, e);
+      throw failure("Cannot write the deletion vectors of " + table.name(), e);
     }
     return writer.result().deleteFiles();
   }

@@ -218,7 +218,7 @@ public final class Eraser {
             .withPartition(new Partition(spec, Collections.nCopies(spec.fields().size(), null)))
             .build();
     try {
-      return new Subjects(subjects.merge(), Filter.ALL).holders(table, List.of(data)).keySet();
+      return new Subjects(subjects.merge(), Filter.all()).holders(table, List.of(data)).keySet();
     } catch (CadastreException e) {
       // What cannot be read cannot be cleared.
       return Set.of(file.location());

@@ -23,7 +23,7 @@ final class KeyFilter {
   /** {@code values} is a query of one column, of exactly the column's type. */
   static Filter of(Duck duck, NestedField column, String values, boolean nullsMatch) {
     if (!column.type().isPrimitiveType()) {
-      return Filter.ALL;
+      return Filter.all();
     }
     Type type = column.type();
     String keys = "(SELECT DISTINCT v FROM (" + values + ") AS keys(v))";
@@ -34,7 +34,8 @@ final class KeyFilter {
     List<Filter> alternatives = new ArrayList<>();
     if (listed.size() <= MOST_KEYS) {
       List<Object> present = listed.stream().flatMap(Optional::stream).toList();
-      alternatives.add(present.isEmpty() ? Filter.NONE : new Filter.In(column.fieldId(), present));
+      alternatives.add(
+          present.isEmpty() ? Filter.none() : new Filter.In(column.fieldId(), present));
     } else {
       duck.forEach(
           "SELECT %s, %s FROM (SELECT v, ntile(%s) OVER (ORDER BY v) AS tile FROM %s WHERE v IS NOT NULL) GROUP BY tile"
@@ -64,6 +65,6 @@ final class KeyFilter {
   }
 
   private static Filter bound(NestedField column, Filter.Operator side, @Nullable Object value) {
-    return value == null ? Filter.ALL : new Filter.Compare(column.fieldId(), side, value);
+    return value == null ? Filter.all() : new Filter.Compare(column.fieldId(), side, value);
   }
 }

@@ -50,7 +50,7 @@ record Subjects(Merge merge, Filter filter) {
       Filter filter =
           Plan.ofCondition(workspace, table.schema(), alias, where)
               .map(ScanFilter::filter)
-              .orElse(Filter.ALL);
+              .orElse(Filter.all());
       return new Subjects(new Merge("erase", alias, null, "", where, delete), filter);
     }
     Input input =
@@ -107,7 +107,7 @@ record Subjects(Merge merge, Filter filter) {
     Map<String, Long> holders = new TreeMap<>();
     count(
         table,
-        table.scanToJoin(candidates, table.schema().columns(), Filter.ALL),
+        table.scanToJoin(candidates, table.schema().columns(), Filter.all()),
         candidates.stream().map(TableFile::location).toList(),
         holders);
     count(

@@ -49,7 +49,7 @@ public record Group(
   public Layout startingLayout(Layout layout) {
     boolean afresh =
         kind == Kind.CLUSTER && routing == null && layout.tree().at(region).isPresent();
-    return afresh ? layout.withTree(layout.tree().with(region, Node.LEAF)) : layout;
+    return afresh ? layout.withTree(layout.tree().with(region, Node.leaf())) : layout;
   }
 
   @Override

@@ -30,7 +30,7 @@ public final class Keys {
           schema.asStruct().caseInsensitiveField(text.strip()) != null || !parts.matches();
       boolean descending = !bare && "desc".equalsIgnoreCase(parts.group(2));
       boolean nullsFirst =
-          bare || parts.group(3) == null ? !descending : parts.group(3).equalsIgnoreCase("first");
+          (bare || parts.group(3) == null) ? !descending : parts.group(3).equalsIgnoreCase("first");
       String name = bare ? text.strip() : parts.group(1).replaceFirst("^([\"`])(.*)\\1$", "$2");
       keys.add(new Key(Columns.orderable(schema, name).fieldId(), descending, nullsFirst));
     }

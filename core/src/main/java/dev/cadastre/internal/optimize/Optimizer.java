@@ -60,7 +60,7 @@ public final class Optimizer {
   private Optimizer(IcebergTable table, OptimizeOptions options) {
     this.table = table;
     this.options = options;
-    this.scope = options.where().map(this::scope).orElse(Filter.ALL);
+    this.scope = options.where().map(this::scope).orElse(Filter.all());
     this.files = table.files();
     this.original = files.stream().map(TableFile::location).collect(toSet());
   }
@@ -212,8 +212,8 @@ public final class Optimizer {
                     text));
     ScanFilter scan =
         Plan.ofCondition(workspace, table.schema(), table.name().name(), text)
-            .orElse(new ScanFilter(Filter.ALL, Set.of(), List.of()));
-    if (scan.filter().equals(Filter.ALL) && !scan.unused().isEmpty()) {
+            .orElse(new ScanFilter(Filter.all(), Set.of(), List.of()));
+    if (scan.filter().equals(Filter.all()) && !scan.unused().isEmpty()) {
       throw badInput(
           "The filter cannot tell files apart ("
               + scan.unused().get(0)
@@ -286,7 +286,7 @@ public final class Optimizer {
   /** In a large table, a few new rows are not worth rewriting the files around them. */
   private void noteStrays(IcebergTable after, StoredLayout stored, List<TableFile> live) {
     Policy strict = new Policy(true, 1e-9, 2, 0, options.groupSize());
-    if (scope.equals(Filter.ALL)
+    if (scope.equals(Filter.all())
         && !new Planner(stored, after.spec(), after.schema(), strict, file -> false)
             .plan(live, true)
             .isEmpty()) {

@@ -72,7 +72,7 @@ public record Proposal(
       return new Proposal(new StoredLayout(current, target), false, workload, survey, null);
     }
     boolean same = wanted.strategy() == current.strategy() && wanted.keys().equals(current.keys());
-    Layout layout = !same ? wanted : retargeted ? current.withTree(Node.LEAF) : current;
+    Layout layout = !same ? wanted : retargeted ? current.withTree(Node.leaf()) : current;
     return new Proposal(
         new StoredLayout(layout, target),
         !same || retargeted || readable.isEmpty(),

@@ -38,7 +38,7 @@ final class RegionPlanner {
   private final Policy policy;
   private final Function<TableFile, Optional<Placement>> placement;
   private final boolean whole;
-  private final Map<TableFile, List<Bounds>> boxes = new IdentityHashMap<>();
+  private final IdentityHashMap<TableFile, List<Bounds>> boxes = new IdentityHashMap<>();
 
   /** The groups for a region, and the excess cost and the size of what they leave alone. */
   private record Outcome(List<Group> groups, double excess, double size) {}

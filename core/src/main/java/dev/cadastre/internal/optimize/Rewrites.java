@@ -167,7 +167,7 @@ public final class Rewrites {
         DeleteFileSet.of(group.files().stream().flatMap(file -> file.deletes().stream()).toList());
     if (!obsolete.stream().allMatch(ContentFileUtil::isFileScoped)) {
       Set<String> rewritten = group.files().stream().map(TableFile::location).collect(toSet());
-      base.files(Filter.ALL, List.of()).stream()
+      base.files(Filter.all(), List.of()).stream()
           .filter(file -> !rewritten.contains(file.location()))
           .forEach(file -> file.deletes().forEach(obsolete::remove));
     }

@@ -64,7 +64,7 @@ public record Survey(LakeTable table, Sample sample, Sizes sizes, double bytesPe
                   table.schema(),
                   new Props(table.properties()).encoding(table.schema()),
                   Listener.SILENT)
-              .bytesPerRow(table.scan(some, table.schema().columns(), Filter.ALL));
+              .bytesPerRow(table.scan(some, table.schema().columns(), Filter.all()));
     }
     long size = Target.sampleSize(target.sizes(bytesPerRow, listed), listed);
     Sample sample =
@@ -81,7 +81,7 @@ public record Survey(LakeTable table, Sample sample, Sizes sizes, double bytesPe
   /** A declared layout with its cuts, and what a log would read under it. */
   public Choice forecast(Layout layout, PartitionSpec spec, List<Query> log) {
     Sample partitioned = in(spec);
-    Layout cut = Router.extend(layout.withTree(Node.LEAF), "", partitioned, sizes);
+    Layout cut = Router.extend(layout.withTree(Node.leaf()), "", partitioned, sizes);
     Routing routing = Router.route(cut, "", partitioned, sizes);
     return new Choice(cut, routing, CostModel.predict(log, partitioned, routing), List.of());
   }

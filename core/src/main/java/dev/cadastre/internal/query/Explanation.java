@@ -19,14 +19,13 @@ import dev.cadastre.internal.text.TextTable;
 import dev.cadastre.internal.text.Units;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Says what a query will read of each table, and what skipped the rest. */
 public final class Explanation {
   private final LakeTable table;
-  private final Map<TableFile, Optional<ParquetFile>> footers = new IdentityHashMap<>();
+  private final IdentityHashMap<TableFile, Optional<ParquetFile>> footers = new IdentityHashMap<>();
   private final TextTable stages = new TextTable().row("", "files", "row groups", "bytes");
   private final Report.Builder values = Report.builder();
 
@@ -62,7 +61,7 @@ public final class Explanation {
     Skipping skipping = source.skipping();
     List<TableFile> all =
         table instanceof IcebergTable iceberg
-            ? iceberg.files(Filter.ALL, Digest.columns(List.of(new Query(skipping.filter(), 1))))
+            ? iceberg.files(Filter.all(), Digest.columns(List.of(new Query(skipping.filter(), 1))))
             : table.files();
     List<TableFile> inPartitions = source.sampled(skipping.afterPartitions(all));
     List<TableFile> inBounds = skipping.afterBounds(inPartitions);

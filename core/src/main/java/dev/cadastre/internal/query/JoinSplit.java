@@ -115,7 +115,8 @@ final class JoinSplit {
       Tokens.Span call = new Tokens.Span(index, tokens.closing(index + 1) + 1);
       if (!calls.isEmpty() && index < calls.get(calls.size() - 1).to()) {
         continue;
-      } else if (!tokens.is(index, SUMMABLE)) {
+      }
+      if (!tokens.is(index, SUMMABLE)) {
         others.addAll(
             tokens.is(index, BEFORE_A_BRACKET)
                 ? Set.of()

@@ -58,7 +58,7 @@ final class MetadataCount {
               .mapToLong(manifest -> manifest.addedRowsCount() + manifest.existingRowsCount())
               .sum());
     }
-    List<TableFile> files = table.files(Filter.ALL, List.of());
+    List<TableFile> files = table.files(Filter.all(), List.of());
     return files.stream().allMatch(file -> file.deletes().isEmpty())
         ? Optional.of(TableFile.rows(files))
         : Optional.empty();

@@ -62,7 +62,7 @@ final class Source {
     if (!pruning || plan.error().isPresent()) {
       wanted =
           new ScanFilter(
-              Filter.ALL,
+              Filter.all(),
               all,
               List.of(
                   pruning ? "the query's plan could not be inspected" : "cadastre.pruning is off"));
@@ -75,7 +75,7 @@ final class Source {
                 table.schema())
             .orElse(null);
     if (wanted == null && (certain || plan.hasEmptyPart())) {
-      wanted = new ScanFilter(plan.hasEmptyPart() ? Filter.NONE : Filter.ALL, all, List.of());
+      wanted = new ScanFilter(plan.hasEmptyPart() ? Filter.none() : Filter.all(), all, List.of());
     }
   }
 

@@ -184,7 +184,7 @@ record Inserter(Workspace workspace, LakeTable table) {
       Statement.Insert insert,
       Rows rows,
       @Nullable Map<NestedField, Optional<Object>> fixed) {
-    List<TableFile> live = insert.overwrite() ? iceberg.files(Filter.ALL, List.of()) : List.of();
+    List<TableFile> live = insert.overwrite() ? iceberg.files(Filter.all(), List.of()) : List.of();
     if ((fixed == null || !fixed.isEmpty())
         && live.stream().anyMatch(file -> file.spec().specId() != table.spec().specId())) {
       throw badInput(
@@ -235,7 +235,7 @@ record Inserter(Workspace workspace, LakeTable table) {
   /** The statement's own clauses take the place of the table's layout. */
   private Arrangement arrange(Statement.Insert insert, Rows rows, StoredLayout stored) {
     Layout inQueryOrder =
-        new Layout("statement", Layout.Strategy.PACK, List.of(), List.of(), Node.LEAF);
+        new Layout("statement", Layout.Strategy.PACK, List.of(), List.of(), Node.leaf());
     Layout layout = insert.sortBy().isEmpty() ? stored.layout() : inQueryOrder;
     if (insert.distributeBy().isEmpty() || rows.count() == 0) {
       return Arrangement.of(layout, stored.target());
@@ -249,7 +249,7 @@ record Inserter(Workspace workspace, LakeTable table) {
       lanes = Math.max(1, Math.round((double) rows.count() / fileRows));
     }
     Layout undivided =
-        new Layout("statement", layout.strategy(), layout.keys(), layout.queries(), Node.LEAF);
+        new Layout("statement", layout.strategy(), layout.keys(), layout.queries(), Node.leaf());
     return Arrangement.of(undivided, Target.UNLIMITED)
         .dividedBy(
             List.of(

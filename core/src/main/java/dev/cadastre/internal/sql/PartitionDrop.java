@@ -45,7 +45,7 @@ record PartitionDrop(Workspace workspace, LakeTable table) {
 
   private long drop(IcebergTable iceberg, Predicate<Partition> dropped) {
     List<TableFile> files =
-        iceberg.files(Filter.ALL, List.of()).stream()
+        iceberg.files(Filter.all(), List.of()).stream()
             .filter(file -> dropped.test(file.partition()))
             .toList();
     if (!files.isEmpty()) {

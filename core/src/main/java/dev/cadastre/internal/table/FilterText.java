@@ -31,8 +31,8 @@ public final class FilterText {
       return term instanceof Filter.In in
           ? name + " IN (" + some(in.values(), literal, ", ") + ")"
           : name + (term instanceof Filter.IsNull ? " IS NULL" : " IS NOT NULL");
-    } else if (filter.equals(Filter.ALL) || filter.equals(Filter.NONE)) {
-      return filter.equals(Filter.ALL) ? "none" : "false";
+    } else if (filter.equals(Filter.all()) || filter.equals(Filter.none())) {
+      return filter.equals(Filter.all()) ? "none" : "false";
     }
     Function<Filter, String> part =
         inner -> inner instanceof Filter.Term ? of(inner, schema) : "(" + of(inner, schema) + ")";

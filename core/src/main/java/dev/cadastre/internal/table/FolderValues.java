@@ -35,10 +35,10 @@ public final class FolderValues {
     try {
       return switch (column.type().typeId()) {
         case BOOLEAN ->
-            (Object)
-                (List.of("false", "true")
-                    .get(List.of("false", "true").indexOf(text.toLowerCase(Locale.ROOT)))
-                    .equals("true"));
+            switch (text.toLowerCase(Locale.ROOT)) {
+              case "true", "false" -> Boolean.valueOf(text);
+              default -> throw new IllegalArgumentException(text);
+            };
         case INTEGER -> (Object) (long) Integer.parseInt(text);
         case LONG -> Long.valueOf(text);
         case DECIMAL -> IcebergValues.to(column.type(), new BigDecimal(text));
@@ -47,10 +47,7 @@ public final class FolderValues {
             (Object) DateTimeUtil.isoTimestampToMicros(text.replace(' ', 'T').replace("Z", ""));
         default -> text;
       };
-    } catch (IllegalArgumentException
-        | IndexOutOfBoundsException
-        | ArithmeticException
-        | DateTimeException e) {
+    } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
       throw badInput(
           "The folder of %s gives '%s' for column '%s', which is no %s. Rename or move it."
               .formatted(file, text, column.name(), column.type()));

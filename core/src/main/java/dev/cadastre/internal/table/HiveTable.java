@@ -169,7 +169,7 @@ public final class HiveTable implements LakeTable {
                         new Metrics(
                             workspace
                                 .duck()
-                                .rowsOf(scan(List.of(file), dataColumns(), Filter.ALL))));
+                                .rowsOf(scan(List.of(file), dataColumns(), Filter.all()))));
     return files().stream()
         .map(
             file ->
@@ -313,7 +313,7 @@ public final class HiveTable implements LakeTable {
           "SELECT "
               + Rows.columns(bucketColumns())
               + " FROM ("
-              + scan(List.of(file), bucketColumns(), Filter.ALL)
+              + scan(List.of(file), bucketColumns(), Filter.all())
               + ") LIMIT "
               + CHECKED_ROWS;
       String kept = workspace.duck().keep("sample", sample);

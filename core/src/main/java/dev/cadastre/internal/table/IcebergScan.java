@@ -86,7 +86,7 @@ final class IcebergScan {
   }
 
   Rows rows(List<NestedField> columns) {
-    String stored = stored(columns, Filter.ALL);
+    String stored = stored(columns, Filter.all());
     long listed = TableFile.rows(files);
     if (deletes.isEmpty()) {
       return new Rows(live(stored, columns), listed);
@@ -168,9 +168,9 @@ final class IcebergScan {
   private Path local(TableFile file, List<NestedField> columns, Filter filter, Path folder) {
     // Position deletes count rows from the file's start, so no row group may be left out under
     // them.
-    boolean allRows = filter.equals(Filter.ALL) || !file.deletes().isEmpty();
+    boolean allRows = filter.equals(Filter.all()) || !file.deletes().isEmpty();
     if (Locations.isLocal(file.location())
-        || (filter.equals(Filter.ALL) && columns.containsAll(table.schema().columns()))) {
+        || (filter.equals(Filter.all()) && columns.containsAll(table.schema().columns()))) {
       return table.storage().whole(file.location(), file.bytes(), folder);
     }
     ParquetFile footer = table.footer(file).orElseThrow();

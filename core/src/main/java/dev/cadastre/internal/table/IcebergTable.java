@@ -219,7 +219,7 @@ public final class IcebergTable implements LakeTable {
   }
 
   private List<TableFile> plan(Filter filter, @Nullable Collection<Integer> withStatistics) {
-    if (snapshot == null || filter.equals(Filter.NONE)) {
+    if (snapshot == null || filter.equals(Filter.none())) {
       return List.of();
     }
     boolean current = snapshot.equals(table.currentSnapshot());
@@ -229,7 +229,7 @@ public final class IcebergTable implements LakeTable {
             .map(PartitionField::sourceId)
             .collect(toSet());
     Filter pushed =
-        filter.map(term -> current && sources.contains(term.column()) ? term : Filter.ALL);
+        filter.map(term -> current && sources.contains(term.column()) ? term : Filter.all());
     TableScan scan = current ? table.newScan() : table.newScan().useSnapshot(snapshot.snapshotId());
     scan = scan.filter(IcebergFilters.of(pushed, table)).ignoreResiduals().includeColumnStats();
     Map<Integer, PartitionSpec> specs = table.specs();
@@ -299,7 +299,7 @@ public final class IcebergTable implements LakeTable {
       duck.scoped(
           () ->
               Checksum.of(
-                  duck, scan(List.of(file), schema.columns(), Filter.ALL), schema.columns()));
+                  duck, scan(List.of(file), schema.columns(), Filter.all()), schema.columns()));
     } catch (CadastreException e) {
       throw e.getCause() instanceof SQLException && e.kind() != CadastreException.Kind.CANCELLED
           ? failure(

@@ -60,6 +60,6 @@ public interface LakeTable {
   }
 
   default List<TableFile> files() {
-    return files(Filter.ALL);
+    return files(Filter.all());
   }
 }

@@ -37,7 +37,7 @@ public final class PartitionFilter {
       Filter projected =
           bySpec.computeIfAbsent(file.spec().specId(), id -> project(filter, file.spec(), schema));
       List<@Nullable Object> values =
-          projected.equals(Filter.ALL) ? List.of() : file.partition().values();
+          projected.equals(Filter.all()) ? List.of() : file.partition().values();
       return Bounds.mayMatch(projected, id -> Bounds.only(values.get(column(0) - id)));
     };
   }
@@ -104,7 +104,7 @@ public final class PartitionFilter {
     if (wrapsAround(transform, type)) {
       long wrapped = (Long) apply.apply(-limit - 1);
       return (Long) value > (Long) edge
-          ? Filter.ALL
+          ? Filter.all()
           : Filter.or(List.of(range, new Filter.In(field, List.of(wrapped))));
     }
     return range;

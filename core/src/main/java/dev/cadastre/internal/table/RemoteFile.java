@@ -42,7 +42,10 @@ public record RemoteFile(InputFile object) implements InputFile, ByteSource {
   @Override
   public byte[] read(long offset, int length) throws IOException {
     byte[] bytes = new byte[length];
-    for (int attempt = 1; length > 0; attempt++) {
+    if (length == 0) {
+      return bytes;
+    }
+    for (int attempt = 1; ; attempt++) {
       Traffic.add(1, length, 0);
       try (SeekableInputStream in = object.newStream()) {
         if (in instanceof RangeReadable ranges) {
@@ -51,7 +54,7 @@ public record RemoteFile(InputFile object) implements InputFile, ByteSource {
           in.seek(offset);
           IOUtil.readFully(in, bytes, 0, length);
         }
-        break;
+        return bytes;
       } catch (IOException e) {
         // The client retries a request, but not a body that breaks off.
         if (attempt == ATTEMPTS) {
@@ -59,7 +62,6 @@ public record RemoteFile(InputFile object) implements InputFile, ByteSource {
         }
       }
     }
-    return bytes;
   }
 
   @Override

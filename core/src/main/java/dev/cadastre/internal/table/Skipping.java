@@ -31,7 +31,7 @@ public record Skipping(LakeTable table, Filter filter) {
 
   public List<TableFile> afterBloomFilters(List<TableFile> files) {
     // Hive has no manifests, so its footers are the first that is known of a file.
-    if (!usesBloomFilters() && (table instanceof IcebergTable || filter.equals(Filter.ALL))) {
+    if (!usesBloomFilters() && (table instanceof IcebergTable || filter.equals(Filter.all()))) {
       return files;
     }
     List<Boolean> kept =

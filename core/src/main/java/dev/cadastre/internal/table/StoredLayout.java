@@ -52,13 +52,13 @@ public record StoredLayout(Layout layout, Target target) {
               Layout.Strategy.SORT,
               sorted,
               List.of(),
-              Node.LEAF);
+              Node.leaf());
     } else if (sorted.isEmpty() && stored.strategy() == Layout.Strategy.SORT) {
       layout = Layout.PACKED;
     }
     layout = RelativeDates.advance(withoutDropped(layout, table.schema()), table);
     return new StoredLayout(
-        table.spec().isPartitioned() ? layout.withTree(Node.LEAF) : layout,
+        table.spec().isPartitioned() ? layout.withTree(Node.leaf()) : layout,
         target(table.properties()));
   }
 
@@ -158,11 +158,13 @@ public record StoredLayout(Layout layout, Target target) {
             .map(
                 query ->
                     new Query(
-                        query.filter().map(term -> exists.test(term.column()) ? term : Filter.ALL),
+                        query
+                            .filter()
+                            .map(term -> exists.test(term.column()) ? term : Filter.all()),
                         query.weight()))
             .toList();
     return keys.isEmpty()
         ? Layout.PACKED
-        : new Layout(layout.id() + "x", layout.strategy(), keys, queries, Node.LEAF);
+        : new Layout(layout.id() + "x", layout.strategy(), keys, queries, Node.leaf());
   }
 }

@@ -37,7 +37,9 @@ public final class TableSample {
     List<TableFile> read = TableFile.bytes(files) > MOST_BYTES ? spread(files, MOST_FILES) : files;
     String scan =
         table.scan(
-            read, columns.isEmpty() ? table.schema().columns().subList(0, 1) : columns, Filter.ALL);
+            read,
+            columns.isEmpty() ? table.schema().columns().subList(0, 1) : columns,
+            Filter.all());
     boolean listed =
         table instanceof IcebergTable && read.stream().allMatch(file -> file.deletes().isEmpty());
     long rows = listed ? TableFile.rows(read) : workspace.duck().rowsOf(scan);

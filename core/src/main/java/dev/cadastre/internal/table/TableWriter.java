@@ -131,7 +131,7 @@ public final class TableWriter {
    */
   public List<DataFile> replace(List<TableFile> originals, Rows rows, Schema schema) {
     Arrangement arrangement =
-        Arrangement.of(stored.layout().withTree(Node.LEAF), Target.UNLIMITED)
+        Arrangement.of(stored.layout().withTree(Node.leaf()), Target.UNLIMITED)
             .dividedBy(List.of(new Arrangement.Divider("file", Scan.FILE, Types.LongType.get())));
     return publishInPlace(
         originals, fileWriter(schema).write(rows, arrangement, Long.MAX_VALUE).files());

@@ -25,16 +25,17 @@ record CastComparison(NestedField column, Filter.Operator operator, boolean utc)
     String target = constant.path("type").path("id").asText();
     JsonNode value = constant.path("value");
     if (constant.path("is_null").asBoolean(true) || value.isMissingNode()) {
-      return Filter.ALL;
+      return Filter.all();
     }
     return switch (column.type().typeId()) {
       case FLOAT ->
           target.equals("DOUBLE") && value.isNumber()
               ? new Filter.Compare(column.fieldId(), operator, value.asDouble())
-              : Filter.ALL;
+              : Filter.all();
       case INTEGER, LONG, DECIMAL -> number(target, constant);
-      case DATE, TIMESTAMP -> value.isNumber() ? moment(target, value.decimalValue()) : Filter.ALL;
-      default -> Filter.ALL;
+      case DATE, TIMESTAMP ->
+          value.isNumber() ? moment(target, value.decimalValue()) : Filter.all();
+      default -> Filter.all();
     };
   }
 
@@ -49,12 +50,12 @@ record CastComparison(NestedField column, Filter.Operator operator, boolean utc)
         && PlanConstants.scale(constant.path("type")) >= scale()) {
       return between(PlanConstants.number(constant), PlanConstants.number(constant), false);
     }
-    return Filter.ALL;
+    return Filter.all();
   }
 
   private Filter moment(String target, BigDecimal value) {
     if (!target.matches("DATE|TIMESTAMP|TIMESTAMP WITH TIME ZONE")) {
-      return Filter.ALL;
+      return Filter.all();
     }
     BigDecimal low = target.equals("DATE") ? value.multiply(DAY) : value;
     BigDecimal high = target.equals("DATE") ? low.add(DAY).subtract(BigDecimal.ONE) : value;
@@ -80,7 +81,7 @@ record CastComparison(NestedField column, Filter.Operator operator, boolean utc)
       case LESS -> bound(Filter.Operator.AT_MOST, loose ? last : first.subtract(step));
       case AT_MOST -> bound(Filter.Operator.AT_MOST, last);
       case EQUAL ->
-          first.equals(last)
+          first.compareTo(last) == 0
               ? bound(Filter.Operator.EQUAL, first)
               : Filter.and(
                   List.of(
@@ -95,13 +96,13 @@ record CastComparison(NestedField column, Filter.Operator operator, boolean utc)
   private Filter bound(Filter.Operator side, BigDecimal value) {
     if (column.type() instanceof Types.DecimalType decimal) {
       return value.precision() > decimal.precision()
-          ? Filter.ALL
+          ? Filter.all()
           : new Filter.Compare(column.fieldId(), side, value);
     }
     boolean narrow =
         column.type().typeId() == Type.TypeID.INTEGER || column.type().typeId() == Type.TypeID.DATE;
     boolean fits = value.toBigInteger().bitLength() < (narrow ? Integer.SIZE : Long.SIZE) - 1;
-    return fits ? new Filter.Compare(column.fieldId(), side, value.longValueExact()) : Filter.ALL;
+    return fits ? new Filter.Compare(column.fieldId(), side, value.longValueExact()) : Filter.all();
   }
 
   private int scale() {

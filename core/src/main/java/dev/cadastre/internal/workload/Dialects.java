@@ -43,7 +43,8 @@ final class Dialects {
       Tokens.Span whole = new Tokens.Span(index, call ? tokens.closing(index + 1) + 1 : index + 1);
       if (tokens.is(index - 1, ".")) {
         continue;
-      } else if (tokens.is(index, CLOCKS) && (call || !tokens.is(index, "now", "today"))) {
+      }
+      if (tokens.is(index, CLOCKS) && (call || !tokens.is(index, "now", "today"))) {
         tokens.replace(
             whole,
             tokens.is(index, "current_date", "curdate", "today")

@@ -100,7 +100,7 @@ public final class LogReader {
         ScanFilter scan = whole.get(i).orElseGet(() -> piecemeal(each.statement()));
         Filter filter = Filter.and(List.of(scan.filter(), noteKeys(each)));
         scan.unused().forEach(reason -> skip(reason, each.entry()));
-        if (!filter.equals(Filter.ALL)) {
+        if (!filter.equals(Filter.all())) {
           used.add(each.entry());
         } else if (scan.unused().isEmpty()) {
           skip("it has no filter on '" + name + "'", each.entry());
@@ -165,7 +165,7 @@ public final class LogReader {
 
   private ScanFilter scan(Plan plan) {
     return plan.scans(path -> Sql.name(path.get(2)).equals(standIn), schema)
-        .orElse(new ScanFilter(Filter.NONE, Set.of(), List.of()));
+        .orElse(new ScanFilter(Filter.none(), Set.of(), List.of()));
   }
 
   /**
@@ -193,7 +193,7 @@ public final class LogReader {
                               ? "a parameter's value is unknown"
                               : "a condition cannot be planned: " + error);
                     }
-                    return error == null ? scan(plan).filter() : Filter.ALL;
+                    return error == null ? scan(plan).filter() : Filter.all();
                   })));
     }
     return new ScanFilter(Filter.or(mentions), Set.of(), unused.stream().distinct().toList());

@@ -114,7 +114,7 @@ public final class Plan {
         ? Optional.empty()
         : Optional.of(
             plan.scans(path -> path.get(2).startsWith("cadastre$standin"), schema)
-                .orElse(new ScanFilter(Filter.NONE, Set.of(), List.of())));
+                .orElse(new ScanFilter(Filter.none(), Set.of(), List.of())));
   }
 
   /** An empty temporary table with a schema's columns. */

@@ -40,7 +40,7 @@ record PlanCondition(
       return type.equals("CONJUNCTION_AND") != negated ? Filter.and(parts) : Filter.or(parts);
     }
     Filter filter = leaf(expression, type, negated);
-    if (filter.equals(Filter.ALL)) {
+    if (filter.equals(Filter.all())) {
       explain(expression);
     }
     return filter;
@@ -61,20 +61,20 @@ record PlanCondition(
     } else if (type.equals("COMPARE_BETWEEN")) {
       return between(expression, negated);
     } else if (column == null) {
-      return Filter.ALL;
+      return Filter.all();
     }
     return switch (type) {
       case "BOUND_REF" ->
           column.type().typeId() == Type.TypeID.BOOLEAN
               ? new Filter.Compare(column.fieldId(), Filter.Operator.EQUAL, !negated)
-              : Filter.ALL;
+              : Filter.all();
       case "OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL" ->
           type.equals("OPERATOR_IS_NULL") != negated
               ? new Filter.IsNull(column.fieldId())
               : new Filter.NotNull(column.fieldId());
       case "COMPARE_NOT_DISTINCT_FROM" ->
-          negated ? Filter.ALL : compare(left, Filter.Operator.EQUAL, right);
-      default -> negated ? Filter.ALL : prefix(column, function(expression), right);
+          negated ? Filter.all() : compare(left, Filter.Operator.EQUAL, right);
+      default -> negated ? Filter.all() : prefix(column, function(expression), right);
     };
   }
 
@@ -82,7 +82,7 @@ record PlanCondition(
     Filter.Operator operator = OPERATORS.get(comparison);
     Object value = PlanConstants.of(column.type(), constant);
     return operator == null || value == null
-        ? Filter.ALL
+        ? Filter.all()
         : new Filter.Compare(column.fieldId(), operator, value);
   }
 
@@ -93,7 +93,7 @@ record PlanCondition(
       if (value != null) {
         values.add(value);
       } else if (!constant.path("is_null").asBoolean()) {
-        return Filter.ALL;
+        return Filter.all();
       }
     }
     return new Filter.In(column.fieldId(), values);
@@ -104,12 +104,12 @@ record PlanCondition(
     boolean cast = subject.path("type").asText().equals("OPERATOR_CAST");
     NestedField column = plain(cast ? subject.path("children").path(0) : subject);
     if (column == null || !other.path("type").asText().equals("VALUE_CONSTANT")) {
-      return Filter.ALL;
+      return Filter.all();
     } else if (cast) {
       return new CastComparison(column, operator, utc).with(constant);
     }
     Object value = PlanConstants.of(column.type(), constant);
-    return value == null ? Filter.ALL : new Filter.Compare(column.fieldId(), operator, value);
+    return value == null ? Filter.all() : new Filter.Compare(column.fieldId(), operator, value);
   }
 
   private Filter list(JsonNode children, boolean negated) {
@@ -151,11 +151,11 @@ record PlanCondition(
   private static Filter prefix(NestedField column, String function, JsonNode argument) {
     if (!function.matches("prefix|starts_with|\\^@|~~")
         || !(PlanConstants.of(column.type(), argument.path("value")) instanceof String pattern)) {
-      return Filter.ALL;
+      return Filter.all();
     }
     String prefix = function.equals("~~") ? pattern.replaceFirst("(?s)[%_\\\\].*", "") : pattern;
     if (prefix.isEmpty()) {
-      return Filter.ALL;
+      return Filter.all();
     }
     Filter from = new Filter.Compare(column.fieldId(), Filter.Operator.AT_LEAST, prefix);
     int last = prefix.codePointBefore(prefix.length());

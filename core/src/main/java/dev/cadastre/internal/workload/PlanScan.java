@@ -64,7 +64,7 @@ final class PlanScan {
                   unused.put(
                       nested.fieldId(),
                       nested.name() + ": files are not skipped by the parts of a nested column"));
-      return Filter.ALL;
+      return Filter.all();
     }
     List<Filter> parts = new ArrayList<>();
     filter.path("child_filters").forEach(child -> parts.add(tableFilter(child, place)));
@@ -76,10 +76,10 @@ final class PlanScan {
       case "LEGACY_IS_NULL" -> new Filter.IsNull(column.fieldId());
       case "LEGACY_IS_NOT_NULL" -> new Filter.NotNull(column.fieldId());
       case "LEGACY_CONJUNCTION_AND" -> Filter.and(parts);
-      case "LEGACY_CONJUNCTION_OR" -> parts.isEmpty() ? Filter.ALL : Filter.or(parts);
+      case "LEGACY_CONJUNCTION_OR" -> parts.isEmpty() ? Filter.all() : Filter.or(parts);
       case "LEGACY_OPTIONAL_FILTER" -> tableFilter(filter.path("child_filter"), place);
       case "EXPRESSION_FILTER" -> conditions.read(filter.path("expr"), false);
-      default -> Filter.ALL;
+      default -> Filter.all();
     };
   }
 

@@ -77,7 +77,7 @@ public record QueryLog(Workspace workspace, LakeTable table) {
         try {
           Filter filter =
               LayoutCodec.readFilter(parts[parts.length - 1])
-                  .map(term -> fits(term) ? term : Filter.ALL);
+                  .map(term -> fits(term) ? term : Filter.all());
           lines.add(new Line(Long.parseLong(parts[0]), line.contains(" merge v"), filter));
         } catch (CadastreException | NumberFormatException e) {
           // One damaged line costs one query.

@@ -35,7 +35,7 @@ public record Workload(
     return new Workload(
         queries,
         queries.size(),
-        queries.stream().filter(query -> !query.filter().equals(Filter.ALL)).count(),
+        queries.stream().filter(query -> !query.filter().equals(Filter.all())).count(),
         List.of(),
         Set.of(),
         Map.of(),

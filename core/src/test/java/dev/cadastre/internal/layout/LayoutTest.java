@@ -99,8 +99,8 @@ class LayoutTest {
     Node tree =
         new Node.Split(
             new Cut(List.of(new Key(0, true, false), Key.ascending(3)), Arrays.asList(5L, null)),
-            Node.LEAF,
-            Node.LEAF);
+            Node.leaf(),
+            Node.leaf());
     return new Layout("id", Layout.Strategy.TREE, keys(2), List.of(new Query(filter, 2.5)), tree);
   }
 

@@ -11,7 +11,6 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
 import org.apache.iceberg.PartitionSpec;
@@ -30,7 +29,7 @@ public final class RowRouter implements org.apache.spark.sql.api.java.UDF1<Row, 
   private final PartitionSpec spec;
   private final Routing routing;
   private final int[] fileOfLeaf;
-  private transient @Nullable Map<Node, Integer> leavesOnLeft;
+  private transient @Nullable IdentityHashMap<Node, Integer> leavesOnLeft;
   private transient @Nullable List<Function<Object, @Nullable Object>> transforms;
 
   public RowRouter(List<Integer> columns, Schema schema, PartitionSpec spec, Routing routing) {
