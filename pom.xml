@@ -133,6 +133,7 @@
           <version>3.5.4</version>
           <configuration>
             <argLine>${test.jvm.options}</argLine>
+            <forkCount>2</forkCount>
             <environmentVariables>
               <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>

@@ -1,5 +1,6 @@
 package dev.cadastre;
 
+import java.nio.file.FileSystemException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -39,7 +40,7 @@ public final class CadastreException extends RuntimeException {
   /** A failure whose message is {@code what} followed by the cause's own words. */
   public static CadastreException failure(String what, Throwable cause) {
     String reason =
-        cause instanceof java.nio.file.FileSystemException || cause.getMessage() == null
+        cause instanceof FileSystemException || cause.getMessage() == null
             ? cause.getClass().getSimpleName().replace("Exception", "")
                 + " "
                 + Objects.toString(cause.getMessage(), "")

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Table;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -195,6 +196,25 @@ class MaintainTest extends OnLake {
     lake.iceberg("t").updateLocation().setLocation(alias.toString()).commit();
     assertThat(maintain().text()).contains("under another prefix");
     assertThat(old).exists();
+  }
+
+  @Test
+  void theMetadataOfALostRaceIsAnOrphanButThatOfAForkIsNot() throws IOException {
+    lake.run("CREATE TABLE t AS SELECT 1 AS a; INSERT INTO t VALUES (2)");
+    BaseTable table = (BaseTable) lake.iceberg("t");
+    String current = Files.readString(Path.of(table.operations().current().metadataFileLocation()));
+    String list = "snap-" + table.currentSnapshot().snapshotId();
+    Path other = stray("metadata/00001-other.metadata.json");
+
+    Files.writeString(other, current).toFile().setLastModified(LONG_AGO);
+    assertThat(maintain().text()).contains("outside the table's known history");
+    assertThat(other).exists();
+
+    Files.writeString(other, current.replace(list, list + "-first"))
+        .toFile()
+        .setLastModified(LONG_AGO);
+    maintain();
+    assertThat(other).doesNotExist();
   }
 
   @Test

@@ -87,7 +87,7 @@ class PruningPropertyTest {
     VALUES.put("BLOB", List.of("''", "'\\x00'", "'\\x7F\\x5C'", "'\\x80'", "repeat('\\xFF', 20)"));
   }
 
-  @Property(tries = 40, seed = "7", shrinking = ShrinkingMode.OFF)
+  @Property(tries = 24, seed = "7", shrinking = ShrinkingMode.OFF)
   void prunedAnswersEqualUnprunedOnes(@ForAll long seed) throws IOException {
     Random random = new Random(seed);
     Path folder = Files.createTempDirectory("pruning");

@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.commons.io.file.PathUtils;
 import org.jspecify.annotations.Nullable;
 
 /** What a benchmark works with: data, folders, the command line, and clocks. */
@@ -142,7 +143,7 @@ final class Bench implements AutoCloseable {
 
   /** Frees the disk early, between large runs. */
   static void delete(Path folder) throws IOException {
-    org.apache.commons.io.file.PathUtils.deleteDirectory(folder);
+    PathUtils.deleteDirectory(folder);
   }
 
   @Override

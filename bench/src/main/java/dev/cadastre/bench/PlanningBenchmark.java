@@ -11,6 +11,7 @@ import java.util.Map;
 import org.apache.iceberg.AppendFiles;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.SnapshotChanges;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 
@@ -81,12 +82,7 @@ final class PlanningBenchmark implements Benchmark {
             + ") LIMIT 1000");
     Table table =
         CatalogConfig.local(warehouse).open().loadTable(TableIdentifier.of("default", "t"));
-    DataFile model =
-        org.apache.iceberg.SnapshotChanges.builderFor(table)
-            .build()
-            .addedDataFiles()
-            .iterator()
-            .next();
+    DataFile model = SnapshotChanges.builderFor(table).build().addedDataFiles().iterator().next();
     AppendFiles append = table.newFastAppend();
     for (long i = 0; i < files; i++) {
       append.appendFile(

@@ -32,6 +32,18 @@ final class ShareReadBenchmark implements Benchmark {
       double mean = Math.exp(gains.stream().mapToDouble(Math::log).average().orElseThrow());
       figures.ratio("Geometric mean at " + files + " files", mean);
     }
+    atDefaultSizes(
+        bench, figures.chart("tpch at the default file size", "share read by row group"));
+  }
+
+  /** lineitem then fits one file, and only its row groups can be skipped. */
+  private static void atDefaultSizes(Bench bench, Chart chart) throws IOException {
+    Path warehouse = bench.warehouse("lineitem", bench.lineitem());
+    ShareRead scorer = new ShareRead(bench.duck(), Workload.TPCH.test());
+    chart.bar("As loaded", scorer.byRowGroup(bench.files(warehouse, "lineitem")));
+    bench.cadastre(
+        warehouse, "optimize", "lineitem", "--queries", bench.trainingLog(Workload.TPCH));
+    chart.bar("Cadastre, learned", scorer.byRowGroup(bench.files(warehouse, "lineitem")));
   }
 
   /** Each contestant lays out the same data, and returns its best score. */

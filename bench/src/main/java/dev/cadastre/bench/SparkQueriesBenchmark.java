@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.apache.hadoop.fs.FileSystem;
 
 /**
  * What another engine gains: Spark runs the test queries on the learned layout and on Iceberg's
@@ -82,10 +83,7 @@ final class SparkQueriesBenchmark implements Benchmark {
 
   /** What this process has read through Hadoop's local file system, which Iceberg uses on Spark. */
   private static long bytesRead() {
-    Long bytes =
-        org.apache.hadoop.fs.FileSystem.getGlobalStorageStatistics()
-            .get("file")
-            .getLong("bytesRead");
+    Long bytes = FileSystem.getGlobalStorageStatistics().get("file").getLong("bytesRead");
     return requireNonNull(bytes);
   }
 }

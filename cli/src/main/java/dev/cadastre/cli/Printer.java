@@ -20,6 +20,7 @@ import java.util.StringJoiner;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jline.utils.WCWidth;
 import org.jspecify.annotations.Nullable;
 
 /** Prints reports and rows. Rows stream, so a result of any size takes little memory. */
@@ -184,7 +185,7 @@ record Printer(Console console, Format format) {
   private static int width(String text) {
     return text.chars().allMatch(c -> c < 128)
         ? text.length()
-        : text.codePoints().map(point -> Math.max(0, org.jline.utils.WCWidth.wcwidth(point))).sum();
+        : text.codePoints().map(point -> Math.max(0, WCWidth.wcwidth(point))).sum();
   }
 
   /** Stops early when nobody reads any more, as after {@code | head}. */

@@ -18,7 +18,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jline.terminal.Size;
 import org.jline.terminal.Terminal;
+import org.jline.terminal.impl.DumbTerminal;
 import org.junit.jupiter.api.Test;
 
 class CommandLineTest extends OnLake {
@@ -160,9 +162,8 @@ class CommandLineTest extends OnLake {
         new ByteArrayInputStream(
             "nonsense;\nFROM fli\t\nSELECT dela\t + 1;\nexit\n".getBytes(UTF_8));
     try (Terminal terminal =
-        new org.jline.terminal.impl.DumbTerminal(
-            "test", "xterm", keys, OutputStream.nullOutputStream(), UTF_8)) {
-      terminal.setSize(new org.jline.terminal.Size(80, 24));
+        new DumbTerminal("test", "xterm", keys, OutputStream.nullOutputStream(), UTF_8)) {
+      terminal.setSize(new Size(80, 24));
       assertThat(
               new Shell(cadastre, console, new Printer(console, Printer.Format.CSV))
                   .run(terminal, history))

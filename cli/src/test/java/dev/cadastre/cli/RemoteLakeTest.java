@@ -12,6 +12,7 @@ import dev.cadastre.Lake;
 import dev.cadastre.MaintainOptions;
 import dev.cadastre.MergeOptions;
 import dev.cadastre.OptimizeOptions;
+import dev.cadastre.Report;
 import dev.cadastre.Settings;
 import dev.cadastre.internal.table.LakeFileIO;
 import dev.cadastre.internal.text.Folders;
@@ -21,6 +22,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.io.StorageCredential;
 import org.junit.jupiter.api.AfterAll;
@@ -72,7 +77,7 @@ class RemoteLakeTest {
           .isPositive();
       lake.cadastre.merge(
           t,
-          List.of(lake.write("c.csv", "id,v,ts,op\n5,new,1,u\n6,,1,d\n9000,new,1,u\n")),
+          List.of(lake.write("c.csv", "id,v,ts,op\n5,new,1,u\n6,,1,d\n-1,new,1,u\n")),
           new MergeOptions("id").orderBy("ts").deleteWhen("op = 'd'"));
       lake.run(
           "CREATE VIEW v_%1$s AS FROM %1$s; ALTER TABLE %1$s SET TBLPROPERTIES ('history.expire.max-snapshot-age-ms' = '1')",
@@ -81,7 +86,7 @@ class RemoteLakeTest {
           .contains("expire")
           .doesNotContain("Failed", "Left");
       assertThat(lake.rows("SELECT id FROM v_%s WHERE v = 'new' OR id = 6 ORDER BY id", t))
-          .containsExactly("5", "9000");
+          .containsExactly("-1", "5");
       assertThat(lake.cadastre.erase(t, EraseOptions.where("id = 7")).values())
           .containsEntry("complete", true);
       assertThat(lake.cadastre.advise(t, new AdviseOptions()).values()).containsKey("advice");
@@ -143,6 +148,40 @@ class RemoteLakeTest {
                   .mapToLong(file -> file.toFile().length())
                   .sum())
           .isLessThanOrEqualTo(1 << 20);
+    }
+  }
+
+  @Test
+  void theNextGroupIsFetchedWhileOneIsRewritten() throws IOException {
+    try (Proxy storage = new Proxy(servers.s3Port);
+        Lake lake = open("rest", servers.rest(servers.restPort(), storage.port()))) {
+      lake.run(
+          "CREATE TABLE ahead PARTITIONED BY (p) AS SELECT i % 2 AS p, i AS id, md5(i::VARCHAR) AS noise FROM range(20000) r(i)");
+      storage.requests.clear();
+      Predicate<String> download =
+          Pattern.compile("(?is)^GET \\S*\\.parquet.*range: bytes=0-").asPredicate();
+      CompletableFuture<Proxy.Fault> bothFetched = new CompletableFuture<>();
+      // The first upload is held, so a run that fetched only afterwards would fail here.
+      storage.plan =
+          request -> {
+            if (storage.requests.stream().filter(download).count() == 2) {
+              bothFetched.complete(Proxy.Fault.NONE);
+            }
+            return request.startsWith("PUT")
+                ? bothFetched
+                    .copy()
+                    .completeOnTimeout(Proxy.Fault.UNAVAILABLE, 20, TimeUnit.SECONDS)
+                    .join()
+                : Proxy.Fault.NONE;
+          };
+
+      Report report =
+          lake.cadastre.optimize("ahead", new OptimizeOptions().sort("id").groupSize(1));
+
+      assertThat(report.count("commits")).isEqualTo(2);
+      assertThat(storage.faults).hasValue(0);
+      assertThat(storage.requests).filteredOn(download).hasSize(2);
+      assertThat(lake.value("SELECT count(id), sum(id) FROM ahead")).isEqualTo("20000 199990000");
     }
   }
 

@@ -23,7 +23,8 @@ class ReportTest extends OnLake {
         new ProcessBuilder(
                 Run.program("chromium", "chromium-browser", "google-chrome").toString(),
                 "--headless",
-                "--no-sandbox",
+                // Chromium's sandbox does not start as root.
+                System.getProperty("user.name").equals("root") ? "--no-sandbox" : "--no-first-run",
                 "--disable-gpu",
                 "--disable-background-networking",
                 "--host-resolver-rules=MAP * ~NOTFOUND",

@@ -20,12 +20,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.iceberg.aws.s3.S3FileIO;
 import org.apache.iceberg.rest.RESTCatalogAdapter;
 import org.apache.iceberg.rest.RESTCatalogServlet;
 import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
 import org.eclipse.jetty.ee10.servlet.ServletHolder;
 import org.eclipse.jetty.server.Server;
 import org.eclipse.jetty.server.ServerConnector;
+import org.junit.jupiter.api.function.Executable;
 
 /**
  * PostgreSQL, SeaweedFS as S3, and Iceberg's REST server over both, on loopback and in a temporary
@@ -139,7 +141,7 @@ final class Servers implements AutoCloseable {
 
   private void createBucket() throws Exception {
     try (LakeFileIO io = new LakeFileIO();
-        org.apache.iceberg.aws.s3.S3FileIO s3 = new org.apache.iceberg.aws.s3.S3FileIO()) {
+        S3FileIO s3 = new S3FileIO()) {
       s3.initialize(storage(s3Port));
       io.initialize(storage(s3Port));
       await(() -> s3.client().createBucket(bucket -> bucket.bucket("lake")));
@@ -234,7 +236,7 @@ final class Servers implements AutoCloseable {
     return process;
   }
 
-  private void await(org.junit.jupiter.api.function.Executable ready) throws InterruptedException {
+  private void await(Executable ready) throws InterruptedException {
     for (int attempt = 0; ; attempt++) {
       try {
         ready.execute();

@@ -28,6 +28,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -98,7 +99,7 @@ public final class Layouts {
         rows.withColumn(
                 file,
                 functions
-                    .udf(router, org.apache.spark.sql.types.DataTypes.IntegerType)
+                    .udf(router, DataTypes.IntegerType)
                     .apply(functions.struct(keys.toArray(Column[]::new))))
             .repartitionById(routing.files().size(), functions.col(file))
             .drop(file);

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.execution.datasources.v2.BatchScanExec;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,7 +63,7 @@ final class SharedSpark {
     var plan = session().sql(query).queryExecution().sparkPlan();
     long files = 0;
     for (var leaf : scala.jdk.javaapi.CollectionConverters.asJava(plan.collectLeaves())) {
-      if (leaf instanceof org.apache.spark.sql.execution.datasources.v2.BatchScanExec scan) {
+      if (leaf instanceof BatchScanExec scan) {
         // Planning is lazy, and fills in the metrics.
         scan.inputPartitions();
         files +=

@@ -9,6 +9,7 @@ import dev.cadastre.MaintainOptions;
 import dev.cadastre.OnLake;
 import dev.cadastre.OptimizeOptions;
 import dev.cadastre.Settings;
+import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.TextFiles;
 import java.io.File;
 import java.io.IOException;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
+import java.util.spi.ToolProvider;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -39,6 +41,8 @@ class SparkEngineTest extends OnLake {
         process ->
             Stream.concat(process.descendants().toList().stream(), Stream.of(process.toHandle()))
                 .forEach(ProcessHandle::destroyForcibly));
+    // JUnit would warn of each link that it deletes.
+    Folders.children(lake.folder.resolve("spark/jars")).forEach(link -> link.toFile().delete());
   }
 
   @Test
@@ -86,7 +90,7 @@ class SparkEngineTest extends OnLake {
     Process driver =
         start(
             "driver",
-            System.getProperty("java.class.path"),
+            classPathOfJars(),
             "-Dspark.scheduler.minRegisteredResourcesRatio=1",
             "-Dspark.cores.max=2",
             "-Dspark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1",
@@ -120,6 +124,23 @@ class SparkEngineTest extends OnLake {
                 assertThat(lake.folder.resolve(worker + ".log"))
                     .content()
                     .contains("Asked to launch executor"));
+  }
+
+  /** Only jars can be sent to executors, and a build has folders of classes. */
+  private String classPathOfJars() {
+    List<String> jars = new ArrayList<>();
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
+      if (Files.isDirectory(Path.of(entry))) {
+        String jar = lake.folder.resolve(jars.size() + ".jar").toString();
+        ToolProvider.findFirst("jar")
+            .orElseThrow()
+            .run(System.out, System.err, "cf", jar, "-C", entry, ".");
+        jars.add(jar);
+      } else {
+        jars.add(entry);
+      }
+    }
+    return String.join(File.pathSeparator, jars);
   }
 
   private String startCluster() throws Exception {

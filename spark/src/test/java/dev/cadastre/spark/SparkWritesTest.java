@@ -135,6 +135,9 @@ class SparkWritesTest extends OnLake {
         .isNull();
     assertThat(lake.files("t")).hasSize(32);
     assertThat(lake.filesRead("FROM t WHERE a = 100")).isEqualTo(2 * before);
+    // Two files in a leaf cost a query 1.4 times the rewritten leaf; unrouted ones would cost far
+    // more.
+    lake.run("ALTER TABLE t SET TBLPROPERTIES ('cadastre.maintain.tolerance' = '0.5')");
     assertThat(cadastre.maintain("t", new MaintainOptions()).count("bytes_written"))
         .isLessThan(cadastre.status("t").list("tables").get(0).count("bytes") / 4);
   }

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.ToDoubleFunction;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types.NestedField;
@@ -21,10 +22,12 @@ final class Assembly {
   private final Duck duck;
   private final Schema schema;
   private final Encoding encoding;
+  private final Consumer<WrittenFile> stitched;
   private final Path folder;
   private final List<WrittenFile> files = new ArrayList<>();
 
-  Assembly(Duck duck, Schema schema, Encoding encoding) {
+  Assembly(Duck duck, Schema schema, Encoding encoding, Consumer<WrittenFile> stitched) {
+    this.stitched = stitched;
     this.duck = duck;
     this.schema = schema;
     this.encoding = encoding;
@@ -68,7 +71,9 @@ final class Assembly {
     }
     for (List<Stitcher.Part> content : byFile.values()) {
       ParquetFile file = stitcher.write(content, folder.resolve(files.size() + ".parquet"));
-      files.add(new WrittenFile(file, division, region, new HashMap<>()));
+      WrittenFile written = new WrittenFile(file, division, region, new HashMap<>());
+      files.add(written);
+      stitched.accept(written);
     }
     pieces.forEach(Folders::delete);
   }

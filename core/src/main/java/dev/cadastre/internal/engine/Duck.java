@@ -20,6 +20,7 @@ import java.util.function.Supplier;
 import org.duckdb.DuckDBAppender;
 import org.duckdb.DuckDBColumnType;
 import org.duckdb.DuckDBConnection;
+import org.duckdb.DuckDBDriver;
 import org.duckdb.DuckDBFunctions;
 import org.duckdb.DuckDBScalarFunction;
 import org.duckdb.DuckDBScalarFunctionBuilder;
@@ -72,8 +73,7 @@ public final class Duck implements AutoCloseable {
     settings.setProperty("temp_directory", scratch.resolve("spill").toString());
 
     try {
-      connection =
-          (DuckDBConnection) new org.duckdb.DuckDBDriver().connect("jdbc:duckdb:", settings);
+      connection = (DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:", settings);
     } catch (SQLException e) {
       throw DuckErrors.translate(e);
     }
@@ -184,6 +184,10 @@ public final class Duck implements AutoCloseable {
         leftovers.pop().run();
       }
     };
+  }
+
+  public void atEndOfScope(Runnable cleanUp) {
+    leftovers.push(cleanUp);
   }
 
   /** Closes every scope. */

@@ -11,6 +11,7 @@ import dev.cadastre.internal.text.Units;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import org.apache.iceberg.Schema;
 
@@ -28,11 +29,23 @@ public final class FileWriter {
   private final Schema schema;
   private final Encoding encoding;
   private final Listener listener;
+  private final Consumer<WrittenFile> stitched;
 
   /** Files, the layout with any new cuts, and the checksum of the rows. */
   public record Output(List<WrittenFile> files, Layout layout, Checksum checksum) {}
 
   public FileWriter(Duck duck, Schema schema, Encoding encoding, Listener listener) {
+    this(duck, schema, encoding, listener, file -> {});
+  }
+
+  /** {@code stitched} hears of each file as soon as it is whole, before any is checked. */
+  public FileWriter(
+      Duck duck,
+      Schema schema,
+      Encoding encoding,
+      Listener listener,
+      Consumer<WrittenFile> stitched) {
+    this.stitched = stitched;
     this.duck = duck;
     this.schema = schema;
     this.encoding =
@@ -57,7 +70,7 @@ public final class FileWriter {
     }
     Divisions divisions = Divisions.of(duck, rows, arrangement.dividers(), mostDivisions);
     Sizes sizes = sizes(rows, arrangement.target());
-    Assembly assembly = new Assembly(duck, schema, encoding);
+    Assembly assembly = new Assembly(duck, schema, encoding, stitched);
     Checksum.Tally tally = Checksum.Tally.start(duck);
     Path pieces = duck.newFolder("pieces");
     Layout layout = arrangement.layout();
@@ -101,8 +114,8 @@ public final class FileWriter {
    * Writes each of several sets of rows as one file, as they come. A file's division is its set's
    * number.
    */
-  public List<WrittenFile> writeEach(int count, IntFunction<Ordered> sets) {
-    Assembly assembly = new Assembly(duck, schema, encoding);
+  public Output writeEach(int count, IntFunction<Ordered> sets, Layout layout) {
+    Assembly assembly = new Assembly(duck, schema, encoding, stitched);
     Checksum.Tally tally = Checksum.Tally.start(duck);
     Path piece = duck.newFolder("pieces").resolve("one.parquet");
     long rows = 0;
@@ -118,7 +131,8 @@ public final class FileWriter {
       rows += set.rows().count();
     }
     listener.progress("Checking what was written", 0.85);
-    return assembly.verify(tally.take(), rows);
+    Checksum scanned = tally.take();
+    return new Output(assembly.verify(scanned, rows), layout, scanned);
   }
 
   private Path copy(Rows rows, long groupRows, Checksum.Tally tally, Path piece) {

@@ -74,14 +74,7 @@ record PartReader(
   }
 
   private List<Part> folder(Path root) throws IOException {
-    List<Path> files =
-        DataFolders.files(root).stream()
-            .filter(entry -> entry.size() > 0)
-            .map(DataFolders.Entry::path)
-            .toList();
-    if (files.isEmpty()) {
-      throw badInput(root + " holds no data file.");
-    }
+    List<Path> files = DataFolders.filled(root);
     List<NestedField> fromFolders = ParquetFolder.partitionColumns(root, files);
     if (start(files.get(0)).equals("PAR1")) {
       return ParquetFolder.bySchema(files).stream()

@@ -23,6 +23,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.iceberg.ReachableFileUtil;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.TableProperties;
@@ -112,7 +113,7 @@ record Orphans(IcebergTable table, Duration age) {
               + location
               + ", and they may be one file");
     } else if (Warehouse.isMetadataFile(location)
-        && !isAncestor(now, file)
+        && !isOwn(now, file)
         && (file.createdAtMillis() < cutoff || isOld(file))) {
       throw failure(
           location
@@ -126,7 +127,7 @@ record Orphans(IcebergTable table, Duration age) {
   }
 
   /** The table lists only its latest metadata files; those before them are still its own. */
-  private static boolean isAncestor(IcebergTable now, FileInfo file) {
+  private static boolean isOwn(IcebergTable now, FileInfo file) {
     TableMetadata current = now.metadata();
     try {
       TableMetadata found = TableMetadataParser.read(now.iceberg().io(), file.location());
@@ -135,10 +136,20 @@ record Orphans(IcebergTable table, Duration age) {
               ? current.lastUpdatedMillis()
               : current.previousFiles().get(0).timestampMillis();
       return Objects.equals(found.uuid(), current.uuid())
-          && found.lastUpdatedMillis() <= oldestListed;
+          && (found.lastUpdatedMillis() <= oldestListed || lostARace(found, current));
     } catch (RuntimeException e) {
       return false;
     }
+  }
+
+  /** A writer that loses a race commits the same snapshot again, with another manifest list. */
+  private static boolean lostARace(TableMetadata found, TableMetadata current) {
+    Snapshot tried = found.currentSnapshot();
+    Snapshot landed = tried == null ? null : current.snapshot(tried.snapshotId());
+    return tried != null
+        && landed != null
+        && !Locations.fileName(landed.manifestListLocation())
+            .equals(Locations.fileName(tried.manifestListLocation()));
   }
 
   private List<String> foldersOfOtherTables(String root) {

@@ -179,7 +179,8 @@ final class TableUpkeep {
   /** Whether any group was committed. */
   private boolean runAll(Rewrites rewrites, List<Group> plan, Set<String> contested) {
     int before = rewrites.commits();
-    for (Group group : plan) {
+    for (int i = 0; i < plan.size(); i++) {
+      Group group = plan.get(i);
       if (!budget.allows(group.bytes())) {
         left.addAll(dryRun ? List.of(group + " (over the budget)") : List.of());
       } else if (group.files().stream().noneMatch(file -> contested.contains(file.location()))) {
@@ -187,6 +188,9 @@ final class TableUpkeep {
         try {
           long written = rewrites.bytesWritten();
           if (!dryRun) {
+            if (i + 1 < plan.size() && budget.allows(plan.get(i + 1).bytes())) {
+              rewrites.expect(group, plan.get(i + 1));
+            }
             rewrites.run(needs.table(), group);
             commits++;
           }

@@ -152,6 +152,9 @@ public final class Optimizer {
             .progress(
                 "Group %s of %s: %s".formatted(i + 1, plan.size(), plan.get(i)),
                 (double) i / plan.size());
+        if (i + 1 < plan.size()) {
+          rewrites.expect(plan.get(i), plan.get(i + 1));
+        }
         try {
           rewrites.run(base, plan.get(i));
         } catch (CadastreException e) {

@@ -80,6 +80,14 @@ public final class Rewrites {
     table = table.refreshed();
   }
 
+  /** Has the next group's remote files fetched while this one runs. */
+  public void expect(Group now, Group next) {
+    if (table.workspace().settings().spark().isEmpty()) {
+      table.storage().readAhead(now.files(), table.workspace().duck());
+      table.storage().readAhead(next.files(), table.workspace().duck());
+    }
+  }
+
   /** Rewrites a group that was planned on {@code base}. */
   public void run(IcebergTable base, Group group) {
     TableWriter.Written result =

@@ -7,6 +7,7 @@ import dev.cadastre.Result;
 import dev.cadastre.internal.engine.DuckErrors;
 import dev.cadastre.internal.table.Session;
 import dev.cadastre.internal.table.Workspace;
+import java.sql.Blob;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
@@ -132,7 +133,7 @@ public final class QueryResult implements Result {
         entries.put(plain(entry.getKey()), plain(entry.getValue()));
       }
       return entries;
-    } else if (value instanceof java.sql.Blob blob) {
+    } else if (value instanceof Blob blob) {
       return blob.length() == 0 ? new byte[0] : blob.getBytes(1, (int) blob.length());
     } else if (value instanceof Timestamp moment) {
       return moment.toLocalDateTime();

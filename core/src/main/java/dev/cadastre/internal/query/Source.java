@@ -47,10 +47,6 @@ final class Source {
     return path.stream().map(Sql::name).collect(joining("."));
   }
 
-  boolean isVariant() {
-    return path.get(0).equals("temp");
-  }
-
   void mentioned(Tokens.Reference reference) {
     certain |= reference.certain();
   }

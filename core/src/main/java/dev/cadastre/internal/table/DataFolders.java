@@ -1,5 +1,7 @@
 package dev.cadastre.internal.table;
 
+import static dev.cadastre.CadastreException.badInput;
+
 import dev.cadastre.CadastreException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -106,5 +108,15 @@ public final class DataFolders {
     try (Stream<Path> children = Files.list(folder)) {
       return children.sorted().toList();
     }
+  }
+
+  /** The data files that are not empty, of which there must be one. */
+  public static List<Path> filled(Path root) {
+    List<Path> files =
+        files(root).stream().filter(entry -> entry.size() > 0).map(Entry::path).toList();
+    if (files.isEmpty()) {
+      throw badInput(root + " holds no data file.");
+    }
+    return files;
   }
 }

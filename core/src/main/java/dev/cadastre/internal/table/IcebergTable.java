@@ -97,7 +97,7 @@ public final class IcebergTable implements LakeTable {
   }
 
   public Storage storage() {
-    return new Storage(table.io(), workspace.cache());
+    return new Storage(table.io(), workspace.cache(), workspace.downloads());
   }
 
   public Props props() {

@@ -3,6 +3,10 @@ package dev.cadastre.internal.table;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Function;
@@ -57,9 +61,22 @@ public final class Parallel {
     }
   }
 
+  /** Threads for transfers. They end when idle, so nothing has to close them. */
+  static Executor pool() {
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(
+            THREADS, THREADS, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Parallel::thread);
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
+  }
+
   private static void start(Runnable work) {
+    thread(work).start();
+  }
+
+  private static Thread thread(Runnable work) {
     Thread thread = new Thread(work, "cadastre-worker");
     thread.setDaemon(true);
-    thread.start();
+    return thread;
   }
 }

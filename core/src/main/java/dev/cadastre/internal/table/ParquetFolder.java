@@ -38,14 +38,7 @@ public final class ParquetFolder {
     if (Files.notExists(root)) {
       throw badInput("There is no file or folder " + path + ".");
     }
-    List<Path> files =
-        DataFolders.files(root).stream()
-            .filter(entry -> entry.size() > 0)
-            .map(DataFolders.Entry::path)
-            .toList();
-    if (files.isEmpty()) {
-      throw badInput(path + " holds no data file.");
-    }
+    List<Path> files = DataFolders.filled(root);
     List<NestedField> partitions = partitionColumns(root, files);
     List<NestedField> columns = List.of();
     for (List<Path> alike : bySchema(files)) {

@@ -1,14 +1,12 @@
 package dev.cadastre.internal.table;
 
 import static dev.cadastre.CadastreException.failure;
-import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.internal.engine.ByteSource;
+import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.ParquetFile;
 import dev.cadastre.internal.engine.Stitcher;
-import dev.cadastre.internal.text.Folders;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,8 +21,7 @@ import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 
 /** Brings a table's files within DuckDB's reach, and takes new ones to the table. */
-public record Storage(FileIO io, RangeCache cache) {
-  private static final long MULTIPART_SIZE = 32L << 20;
+public record Storage(FileIO io, RangeCache cache, Transfers downloads) {
 
   public ByteSource source(String location, long length) {
     if (Locations.isLocal(location)) {
@@ -38,6 +35,30 @@ public record Storage(FileIO io, RangeCache cache) {
     if (Locations.isLocal(location)) {
       return Locations.path(location);
     }
+    Path copy = folder.resolve(UUID.randomUUID() + ".parquet");
+    try {
+      return Files.move(
+          downloads.await(location).orElseGet(() -> download(location, length, folder)), copy);
+    } catch (IOException e) {
+      throw failure("Cannot fetch " + location, e);
+    }
+  }
+
+  /** Starts to fetch files that {@link #whole} will be asked for before the current scope ends. */
+  public void readAhead(List<TableFile> files, Duck duck) {
+    List<TableFile> remote =
+        files.stream().filter(file -> !Locations.isLocal(file.location())).toList();
+    if (!remote.isEmpty()) {
+      Path folder = duck.newFolder("ahead");
+      duck.atEndOfScope(downloads::stop);
+      remote.forEach(
+          file ->
+              downloads.start(
+                  file.location(), () -> download(file.location(), file.bytes(), folder)));
+    }
+  }
+
+  private Path download(String location, long length, Path folder) {
     Path copy = folder.resolve(UUID.randomUUID() + ".parquet");
     try (FileChannel out =
         FileChannel.open(copy, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
@@ -72,35 +93,9 @@ public record Storage(FileIO io, RangeCache cache) {
 
   /** Moves finished files to their locations: all of them durably, or none. */
   public void publish(Map<Path, String> locations) {
-    try {
-      Parallel.map(
-          List.copyOf(locations.entrySet()), file -> publish(file.getKey(), file.getValue()));
-    } catch (RuntimeException e) {
-      discard(locations.values());
-      throw e;
-    }
-  }
-
-  private String publish(Path file, String location) {
-    try {
-      if (Locations.isLocal(location)) {
-        Path target = Locations.path(location).toAbsolutePath();
-        Path folder = requireNonNull(target.getParent());
-        Folders.createDurably(folder);
-        Files.move(file, target);
-        Folders.sync(target);
-        Folders.sync(folder);
-      } else {
-        long size = Files.size(file);
-        try (OutputStream out = io.newOutputFile(location).createOrOverwrite()) {
-          Files.copy(file, out);
-        }
-        Traffic.add(size < MULTIPART_SIZE * 3 / 2 ? 0 : 2 + size / MULTIPART_SIZE, 0, size);
-        Files.delete(file);
-      }
-      return location;
-    } catch (IOException e) {
-      throw failure("Cannot write " + location, e);
+    try (Publication publication = new Publication(this)) {
+      locations.forEach(publication::add);
+      publication.finish();
     }
   }
 

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.cadastre.CadastreException;
 import dev.cadastre.internal.engine.Arrangement;
 import dev.cadastre.internal.engine.Checksum;
+import dev.cadastre.internal.engine.Encoding;
 import dev.cadastre.internal.engine.FileWriter;
 import dev.cadastre.internal.engine.FooterMetrics;
 import dev.cadastre.internal.engine.JavaFunctions;
@@ -17,12 +18,11 @@ import dev.cadastre.internal.engine.WrittenFile;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Node;
 import dev.cadastre.internal.text.Units;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
@@ -113,16 +113,12 @@ public final class TableWriter {
   public Written write(
       Rows rows, Schema schema, Arrangement arrangement, Placement placement, long mostPartitions) {
     PartitionSpec spec = table.spec();
-    FileWriter.Output output =
-        fileWriter(schema)
-            .write(rows, arrangement.dividedBy(partitionDividers(table)), mostPartitions);
-    List<DataFile> files =
-        publish(
-            output.files(),
-            file -> new Partition(spec, file.division().subList(0, spec.fields().size())),
-            file -> new Placement(placement.stamp(), file.region(), placement.run()),
-            arrangement.layout());
-    return new Written(files, output.layout(), output.checksum());
+    return publish(
+        schema,
+        writer ->
+            writer.write(rows, arrangement.dividedBy(partitionDividers(table)), mostPartitions),
+        file -> new Partition(spec, file.division().subList(0, spec.fields().size())),
+        file -> new Placement(placement.stamp(), file.region(), placement.run()));
   }
 
   /**
@@ -134,7 +130,7 @@ public final class TableWriter {
         Arrangement.of(stored.layout().withTree(Node.leaf()), Target.UNLIMITED)
             .dividedBy(List.of(new Arrangement.Divider("file", Scan.FILE, Types.LongType.get())));
     return publishInPlace(
-        originals, fileWriter(schema).write(rows, arrangement, Long.MAX_VALUE).files());
+        originals, schema, writer -> writer.write(rows, arrangement, Long.MAX_VALUE));
   }
 
   /** The same, for files whose rows can keep their order. */
@@ -148,7 +144,8 @@ public final class TableWriter {
               rows.apply(place),
               Math.max(2048, Math.min(1 << 17, file.rows() / Math.max(1, groups.size()) + 1)));
         };
-    return publishInPlace(originals, fileWriter(schema).writeEach(originals.size(), sets));
+    return publishInPlace(
+        originals, schema, writer -> writer.writeEach(originals.size(), sets, stored.layout()));
   }
 
   /**
@@ -161,20 +158,17 @@ public final class TableWriter {
         || (strategy == Layout.Strategy.SORT && stored.placed(file).isPresent());
   }
 
-  private List<DataFile> publishInPlace(List<TableFile> originals, List<WrittenFile> files) {
+  private List<DataFile> publishInPlace(
+      List<TableFile> originals, Schema schema, Function<FileWriter, FileWriter.Output> writing) {
     Function<WrittenFile, TableFile> original =
         file -> originals.get(((Long) requireNonNull(file.division().get(0))).intValue());
     return publish(
-        files,
-        original.andThen(TableFile::partition),
-        original.andThen(
-            file -> file.placement().orElse(new Placement(Placement.NONE, "", Layout.newId()))),
-        stored.layout());
-  }
-
-  public FileWriter fileWriter(Schema schema) {
-    return new FileWriter(
-        workspace.duck(), schema, table.props().encoding(table.schema()), workspace.listener());
+            schema,
+            writing,
+            original.andThen(TableFile::partition),
+            original.andThen(
+                file -> file.placement().orElse(new Placement(Placement.NONE, "", Layout.newId()))))
+        .files();
   }
 
   public static List<Arrangement.Divider> partitionDividers(IcebergTable table) {
@@ -192,10 +186,31 @@ public final class TableWriter {
     return dividers;
   }
 
-  private List<DataFile> publish(
+  private Written publish(
+      Schema schema,
+      Function<FileWriter, FileWriter.Output> writing,
+      Function<WrittenFile, Partition> partitions,
+      Function<WrittenFile, Placement> placements) {
+    try (Publication publication = new Publication(table.storage())) {
+      Consumer<WrittenFile> send =
+          file ->
+              publication.add(
+                  file.path(),
+                  location(table, partitions.apply(file), placements.apply(file).newFileName()));
+      Encoding encoding = table.props().encoding(table.schema());
+      FileWriter.Output output =
+          writing.apply(
+              new FileWriter(workspace.duck(), schema, encoding, workspace.listener(), send));
+      List<DataFile> files = describe(output.files(), partitions, publication, output.layout());
+      publication.finish();
+      return new Written(files, output.layout(), output.checksum());
+    }
+  }
+
+  private List<DataFile> describe(
       List<WrittenFile> files,
       Function<WrittenFile, Partition> partitions,
-      Function<WrittenFile, Placement> placements,
+      Publication publication,
       Layout layout) {
     Table iceberg = table.iceberg();
     Map<String, String> properties = new HashMap<>(table.properties());
@@ -205,15 +220,14 @@ public final class TableWriter {
         layout.strategy() == Layout.Strategy.SORT
             && layout.keys().size() == iceberg.sortOrder().fields().size()
             && layout.keys().equals(StoredLayout.sortKeys(iceberg));
-    Map<Path, String> locations = new LinkedHashMap<>();
+
     List<DataFile> described = new ArrayList<>();
     for (WrittenFile file : files) {
       Partition partition = partitions.apply(file);
-      String location = location(table, partition, placements.apply(file).newFileName());
-      locations.put(file.path(), location);
+
       described.add(
           DataFiles.builder(partition.spec())
-              .withPath(location)
+              .withPath(publication.location(file.path()))
               .withFormat(FileFormat.PARQUET)
               .withPartition(partition)
               .withFileSizeInBytes(file.parquet().source().length())
@@ -228,7 +242,7 @@ public final class TableWriter {
               .withSortOrder(sorted ? iceberg.sortOrder() : SortOrder.unsorted())
               .build());
     }
-    table.storage().publish(locations);
+
     return described;
   }
 

@@ -2,6 +2,7 @@ package dev.cadastre.internal.table;
 
 import static dev.cadastre.CadastreException.badInput;
 
+import com.sun.management.OperatingSystemMXBean;
 import dev.cadastre.CadastreException;
 import dev.cadastre.Listener;
 import dev.cadastre.Settings;
@@ -9,6 +10,7 @@ import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Scratch;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.text.Units;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -24,6 +26,7 @@ public final class Workspace implements AutoCloseable {
   private final CatalogConfig config;
   private final Path state;
   private final RangeCache cache;
+  private final Transfers downloads = new Transfers();
   private final Warehouse warehouse;
   private final long memory;
   private final CompletableFuture<Engine> engine;
@@ -125,11 +128,14 @@ public final class Workspace implements AutoCloseable {
     return cache;
   }
 
+  Transfers downloads() {
+    return downloads;
+  }
+
   public long memory() {
     return memory > 0
         ? memory
-        : ((com.sun.management.OperatingSystemMXBean)
-                    java.lang.management.ManagementFactory.getOperatingSystemMXBean())
+        : ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean())
                 .getTotalMemorySize()
             / 2;
   }

@@ -4,6 +4,7 @@ import dev.cadastre.CadastreException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -128,7 +129,7 @@ public final class SqlLexer {
     return ESCAPE.matcher(text).replaceAll(escape -> Matcher.quoteReplacement(resolve(escape)));
   }
 
-  private static String resolve(java.util.regex.MatchResult escape) {
+  private static String resolve(MatchResult escape) {
     for (int group = 1; group <= 3; group++) {
       if (escape.group(group) != null) {
         return Character.toString(Integer.parseInt(escape.group(group), group == 1 ? 8 : 16));

@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.Optional;
 import java.util.zip.GZIPInputStream;
+import java.util.zip.ZipException;
 
 /** Decodes text files as people save them: gzipped or not, in UTF-8, UTF-16 or Windows-1252. */
 public final class TextFiles {
@@ -86,7 +87,7 @@ public final class TextFiles {
       return CadastreException.badInput("There is no file " + file + ".");
     } else if (Files.isDirectory(file)) {
       return CadastreException.badInput(file + " is a folder. Name a file.");
-    } else if (error instanceof EOFException || error instanceof java.util.zip.ZipException) {
+    } else if (error instanceof EOFException || error instanceof ZipException) {
       return CadastreException.badInput(
           file + " is damaged: its gzip data is cut short or corrupt. Fetch it again.");
     } else if (error instanceof CharacterCodingException) {

@@ -14,7 +14,9 @@ import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.util.SerializationUtil;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.util.Utils;
 
 /**
  * What an executor needs to work on a table without its catalog.
@@ -37,8 +39,7 @@ record Job(String name, String metadataJson, FileIO io, long memory, int threads
 
   /** A workspace whose files all lie in Spark's own local folder. */
   Workspace workspace() {
-    Path local =
-        Path.of(org.apache.spark.util.Utils.getLocalDir(org.apache.spark.SparkEnv.get().conf()));
+    Path local = Path.of(Utils.getLocalDir(SparkEnv.get().conf()));
     Workspace workspace =
         new Workspace(
             new Settings().warehouse(local.resolve("cadastre")).scratch(local).memory(memory));

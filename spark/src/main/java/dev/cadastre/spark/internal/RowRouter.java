@@ -18,10 +18,11 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.util.DateTimeUtil;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.api.java.UDF1;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the file of a Spark row that holds some columns and then a number for breaking ties. */
-public final class RowRouter implements org.apache.spark.sql.api.java.UDF1<Row, Integer> {
+public final class RowRouter implements UDF1<Row, Integer> {
   private static final long serialVersionUID = 1L;
 
   private final int[] columns;

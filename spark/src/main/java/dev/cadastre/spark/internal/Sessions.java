@@ -4,7 +4,6 @@ import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.Cadastre;
-import java.io.File;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.iceberg.Table;
 import org.apache.spark.sql.SparkSession;
+import org.duckdb.DuckDBDriver;
 
 /** Finds or starts the Spark session. */
 final class Sessions {
@@ -33,29 +33,17 @@ final class Sessions {
           .config("spark.ui.enabled", false)
           .config("spark.log.level", "ERROR");
       if (!master.startsWith("local[")) {
-        List<Path> code = code();
         builder.config(
-            "spark.jars",
-            code.stream()
-                .filter(Files::isRegularFile)
-                .map(jar -> jar.toUri().toString())
-                .collect(joining(",")));
-        builder.config(
-            "spark.executor.extraClassPath",
-            code.stream()
-                .filter(Files::isDirectory)
-                .map(Path::toString)
-                .collect(joining(File.pathSeparator)));
+            "spark.jars", jars().stream().map(jar -> jar.toUri().toString()).collect(joining(",")));
       }
     }
     return builder.getOrCreate();
   }
 
-  /** Where the classes come from that executors need and Spark lacks. */
-  private static List<Path> code() {
+  /** The jars that executors need and Spark lacks. */
+  private static List<Path> jars() {
     List<Class<?>> classes =
-        new ArrayList<>(
-            List.of(Sessions.class, Cadastre.class, org.duckdb.DuckDBDriver.class, Table.class));
+        new ArrayList<>(List.of(Sessions.class, Cadastre.class, DuckDBDriver.class, Table.class));
     try {
       classes.add(
           Class.forName(
@@ -71,6 +59,7 @@ final class Sessions {
                 Path.of(
                     URI.create(
                         type.getProtectionDomain().getCodeSource().getLocation().toString())))
+        .filter(Files::isRegularFile)
         .distinct()
         .toList();
   }

@@ -38,6 +38,9 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.SerializationUtil;
+import org.apache.spark.Partitioner;
+import org.apache.spark.TaskContext;
+import org.apache.spark.util.TaskCompletionListener;
 import org.jspecify.annotations.Nullable;
 import scala.Tuple2;
 
@@ -61,9 +64,8 @@ record Shuffle(
   /** Each key is a file's name, a line break, and the piece's place in that file. */
   Iterator<Tuple2<String, byte[]>> map(Lot lot) {
     Workspace workspace = job.workspace();
-    org.apache.spark.TaskContext.get()
-        .addTaskCompletionListener(
-            (org.apache.spark.util.TaskCompletionListener) context -> workspace.close());
+    TaskContext.get()
+        .addTaskCompletionListener((TaskCompletionListener) context -> workspace.close());
     IcebergTable table = job.table(workspace);
     Schema schema = table.rewriteSchema();
     List<Arrangement.Divider> dividers = TableWriter.partitionDividers(table);
@@ -187,7 +189,7 @@ record Shuffle(
   }
 
   /** Sends all the pieces of a file to one task. */
-  static final class ByFile extends org.apache.spark.Partitioner {
+  static final class ByFile extends Partitioner {
     private static final long serialVersionUID = 1L;
     private final int tasks;
 

@@ -33,6 +33,7 @@ import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.util.SerializationUtil;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
@@ -172,12 +173,12 @@ public final class SparkRewriter implements Rewriter {
             .files());
   }
 
-  private org.apache.spark.api.java.JavaRDD<Integer> numbers(List<Lot> lots) {
+  private JavaRDD<Integer> numbers(List<Lot> lots) {
     return context.parallelize(
         IntStream.range(0, lots.size()).boxed().toList(), Math.max(1, lots.size()));
   }
 
-  private static <T> List<T> collect(Supplier<org.apache.spark.api.java.JavaRDD<byte[]>> results) {
+  private static <T> List<T> collect(Supplier<JavaRDD<byte[]>> results) {
     return reporting(() -> results.get().collect()).stream()
         .map(SerializationUtil::<T>deserializeFromBytes)
         .toList();

@@ -3,6 +3,7 @@ package dev.cadastre.internal.load.text;
 import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.CadastreException;
+import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -65,7 +66,6 @@ public final class ColumnNames {
   }
 
   private static String fold(String name) {
-    return lower(java.text.Normalizer.normalize(name, java.text.Normalizer.Form.NFC))
-        .replaceAll("[\\s\\h_-]+", "");
+    return lower(Normalizer.normalize(name, Normalizer.Form.NFC)).replaceAll("[\\s\\h_-]+", "");
   }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonEncoding;
 import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.io.SerializedString;
 import dev.cadastre.CadastreException;
 import dev.cadastre.LoadOptions;
 import dev.cadastre.internal.engine.Duck;
@@ -40,7 +41,7 @@ public final class JsonFile {
     try {
       try (JsonGenerator out =
           JsonRecords.FACTORY.createGenerator(copy.toFile(), JsonEncoding.UTF8)) {
-        out.setRootValueSeparator(new com.fasterxml.jackson.core.io.SerializedString("\n"));
+        out.setRootValueSeparator(new SerializedString("\n"));
         JsonRecords.forEach(file, parser -> root.copy(parser, out));
       }
       String sql =
