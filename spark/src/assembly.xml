@@ -21,9 +21,6 @@
         <include>org.postgresql:*</include>
         <include>info.picocli:*</include>
       </includes>
-      <excludes>
-        <exclude>dev.cadastre:*:test-jar</exclude>
-      </excludes>
     </dependencySet>
   </dependencySets>
 </assembly>

@@ -248,7 +248,7 @@ final class Judge {
     }
     if (writes.changes() == 0 && merges == 0) {
       reasons.add(
-          (writes.appends() > 0
+          (writes.appends() > 1
                   ? "All " + Units.count(writes.appends(), "write") + " only added rows"
                   : "Nothing shows that rows ever change")
               + ": keep the table append-only, and add corrections as new rows.");

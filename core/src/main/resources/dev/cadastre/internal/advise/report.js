@@ -103,8 +103,14 @@ function paintMap(id, drawing) {
     const depth = group.reduce((sum, file) => sum + box(file)[2] * box(file)[3], 0) / (wide * high);
     const strength = lit ? 0.5 : query < 0 ? 0.35 : 0.15;
     pen.fillStyle = pen.strokeStyle = colour(lit ? "opened" : "file");
-    pen.globalAlpha = strength / Math.max(1, depth);
-    group.forEach((file) => depth < 60 && pen.fillRect(...box(file)));
+    // A file spread over the whole map is faint, or it would hide which of the others are opened.
+    const usualArea = (wide * high) / Math.sqrt(files.length);
+    for (const file of depth < 60 ? group : []) {
+      const [, , fileWide, fileHigh] = box(file);
+      const thinness = Math.max(0.15, Math.min(1, usualArea / (fileWide * fileHigh)));
+      pen.globalAlpha = strength * Math.min(thinness, 1 / Math.max(1, depth / 2));
+      pen.fillRect(...box(file));
+    }
     pen.globalAlpha = Math.max(0.04, Math.min(0.9, (lit ? 12 : 4) / Math.sqrt(group.length)));
     group.forEach((file) => pen.strokeRect(...box(file)));
   }
