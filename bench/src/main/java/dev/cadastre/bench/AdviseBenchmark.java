@@ -34,16 +34,15 @@ final class AdviseBenchmark implements Benchmark {
     Chart time =
         figures.chart(
             "lineitem, with " + Units.count(statements.size(), "logged query"), "seconds");
-    double advice =
-        time.bar(
-            "Cadastre, advise",
-            bench.median(
-                () -> bench.cadastre(warehouse, "advise", "lineitem", "--queries", log).seconds()));
-    double rewrite =
-        time.bar(
-            "Cadastre, rewrite from 200 queries",
-            bench.median(() -> OptimizeBenchmark.optimize(bench, data, FILES).seconds()));
-    figures.ratio("Advice over rewrite", advice / rewrite);
+    double[] seconds =
+        Bench.inTurns(
+            bench.options().runs(),
+            () -> bench.cadastre(warehouse, "advise", "lineitem", "--queries", log).seconds(),
+            () -> OptimizeBenchmark.optimize(bench, data, FILES).seconds());
+    figures.ratio(
+        "Advice over rewrite",
+        time.bar("Cadastre, advise", seconds[0])
+            / time.bar("Cadastre, rewrite from 200 queries", seconds[1]));
     for (Workload workload : Workload.values()) {
       Optional<Path> table = bench.data(workload);
       if (table.isPresent()) {

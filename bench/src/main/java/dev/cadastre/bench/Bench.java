@@ -39,7 +39,7 @@ final class Bench implements AutoCloseable {
   Bench(Options options) throws IOException {
     this.options = options;
     temporary = Files.createTempDirectory(Files.createDirectories(options.work()), "run-");
-    duck = new Duck(2L << 30, temporary.resolve("scratch"));
+    duck = new Duck(2L << 30, Files.createDirectory(temporary.resolve("scratch")));
   }
 
   Options options() {
@@ -123,14 +123,21 @@ final class Bench implements AutoCloseable {
 
   /** The median of as many runs as the user asked for. */
   double median(Trial trial) throws IOException {
-    double[] values = new double[options.runs()];
-    for (int run = 0; run < values.length; run++) {
-      values[run] = trial.measure();
-    }
-    return median(values);
+    return inTurns(options.runs(), trial)[0];
   }
 
-  static double median(double[] values) {
+  /** The median of each trial. They take turns, which spreads the machine's noise evenly. */
+  static double[] inTurns(int runs, Trial... trials) throws IOException {
+    double[][] values = new double[trials.length][runs];
+    for (int run = 0; run < runs; run++) {
+      for (int trial = 0; trial < trials.length; trial++) {
+        values[trial][run] = trials[trial].measure();
+      }
+    }
+    return Arrays.stream(values).mapToDouble(Bench::median).toArray();
+  }
+
+  private static double median(double[] values) {
     double[] sorted = Arrays.stream(values).sorted().toArray();
     return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
   }

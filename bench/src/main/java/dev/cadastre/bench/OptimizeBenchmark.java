@@ -21,10 +21,13 @@ final class OptimizeBenchmark implements Benchmark {
   public void run(Bench bench, Figures figures) throws IOException {
     Path data = bench.lineitem();
     Chart time = figures.chart("Clustering lineitem into " + FILES + " files", "seconds");
-    double cadastre =
-        time.bar(
-            "Cadastre, whole process", bench.median(() -> optimize(bench, data, FILES).seconds()));
-    double copy = time.bar("DuckDB, plain copy", bench.median(() -> plainCopy(bench, data)));
+    double[] seconds =
+        Bench.inTurns(
+            bench.options().runs(),
+            () -> optimize(bench, data, FILES).seconds(),
+            () -> plainCopy(bench, data));
+    double cadastre = time.bar("Cadastre, whole process", seconds[0]);
+    double copy = time.bar("DuckDB, plain copy", seconds[1]);
     zorder(bench, data);
     double spark = time.bar("Iceberg Z-order, warm Spark", bench.median(() -> zorder(bench, data)));
     double engine =

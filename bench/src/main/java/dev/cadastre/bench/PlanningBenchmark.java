@@ -41,7 +41,7 @@ final class PlanningBenchmark implements Benchmark {
       seconds.add(
           time.bar(
               label,
-              Bench.median(repeat(9, () -> bench.cadastre(warehouse, "sql", ONE_DAY).seconds()))));
+              Bench.inTurns(9, () -> bench.cadastre(warehouse, "sql", ONE_DAY).seconds())[0]));
       opened.bar(
           label,
           bench
@@ -61,14 +61,6 @@ final class PlanningBenchmark implements Benchmark {
             "Cadastre, " + Units.count(bench.scaled(100_000), "file"),
             plan(bench, bench.scaled(100_000)));
     figures.ratio("Four times the files over one", many / few);
-  }
-
-  private static double[] repeat(int runs, Bench.Trial trial) throws IOException {
-    double[] values = new double[runs];
-    for (int run = 0; run < runs; run++) {
-      values[run] = trial.measure();
-    }
-    return values;
   }
 
   /** The files exist only in the manifests, which is all that planning reads. */

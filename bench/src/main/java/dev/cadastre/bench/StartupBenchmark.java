@@ -5,10 +5,7 @@ import java.io.File;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import org.duckdb.DuckDBDriver;
 
 /** A selective query as a whole process, against a JVM that only opens DuckDB. */
@@ -32,25 +29,19 @@ final class StartupBenchmark implements Benchmark {
     Path driver = codeOf(DuckDBDriver.class);
     Path unpacked = bench.folder("driver");
     DuckDriver.unpack(driver, unpacked);
-    Map<String, Bench.Trial> contestants = new LinkedHashMap<>();
-    contestants.put(
-        "Cadastre, selective query", () -> bench.cadastre(warehouse, "sql", query).seconds());
-    contestants.put("Bare JVM, DuckDB as shipped", () -> bare(driver));
-    contestants.put("Bare JVM, DuckDB unpacked", () -> bare(unpacked.resolve("duckdb.jar")));
-
-    // Taking turns spreads the machine's noise evenly.
-    Map<String, double[]> times = new LinkedHashMap<>();
-    for (int run = 0; run < RUNS; run++) {
-      for (Map.Entry<String, Bench.Trial> entry : contestants.entrySet()) {
-        times.computeIfAbsent(entry.getKey(), key -> new double[RUNS])[run] =
-            entry.getValue().measure();
-      }
-    }
+    double[] medians =
+        Bench.inTurns(
+            RUNS,
+            () -> bench.cadastre(warehouse, "sql", query).seconds(),
+            () -> bare(driver),
+            () -> bare(unpacked.resolve("duckdb.jar")));
     Chart chart = figures.chart("Whole process", "seconds");
-    List<Double> medians = new ArrayList<>();
-    times.forEach((label, values) -> medians.add(chart.bar(label, Bench.median(values))));
-    figures.ratio("Cadastre over DuckDB as shipped", medians.get(0) / medians.get(1));
-    figures.ratio("Cadastre over DuckDB unpacked", medians.get(0) / medians.get(2));
+    double ours = chart.bar("Cadastre, selective query", medians[0]);
+    figures.ratio(
+        "Cadastre over DuckDB as shipped",
+        ours / chart.bar("Bare JVM, DuckDB as shipped", medians[1]));
+    figures.ratio(
+        "Cadastre over DuckDB unpacked", ours / chart.bar("Bare JVM, DuckDB unpacked", medians[2]));
   }
 
   private static double bare(Path driver) throws IOException {

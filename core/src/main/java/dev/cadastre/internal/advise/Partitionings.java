@@ -198,7 +198,7 @@ final class Partitionings {
           && facts.schema().findType(column).typeId() != Type.TypeID.DATE) {
         long values = facts.distinct(column);
         reasons.add(
-            "Never partition by the value of %s: its about %s would make partitions of %s."
+            "Never partition by the value of %s: with about %s, each partition would hold %s."
                 .formatted(
                     facts.name(column),
                     Units.count(values, "value"),

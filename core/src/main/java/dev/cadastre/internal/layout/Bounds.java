@@ -2,6 +2,7 @@ package dev.cadastre.internal.layout;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.List;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -67,5 +68,15 @@ public record Bounds(
       return mayHaveValue ? other.mayHaveValue || mayHaveNull : other.mayHaveNull;
     }
     return other.maxVersus(requireNonNull(min)) >= 0 && other.minVersus(requireNonNull(max)) <= 0;
+  }
+
+  /** Whether two boxes, with bounds on the same columns, share a point. */
+  public static boolean overlap(List<Bounds> first, List<Bounds> second) {
+    for (int i = 0; i < first.size(); i++) {
+      if (!first.get(i).overlaps(second.get(i))) {
+        return false;
+      }
+    }
+    return true;
   }
 }

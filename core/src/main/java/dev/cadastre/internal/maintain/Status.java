@@ -31,7 +31,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
@@ -43,7 +42,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A table's health, from metadata alone. */
 public final class Status {
-  private static final int MOST_COMPARED = 400;
+  /** Overlap is measured from some files to all, and from fewer as the table grows. */
+  private static final int MOST_COMPARISONS = 4_000_000;
+
+  private static final int FEWEST_COMPARED = 64;
 
   private final Needs needs;
   private final IcebergTable table;
@@ -209,15 +211,13 @@ public final class Status {
                     TableFile::partition,
                     Collectors.mapping(file -> box(file, keys), Collectors.toList())));
     double depth =
-        TableSample.spread(files, MOST_COMPARED).stream()
+        TableSample.spread(files, Math.max(FEWEST_COMPARED, MOST_COMPARISONS / files.size()))
+            .stream()
             .mapToLong(
                 file -> {
                   List<Bounds> own = box(file, keys);
                   return boxes.getOrDefault(file.partition(), List.of()).stream()
-                      .filter(
-                          other ->
-                              IntStream.range(0, own.size())
-                                  .allMatch(i -> own.get(i).overlaps(other.get(i))))
+                      .filter(other -> Bounds.overlap(own, other))
                       .count();
                 })
             .average()

@@ -15,7 +15,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 
 /**
@@ -147,18 +146,20 @@ final class RegionPlanner {
 
   private double excess(List<Run> strays, List<TableFile> region, double size) {
     List<TableFile> compared = TableSample.spread(region, MOST_COMPARED);
+    List<List<Bounds>> comparedBoxes =
+        strays.isEmpty() ? List.of() : compared.stream().map(this::box).toList();
+    long comparedRows = Math.max(1, TableFile.rows(compared));
     double excess = 0;
     for (Run run : strays) {
       for (TableFile file : run.files()) {
         // Rows that arrive in the layout's own order, as times do, overlap far less than their
         // place suggests.
-        double overlapped =
-            size
-                * compared.stream()
-                    .filter(other -> overlap(file, other))
-                    .mapToLong(TableFile::rows)
-                    .sum()
-                / Math.max(1, TableFile.rows(compared));
+        List<Bounds> box = box(file);
+        long rows = 0;
+        for (int i = 0; i < compared.size(); i++) {
+          rows += Bounds.overlap(box, comparedBoxes.get(i)) ? compared.get(i).rows() : 0;
+        }
+        double overlapped = size * rows / comparedRows;
         double own = Run.size(List.of(file), stored.target());
         double spanned = Math.min(size / Math.max(1, run.size()), overlapped / Math.max(1, own));
         excess += own * Math.max(0, Math.sqrt(spanned) - 1);
@@ -170,12 +171,6 @@ final class RegionPlanner {
   private static double afterMerge(List<Run> strays, double size) {
     double merged = strays.stream().mapToDouble(Run::size).sum();
     return merged * Math.max(0, Math.sqrt(size / Math.max(1, merged)) - 1);
-  }
-
-  private boolean overlap(TableFile first, TableFile second) {
-    List<Bounds> a = box(first);
-    List<Bounds> b = box(second);
-    return IntStream.range(0, a.size()).allMatch(i -> a.get(i).overlaps(b.get(i)));
   }
 
   private List<Bounds> box(TableFile file) {

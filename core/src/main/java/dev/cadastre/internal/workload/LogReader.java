@@ -1,7 +1,6 @@
 package dev.cadastre.internal.workload;
 
 import static dev.cadastre.CadastreException.badInput;
-import static java.util.stream.Collectors.toMap;
 
 import dev.cadastre.CadastreException;
 import dev.cadastre.internal.layout.Filter;
@@ -41,6 +40,7 @@ public final class LogReader {
   private static final int VARIANTS = 16;
 
   private static final int MERGE_KEYS = 8;
+  private static final int MOST_REMEMBERED = 10_000;
 
   private final Workspace workspace;
   private final LakeTable table;
@@ -50,6 +50,7 @@ public final class LogReader {
   private final Map<String, Workload.Skipped> skipped = new LinkedHashMap<>();
   private final Map<Integer, Double> joins = new TreeMap<>();
   private final Map<Integer, Double> merges = new TreeMap<>();
+  private final Map<String, Optional<ScanFilter>> planned = new HashMap<>();
   private final Markers markers;
 
   private record Pending(
@@ -152,15 +153,20 @@ public final class LogReader {
 
   /** What each query asks of the table, or nothing where it does not bind. */
   private List<Optional<ScanFilter>> plan(List<String> queries) {
-    List<String> distinct = queries.stream().distinct().toList();
+    if (planned.size() > MOST_REMEMBERED) {
+      planned.clear();
+    }
+    List<String> fresh =
+        queries.stream().distinct().filter(query -> !planned.containsKey(query)).toList();
     List<Optional<ScanFilter>> scans =
-        Plan.each(
+        Plan.eachInParallel(
             workspace,
-            distinct,
+            standIn,
+            schema,
+            fresh,
             plan -> plan.error().isPresent() ? Optional.empty() : Optional.of(scan(plan)));
-    Map<String, Optional<ScanFilter>> byText =
-        IntStream.range(0, distinct.size()).boxed().collect(toMap(distinct::get, scans::get));
-    return queries.stream().map(query -> byText.getOrDefault(query, Optional.empty())).toList();
+    IntStream.range(0, fresh.size()).forEach(i -> planned.put(fresh.get(i), scans.get(i)));
+    return queries.stream().map(query -> planned.getOrDefault(query, Optional.empty())).toList();
   }
 
   private ScanFilter scan(Plan plan) {

@@ -11,13 +11,16 @@ import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckErrors;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.table.Parallel;
 import dev.cadastre.internal.table.Session;
 import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Sql;
+import java.nio.file.Path;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -25,6 +28,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 
 /**
@@ -37,6 +41,11 @@ public final class Plan {
    */
   private static final String OPTIMIZERS_OFF =
       "statistics_propagation,empty_result_pullup,compressed_materialization,late_materialization,in_clause,common_subexpressions,common_subplan,distinct_aggregate_rewrite";
+
+  /** Running a statement costs almost as much as the planning that it asks for. */
+  private static final int BATCH = 100;
+
+  private static final long PLANNING_MEMORY = 256L << 20;
 
   private static final Pattern NAN = Pattern.compile("(\"is_null\":false,\"value\":)-?NAN");
   private static final ObjectMapper JSON =
@@ -72,20 +81,55 @@ public final class Plan {
   /** Plans many queries in one go, and keeps only what is taken from each plan. */
   public static <T> List<T> each(
       Workspace workspace, List<String> queries, Function<Plan, T> take) {
-    Duck duck = workspace.duck();
-    boolean utc = workspace.session().get(Session.Setting.TIME_ZONE).equalsIgnoreCase("UTC");
+    return each(
+        workspace.duck(), workspace.session().get(Session.Setting.TIME_ZONE), queries, take);
+  }
+
+  /**
+   * The same for queries that read only one stand-in. A DuckDB plans on one core, so many queries
+   * get several.
+   */
+  static <T> List<T> eachInParallel(
+      Workspace workspace,
+      String standIn,
+      Schema schema,
+      List<String> queries,
+      Function<Plan, T> take) {
+    int parts = Math.min(Runtime.getRuntime().availableProcessors(), queries.size() / BATCH);
+    if (parts < 2) {
+      return each(workspace, queries, take);
+    }
+    workspace.duck().checkCancelled();
+    String zone = workspace.session().get(Session.Setting.TIME_ZONE);
+    Path scratch = workspace.duck().newFolder("planning");
+    return Parallel.map(
+            IntStream.range(0, parts).boxed().toList(),
+            part -> {
+              try (Duck own = new Duck(PLANNING_MEMORY, scratch)) {
+                own.execute("SET TimeZone = " + Sql.string(zone));
+                create(own, standIn, schema);
+                return each(
+                    own,
+                    zone,
+                    queries.subList(
+                        part * queries.size() / parts, (part + 1) * queries.size() / parts),
+                    take);
+              }
+            })
+        .stream()
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  private static <T> List<T> each(
+      Duck duck, String zone, List<String> queries, Function<Plan, T> take) {
+    boolean utc = zone.equalsIgnoreCase("UTC");
     List<T> taken = new ArrayList<>();
     duck.execute("SET disabled_optimizers = '" + OPTIMIZERS_OFF + "'");
-    try (PreparedStatement statement =
-        duck.prepare(
-            "SELECT CAST(json_serialize_plan(?::VARCHAR, optimize := true, skip_null := true, skip_empty := true, skip_default := true) AS VARCHAR)")) {
-      for (String query : queries) {
-        duck.checkCancelled();
-        statement.setString(1, query);
-        try (ResultSet row = statement.executeQuery()) {
-          row.next();
-          taken.add(take.apply(new Plan(row.getString(1), utc)));
-        }
+    try {
+      for (int from = 0; from < queries.size(); from += BATCH) {
+        serialized(duck, queries.subList(from, Math.min(queries.size(), from + BATCH)))
+            .forEach(json -> taken.add(take.apply(new Plan(json, utc))));
       }
     } catch (SQLException e) {
       throw DuckErrors.translate(e);
@@ -93,6 +137,26 @@ public final class Plan {
       duck.tidy("RESET disabled_optimizers");
     }
     return taken;
+  }
+
+  private static List<String> serialized(Duck duck, List<String> queries) throws SQLException {
+    String texts = String.join(", ", Collections.nCopies(queries.size(), "?::VARCHAR"));
+    try (PreparedStatement statement =
+        duck.prepare(
+            "SELECT CAST(json_serialize_plan(unnest(["
+                + texts
+                + "]), optimize := true, skip_null := true, skip_empty := true, skip_default := true) AS VARCHAR)")) {
+      for (int i = 0; i < queries.size(); i++) {
+        statement.setString(i + 1, queries.get(i));
+      }
+      List<String> plans = new ArrayList<>();
+      try (ResultSet rows = statement.executeQuery()) {
+        while (rows.next()) {
+          plans.add(rows.getString(1));
+        }
+      }
+      return plans;
+    }
   }
 
   /**
@@ -120,9 +184,13 @@ public final class Plan {
   /** An empty temporary table with a schema's columns. */
   public static String standIn(Duck duck, Schema schema) {
     String table = duck.newTable("standin");
-    duck.execute(
-        "CREATE TEMP TABLE " + table + " (" + DuckTypes.definitions(schema.columns()) + ")");
+    create(duck, table, schema);
     return table;
+  }
+
+  private static void create(Duck duck, String standIn, Schema schema) {
+    duck.execute(
+        "CREATE TEMP TABLE " + standIn + " (" + DuckTypes.definitions(schema.columns()) + ")");
   }
 
   /** Why there is no plan. */

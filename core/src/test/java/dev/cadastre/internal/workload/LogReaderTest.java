@@ -22,6 +22,7 @@ import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
@@ -168,5 +169,16 @@ class LogReaderTest extends OnLake {
             .mapToObj(i -> Fuzz.mangle(seeds.get(i % 2), random) + ";\n")
             .collect(joining());
     assertThat(read((QUERY + ";\n" + log).getBytes(UTF_8)).used()).isGreaterThan(10);
+  }
+
+  @Test
+  void aLongLogKeepsEachStatementWithItsOwnFilter() {
+    List<String> conditions = IntStream.range(0, 2300).mapToObj(i -> "a = " + i % 450).toList();
+    String log =
+        conditions.stream()
+            .map(where -> "FROM t WHERE " + where + ";\n")
+            .collect(Collectors.joining());
+
+    assertThat(filters(read(log.getBytes(UTF_8)))).isEqualTo(conditions);
   }
 }
