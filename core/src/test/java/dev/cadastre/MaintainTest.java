@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
@@ -84,6 +85,26 @@ class MaintainTest extends OnLake {
     }
     assertThat(lake.files("t")).containsAll(settled).hasSizeLessThan(22);
     assertThat(status().number("overlap_depth")).isEqualTo(1);
+  }
+
+  @Test
+  void newDaysAreCutForTheQueriesThatIgnoreTheDay() {
+    String days = "SELECT i // 100 AS day, hash(i) % 100 AS shop FROM range(SPAN) r(i)";
+    lake.run("CREATE TABLE t AS " + days.replace("SPAN", "6400"));
+    String log =
+        IntStream.range(0, 64)
+            .mapToObj(i -> "FROM t WHERE day = %1$s; FROM t WHERE shop = %1$s;".formatted(i))
+            .collect(Collectors.joining());
+    cadastre.optimize(
+        "t", new OptimizeOptions().queries(lake.write("q.sql", log)).targetFileRows(200));
+
+    for (int from = 6400; from < 8400; from += 200) {
+      lake.run("INSERT INTO t " + days.replace("SPAN", from + ", " + (from + 200)));
+      maintain();
+      assertThat(maintain().count("commits")).isZero();
+      assertThat(status().number("share_read"))
+          .isLessThan(1.25 * status().number("share_read_after_clustering"));
+    }
   }
 
   @Test

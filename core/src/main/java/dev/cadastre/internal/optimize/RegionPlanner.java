@@ -3,6 +3,8 @@ package dev.cadastre.internal.optimize;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.cadastre.internal.layout.Bounds;
+import dev.cadastre.internal.layout.CostModel;
+import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Node;
 import dev.cadastre.internal.table.Placement;
 import dev.cadastre.internal.table.StoredLayout;
@@ -32,12 +34,26 @@ final class RegionPlanner {
   private static final double LARGEST_SPLIT = 4;
   private static final int MOST_COMPARED = 128;
 
+  /**
+   * New rows that are read more than this many times as often as old ones are wanted, and no cut
+   * would help.
+   */
+  private static final double MOST_AVOIDABLE = 3;
+
   private final StoredLayout stored;
   private final Schema schema;
   private final Policy policy;
   private final Function<TableFile, Optional<Placement>> placement;
   private final boolean whole;
   private final IdentityHashMap<TableFile, List<Bounds>> boxes = new IdentityHashMap<>();
+
+  private final IdentityHashMap<TableFile, Double> shares = new IdentityHashMap<>();
+
+  /**
+   * What the layout's queries read of the largest run, which was cut as a whole; 0 where that says
+   * nothing.
+   */
+  private double settledShare;
 
   /** The groups for a region, and the excess cost and the size of what they leave alone. */
   private record Outcome(List<Group> groups, double excess, double size) {}
@@ -56,6 +72,13 @@ final class RegionPlanner {
   }
 
   List<Group> plan(List<TableFile> files) {
+    List<Run> runs = runs(files);
+    settledShare =
+        runs.size() < 2
+                || stored.layout().queries().isEmpty()
+                || stored.layout().strategy() == Layout.Strategy.SORT
+            ? 0
+            : share(runs.get(runs.size() - 1).files());
     return plan(stored.layout().tree(), "", files).groups();
   }
 
@@ -72,7 +95,7 @@ final class RegionPlanner {
     boolean leaf = !(node instanceof Node.Split) || (sides.size() == 1 && !here.isEmpty() && fits);
     List<Run> strays =
         leaf && here.get(here.size() - 1).placed() ? here.subList(0, here.size() - 1) : here;
-    double own = excess(strays, files, size);
+    double own = Math.max(excess(strays, files, size), measuredExcess(strays, all));
     List<Group> merges = merges(here, strays, region, leaf, size, own);
     List<Group> groups = new ArrayList<>(merges);
     // Rows that are about to sink would be rewritten twice if their regions were planned now.
@@ -91,6 +114,7 @@ final class RegionPlanner {
         left += child.size();
       }
     }
+    excess = Math.max(excess, fits ? excessOfGrowth(all, files, size) : 0);
     boolean outgrown =
         leaf
             && size > OVERFULL
@@ -166,6 +190,42 @@ final class RegionPlanner {
       }
     }
     return excess;
+  }
+
+  /**
+   * Strays that overlap nothing, such as a week of new rows, may still be opened by many of the
+   * known queries.
+   */
+  private double measuredExcess(List<Run> strays, List<Run> region) {
+    if (strays.isEmpty() || settledShare == 0) {
+      return 0;
+    }
+    double usual = Math.max(settledShare, share(region.get(region.size() - 1).files()));
+    List<TableFile> files = Run.files(strays);
+    return Run.size(files, stored.target()) * (Math.min(MOST_AVOIDABLE, share(files) / usual) - 1);
+  }
+
+  /**
+   * A region that grows at one edge is cut a few files at a time, into slices that overlap nothing
+   * and yet suit the queries badly. It counts only once it has doubled, so a row is cut afresh few
+   * times.
+   */
+  private double excessOfGrowth(List<Run> runs, List<TableFile> files, double size) {
+    boolean doubled = size >= LARGEST_SPLIT && runs.get(runs.size() - 1).size() <= size / 2;
+    return doubled && settledShare > 0 ? size * (share(files) / settledShare - 1) : 0;
+  }
+
+  private double share(List<TableFile> files) {
+    List<TableFile> some = TableSample.spread(files, MOST_COMPARED);
+    return some.stream()
+            .mapToDouble(file -> file.rows() * shares.computeIfAbsent(file, this::share))
+            .sum()
+        / Math.max(1, TableFile.rows(some));
+  }
+
+  private double share(TableFile file) {
+    return CostModel.share(
+        stored.layout().queries(), List.of(new CostModel.Block(1, file.bounds(schema))));
   }
 
   private static double afterMerge(List<Run> strays, double size) {
