@@ -1,6 +1,7 @@
 package dev.cadastre.internal.layout;
 
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -9,6 +10,9 @@ import java.util.stream.IntStream;
 
 /** What a learner knows of one filtered column: where queries end on it, and what follows it. */
 final class Axis {
+  /** The two ends, and the strongest edges between them. */
+  static final int MOST_LANDMARKS = 6;
+
   private static final int MOST_EDGES = 192;
   private static final int SLICES = 16;
 
@@ -142,6 +146,35 @@ final class Axis {
       }
     }
     return best;
+  }
+
+  /**
+   * The lowest and the highest rank that leave a cell enough rows on both sides, and between them
+   * those where most queries end. They ascend.
+   */
+  int[] landmarks(Cell cell, double fewestRows) {
+    int fewest = (int) Math.max(1, Math.ceil(fewestRows));
+    if (cell.size() < 2 * fewest) {
+      return new int[0];
+    }
+    int[] rows = cell.rows();
+    int[] all = column.ranks();
+    int[] ranks = new int[rows.length];
+    for (int i = 0; i < rows.length; i++) {
+      ranks[i] = all[rows[i]];
+    }
+    int low = Selection.nth(ranks.clone(), fewest - 1) + 1;
+    int high = Selection.nth(ranks, rows.length - fewest);
+    IntStream strongest =
+        IntStream.range(0, edges.length)
+            .filter(i -> edges[i] > low && edges[i] < high)
+            .boxed()
+            .sorted(Comparator.comparingInt(i -> -strengths[i]))
+            .limit(MOST_LANDMARKS - 2)
+            .mapToInt(i -> edges[i]);
+    return low > high
+        ? new int[0]
+        : IntStream.concat(IntStream.of(low, high), strongest).sorted().toArray();
   }
 
   /**

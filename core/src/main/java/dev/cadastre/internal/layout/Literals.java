@@ -6,8 +6,8 @@ import java.math.BigInteger;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,15 +19,27 @@ import java.util.stream.LongStream;
 final class Literals {
   private static final long MICROS_A_DAY = 86_400_000_000L;
 
-  /** A condition seen this many more times than once is as likely to be a habit as chance. */
+  /**
+   * Where most conditions differ, one seen this many more times than once is as likely to be a
+   * habit as chance.
+   */
   private static final double DOUBT = 2;
+
+  /** A log that is up to this many times as uneven as chance makes it is taken to be even. */
+  private static final double CHANCE = 2;
 
   private final RankedColumn column;
   private final long monthUnit;
   private final IdentityHashMap<Filter, List<Filter.Term>> conditions = new IdentityHashMap<>();
-  private final Map<List<Filter.Term>, Double> uses = new HashMap<>();
+  private final Map<List<Filter.Term>, Double> uses = new LinkedHashMap<>();
   private final List<Object> anchors = new ArrayList<>();
   private final long grid;
+  private final List<List<Filter.Term>> distinct;
+  private final double doubt;
+  private final double evenUse;
+  private final double evenSpread;
+  private final Deck picks = new Deck();
+  private final Deck landings = new Deck();
 
   Literals(List<Query> queries, int id, RankedColumn column) {
     this.column = column;
@@ -37,6 +49,9 @@ final class Literals {
       uses.merge(terms, query.weight(), Double::sum);
       anchor(terms).ifPresent(anchors::add);
     }
+    // Weights below 1 are shares, and the least of them stands for one run.
+    double run = uses.values().stream().reduce(1.0, Math::min);
+    uses.replaceAll((terms, use) -> use / run);
     anchors.sort(Values::compare);
     BigInteger step = BigInteger.ZERO;
     for (Object anchor : anchors) {
@@ -47,6 +62,43 @@ final class Literals {
     this.grid = Math.max(1, step.longValue());
     this.monthUnit =
         LongStream.of(1, MICROS_A_DAY).filter(this::startsMonths).findFirst().orElse(0);
+    double meanUse = uses.values().stream().mapToDouble(use -> use).average().orElse(1);
+    this.distinct = List.copyOf(uses.keySet());
+    this.doubt = DOUBT / Math.max(1, meanUse);
+    this.evenUse = evenUse(meanUse);
+    this.evenSpread = anchors.isEmpty() ? 0 : evenSpread();
+  }
+
+  /**
+   * How far chance explains that some conditions are used more than others, by Pearson's statistic.
+   */
+  private double evenUse(double mean) {
+    double uneven =
+        uses.values().stream().mapToDouble(use -> (use - mean) * (use - mean) / mean).sum();
+    return explained(uses.size() - 1, uneven);
+  }
+
+  /** How far chance explains that the anchors bunch, by the statistic of Cramér and von Mises. */
+  private double evenSpread() {
+    double[] places =
+        anchors.stream()
+            .mapToDouble(
+                anchor ->
+                    anchor instanceof Long value
+                        ? (double) value
+                        : column.rowsBelow(column.ceiling(anchor)))
+            .toArray();
+    double span = places[places.length - 1] - places[0];
+    double uneven = 0;
+    for (int i = 0; i < places.length && span > 0; i++) {
+      double off = (places[i] - places[0]) / span - (i + 0.5) / places.length;
+      uneven += off * off;
+    }
+    return explained(1 / 6.0, uneven);
+  }
+
+  private static double explained(double byChance, double observed) {
+    return observed <= CHANCE * byChance ? 1 : CHANCE * byChance / observed;
   }
 
   /**
@@ -70,33 +122,41 @@ final class Literals {
 
   /**
    * A query's conditions on the column: the more often they recur, the less likely they are to be
-   * moved.
+   * moved. Favourites and bunches are kept only as far as chance does not explain them.
    */
   List<Filter.Term> vary(Filter query, SplittableRandom random) {
-    List<Filter.Term> terms = requireNonNull(conditions.get(query));
+    List<Filter.Term> terms =
+        random.nextDouble() < evenUse
+            ? distinct.get((int) (picks.deal(random) * distinct.size()))
+            : requireNonNull(conditions.get(query));
     Optional<Object> anchor = anchor(terms);
     double repeats = Math.max(0, uses.getOrDefault(terms, 0.0) - 1);
     if (anchor.isEmpty()
         || column.top() == 0
-        || random.nextDouble() < repeats / (repeats + DOUBT)) {
+        || random.nextDouble() < repeats / (repeats + doubt)) {
       return terms;
     }
-    int at = Collections.binarySearch(anchors, anchor.get(), Values::compare);
+    List<Object> room = random.nextDouble() < evenSpread ? anchors : gapNear(anchor.get(), random);
+    UnaryOperator<Object> move =
+        move(anchor.get(), room.get(0), room.get(room.size() - 1), landings.deal(random));
+    return terms.stream().map(term -> moved(term, move)).toList();
+  }
+
+  /** Two neighbours among the anchors, not far from this one. */
+  private List<Object> gapNear(Object anchor, SplittableRandom random) {
+    int at = Collections.binarySearch(anchors, anchor, Values::compare);
     int reach = (int) Math.ceil(Math.sqrt(anchors.size()));
     int gap = at + random.nextInt(-reach, reach);
     int last = anchors.size() - 1;
     gap = gap < 0 ? -1 - gap : gap >= last ? 2 * last - 1 - gap : gap;
     gap = Math.max(0, Math.min(gap, last - 1));
-    UnaryOperator<Object> move =
-        move(anchor.get(), anchors.get(gap), anchors.get(Math.min(last, gap + 1)), random);
-    return terms.stream().map(term -> moved(term, move)).toList();
+    return anchors.subList(gap, Math.min(last, gap + 1) + 1);
   }
 
   /** Moves all values alike, so that the anchor lands between two logged ones. */
-  private UnaryOperator<Object> move(
-      Object anchor, Object low, Object high, SplittableRandom random) {
+  private UnaryOperator<Object> move(Object anchor, Object low, Object high, double fraction) {
     if (anchor instanceof Long from) {
-      double to = (Long) low + random.nextDouble() * ((double) (Long) high - (Long) low);
+      double to = (Long) low + fraction * ((double) (Long) high - (Long) low);
       long shift =
           monthUnit > 0 ? monthStart(to, monthUnit) - from : Math.round((to - from) / grid) * grid;
       return value -> (Long) value + shift;
@@ -106,7 +166,8 @@ final class Literals {
     if (lowest > highest) {
       return value -> value;
     }
-    int place = random.nextInt(column.rowsBelow(lowest), column.rowsBelow(highest + 1));
+    int before = column.rowsBelow(lowest);
+    int place = before + (int) (fraction * (column.rowsBelow(highest + 1) - before));
     int shift = column.rankAt(place) - column.ceiling(anchor);
     return value ->
         column.value(Math.max(1, Math.min(column.top(), column.ceiling(value) + shift)));

@@ -3,6 +3,7 @@ package dev.cadastre.internal.layout;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * sorted once on each axis, and a node is the same run of places in every one of those orders.
  */
 final class Rehearsal {
-  private static final int CUTS_AN_AXIS = 10;
+  private static final int CUTS_AN_AXIS = 16;
 
   /** Where the queries are indifferent, a faint preference for narrow cells decides. */
   private static final double NARROWNESS = 0.002;
@@ -34,6 +35,8 @@ final class Rehearsal {
   private final int[][] reach;
   private final long[] scratch;
   private final Part root;
+  private final Cell cell;
+  private final double fewestInCell;
 
   /**
    * A cut of one node.
@@ -64,11 +67,13 @@ final class Rehearsal {
     this.queries = queries;
     this.min = (int) Math.max(1, Math.ceil(scaled.min()));
     this.max = scaled.max();
+    this.cell = cell;
+    this.fewestInCell = grain.min();
     ranks = new int[axes.size()][rows.length];
     sorted = new int[axes.size()][];
     orders = new int[axes.size()][];
     spare = new int[rows.length];
-    reach = new int[axes.size()][4 * (CUTS_AN_AXIS + 1)];
+    reach = new int[axes.size()][4 * (CUTS_AN_AXIS + Axis.MOST_LANDMARKS)];
     root = new Part();
     root.size = rows.length;
     Map<Integer, Cell.Extent> extents = new HashMap<>();
@@ -89,12 +94,26 @@ final class Rehearsal {
     }
   }
 
-  /** The first cuts worth trying, the most promising first. */
+  /**
+   * The first cuts worth trying, the most promising first. All the cell's rows say which leave
+   * enough on both sides: in the rehearsed ones, a thin tail that queries ask for would qualify
+   * only by luck.
+   */
   List<Move> openings() {
     reset();
     List<Move> moves = new ArrayList<>();
     for (int a = 0; a < axes.size(); a++) {
-      addMoves(root, a, moves);
+      int[] landmarks = axes.get(a).landmarks(cell, fewestInCell);
+      if (landmarks.length > 0) {
+        IntStream between =
+            IntStream.of(slices(root, a))
+                .filter(rank -> rank > landmarks[0] && rank < landmarks[landmarks.length - 1]);
+        addMoves(
+            root,
+            a,
+            IntStream.concat(IntStream.of(landmarks), between).sorted().distinct().toArray(),
+            moves);
+      }
     }
     moves.sort(Comparator.comparingDouble(Move::merit).reversed());
     return moves;
@@ -130,7 +149,7 @@ final class Rehearsal {
   private void offer(Part part, PriorityQueue<Part> open, int[] counts) {
     List<Move> moves = new ArrayList<>();
     for (int a = 0; a < axes.size(); a++) {
-      addMoves(part, a, moves);
+      addMoves(part, a, slices(part, a), moves);
     }
     Move best = null;
     for (Move move : moves) {
@@ -150,14 +169,10 @@ final class Rehearsal {
   }
 
   /** One cut in each slice of the places that leave enough rows on both sides. */
-  private void addMoves(Part part, int a, List<Move> moves) {
-    int room = part.size - 2 * min + 1;
-    if (room <= 0) {
-      return;
-    }
+  private int[] slices(Part part, int a) {
+    int room = Math.max(0, part.size - 2 * min + 1);
     int slices = Math.min(room, part.size < 8 * min ? CUTS_AN_AXIS / 2 : CUTS_AN_AXIS);
     int[] cutRanks = new int[slices];
-    int[] places = new int[slices];
     int count = 0;
     for (int slice = 0; slice < slices; slice++) {
       int from = min + (int) ((long) slice * room / slices);
@@ -166,22 +181,32 @@ final class Rehearsal {
       int high = rankAt(part, a, to);
       if (low <= high) {
         int middle = Math.max(low, rankAt(part, a, (from + to) / 2));
-        cutRanks[count] = axes.get(a).strongestEdge(low, high, middle);
-        places[count] = placeOf(part, a, cutRanks[count], from, to);
-        count++;
+        cutRanks[count++] = axes.get(a).strongestEdge(low, high, middle);
       }
     }
+    return Arrays.copyOf(cutRanks, count);
+  }
+
+  /** Prices cuts at some ranks, which ascend. */
+  private void addMoves(Part part, int a, int[] cutRanks, List<Move> moves) {
+    int[] places = new int[cutRanks.length];
+    for (int i = 0; i < places.length; i++) {
+      places[i] = placeOf(part, a, cutRanks[i]);
+    }
     for (int follower : axes.get(a).followers()) {
-      measureReach(part, a, follower, places, count);
+      measureReach(part, a, follower, places);
     }
     int reads = queries.count(part.alive);
     RankedColumn column = axes.get(a).column();
     double width =
         (double) (column.rowsBelow(part.high[a] + 1) - column.rowsBelow(part.low[a]))
             / column.ranks().length;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < places.length; i++) {
       int left = places[i];
       int right = part.size - left;
+      if (left == 0 || right == 0) {
+        continue;
+      }
       double share = (double) left / part.size;
       double gain =
           (double) left * (reads - reads(part, a, part.low[a], cutRanks[i] - 1, 4 * i))
@@ -201,7 +226,8 @@ final class Rehearsal {
   }
 
   /** Notes a follower's lowest and highest rank to the left, then the right, of each place. */
-  private void measureReach(Part part, int a, int follower, int[] places, int count) {
+  private void measureReach(Part part, int a, int follower, int[] places) {
+    int count = places.length;
     int[] order = orders[a];
     int[] values = ranks[follower];
     for (int side = 0; side < 2; side++) {
@@ -216,7 +242,7 @@ final class Rehearsal {
           low = Math.min(low, rank);
           high = Math.max(high, rank);
         }
-        int unseen = (int) (4L * (high - low) / rows);
+        int unseen = (int) (4L * (high - low) / Math.max(1, rows));
         reach[follower][4 * i + 2 * side] = Math.max(part.low[follower], low - unseen);
         reach[follower][4 * i + 2 * side + 1] = Math.min(part.high[follower], high + unseen);
       }
@@ -227,9 +253,9 @@ final class Rehearsal {
     return ranks[a][orders[a][part.from + place]];
   }
 
-  private int placeOf(Part part, int a, int rank, int from, int to) {
-    int low = from;
-    int high = to;
+  private int placeOf(Part part, int a, int rank) {
+    int low = 0;
+    int high = part.size;
     while (low < high) {
       int middle = (low + high) >>> 1;
       if (rankAt(part, a, middle) < rank) {
@@ -244,7 +270,7 @@ final class Rehearsal {
   private List<Part> split(Part part, Move move) {
     int a = move.axis();
     for (int follower : axes.get(a).followers()) {
-      measureReach(part, a, follower, new int[] {move.leftRows()}, 1);
+      measureReach(part, a, follower, new int[] {move.leftRows()});
     }
     int[] values = ranks[a];
     int rank = move.rank();

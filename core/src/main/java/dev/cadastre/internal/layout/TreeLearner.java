@@ -14,7 +14,7 @@ import java.util.Map;
  */
 final class TreeLearner implements Cutter {
   private static final int IMAGINED_QUERIES = 1024;
-  private static final int ROWS_A_LEAF = 64;
+  private static final int ROWS_A_LEAF = 128;
   private static final int FEWEST_ROWS = 1024;
   private static final int PROBE_ROWS = 4096;
 
@@ -68,14 +68,13 @@ final class TreeLearner implements Cutter {
     plans.sort(
         Comparator.comparingInt((Plan plan) -> Math.max(parts, plan.leaves()))
             .thenComparingDouble(plan -> -plan.outcome().gain()));
-    for (Plan plan : plans) {
-      Cut cut = axes.get(plan.move().axis()).cutBelow(plan.move().rank());
+    if (!plans.isEmpty()) {
+      Plan best = plans.get(0);
+      Cut cut = axes.get(best.move().axis()).cutBelow(best.move().rank());
       Cell.Halves halves = cell.split(cut);
-      if (Math.min(halves.left().size(), halves.right().size()) >= grain.min()) {
-        Node left = grow(halves.left(), plan.outcome().leftLeaves(), grain, openings);
-        return new Node.Split(
-            cut, left, grow(halves.right(), parts - left.leaves(), grain, openings));
-      }
+      Node left = grow(halves.left(), best.outcome().leftLeaves(), grain, openings);
+      return new Node.Split(
+          cut, left, grow(halves.right(), parts - left.leaves(), grain, openings));
     }
     int needed =
         cell.size() > grain.max() ? Math.max(2, parts) : Math.min(parts, grain.parts(cell.size()));

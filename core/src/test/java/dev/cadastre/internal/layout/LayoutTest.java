@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.cadastre.CadastreException;
 import dev.cadastre.Fuzz;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -125,5 +127,74 @@ class LayoutTest {
     assertThat(failure == null || failure instanceof CadastreException)
         .as("%s: %s", body, failure)
         .isTrue();
+  }
+
+  /**
+   * Two even columns, and a third in which {@code rare} of the rows are 1000 and the rest below
+   * 100.
+   */
+  private static Sample withTail(double rare, long seed) {
+    Random random = new Random(seed);
+    Map<Integer, List<Object>> columns = new HashMap<>();
+    columns.put(1, random.longs(40_000, 0, 1000).<Object>mapToObj(value -> value).toList());
+    columns.put(2, random.longs(40_000, 0, 1000).<Object>mapToObj(value -> value).toList());
+    columns.put(
+        3,
+        random
+            .doubles(40_000)
+            .<Object>mapToObj(draw -> draw < rare ? 1000L : random.nextLong(100))
+            .toList());
+    return Sample.of(columns, 4_000_000);
+  }
+
+  @Property(tries = 12, seed = "1")
+  void aRareValueThatQueriesAskForGetsAFileInEverySample(@ForAll long seed) {
+    // The tail is about as large as the smallest file allowed, so that samples disagree on whether
+    // it fills one.
+    Sample sample = withTail(0.014, seed);
+    List<Query> log = new ArrayList<>();
+    Random random = new Random(seed);
+    for (int i = 0; i < 30; i++) {
+      log.add(new Query(Filter.equalTo(1, random.nextLong(1000)), 1));
+      log.add(new Query(Filter.equalTo(2, random.nextLong(1000)), 1));
+      log.add(new Query(new Filter.Compare(3, Filter.Operator.GREATER, 500L), 1));
+    }
+
+    Choice choice = LayoutChooser.choose(sample, log, new Sizes(125_000, 125_000));
+
+    assertThat(choice.layout().strategy()).isEqualTo(Layout.Strategy.TREE);
+    assertThat(CostModel.predict(log.subList(2, 3), sample, choice.routing()).files())
+        .isLessThan(0.04);
+  }
+
+  @Test
+  void imaginedQueriesKeepRealFavouritesAndDropChanceOnes() {
+    assertThat(shareOfFirst(13, 9, 10, 8)).isBetween(0.23, 0.28);
+    assertThat(shareOfFirst(130, 9, 10, 8)).isBetween(0.76, 0.86);
+    assertThat(shareOfFirst(0.82, 0.06, 0.06, 0.06)).isGreaterThan(0.4);
+  }
+
+  /** How often the first of some values, logged with these weights, is asked for again. */
+  private static double shareOfFirst(double... weights) {
+    List<Query> log =
+        IntStream.range(0, weights.length)
+            .mapToObj(i -> new Query(Filter.equalTo(1, (long) i), weights[i]))
+            .toList();
+    List<Filter> imagined = new Habits(log, grid(1, 4)).imagine(4000, 1);
+    return Collections.frequency(imagined, log.get(0).filter()) / 4000.0;
+  }
+
+  @Test
+  void imaginedQueriesStayWhereTheLoggedOnesBunch() {
+    List<Query> log =
+        LongStream.range(0, 100)
+            .mapToObj(i -> new Query(Filter.equalTo(1, i < 10 ? 900 * i : 9000 + 7 * i), 1))
+            .toList();
+
+    List<Filter> imagined = new Habits(log, grid(1, 10_000)).imagine(1000, 1);
+
+    assertThat(imagined)
+        .filteredOn(filter -> (Long) ((Filter.Compare) filter).value() >= 9000)
+        .hasSizeBetween(840, 930);
   }
 }
