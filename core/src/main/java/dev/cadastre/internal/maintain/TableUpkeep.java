@@ -188,10 +188,10 @@ final class TableUpkeep {
         try {
           long written = rewrites.bytesWritten();
           if (!dryRun) {
-            if (i + 1 < plan.size() && budget.allows(plan.get(i + 1).bytes())) {
-              rewrites.expect(group, plan.get(i + 1));
-            }
-            rewrites.run(needs.table(), group);
+            rewrites.run(
+                needs.table(),
+                group,
+                Group.after(plan, i).filter(next -> budget.allows(next.bytes())));
             commits++;
           }
           bytesWritten += rewrites.bytesWritten() - written;

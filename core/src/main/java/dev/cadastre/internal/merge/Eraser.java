@@ -26,6 +26,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -117,7 +118,7 @@ public final class Eraser {
             .toList();
     if (!masking.isEmpty()) {
       Rewrites rewrites = new Rewrites(table, TableWriter.readableLayout(table), null, "erase");
-      rewrites.run(table, new Group(Group.Kind.PURGE, masking, "", 0, null));
+      rewrites.run(table, new Group(Group.Kind.PURGE, masking, "", 0, null), Optional.empty());
       table = rewrites.table();
     }
     List<DeleteFile> dangling = new Reachable(table, false).danglingDeletes(table.files());

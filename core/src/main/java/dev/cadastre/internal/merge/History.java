@@ -76,13 +76,8 @@ record History(ChangeSet changes, MergeOptions options) {
                     Merge.Action.INSERT,
                     List.of())));
     String unknown =
-        "FROM %s c ANTI JOIN %s r ON %s AND %s = %s AND r.deleted = c.deleted"
-            .formatted(
-                changes.table(),
-                ledger.remembered(),
-                changes.sameKey("c", "r"),
-                changes.orderOf("r"),
-                changes.orderOf("c"));
+        ledger.unopposed(
+            changes.orderOf("r") + " = " + changes.orderOf("c") + " AND r.deleted = c.deleted");
     return Merger.once(
         target, merge, options.mode(), options.dryRun(), () -> rider.and(ledger.add(unknown)));
   }

@@ -29,16 +29,7 @@ record Latest(ChangeSet changes, MergeOptions options, boolean laterFileWins) {
     if (ledger == null) {
       refuseRepeats(duck);
     }
-    String fresh =
-        ledger == null
-            ? changes.table()
-            : "(FROM %s c ANTI JOIN %s r ON %s AND (%s > %s OR (r.deleted AND %4$s = %5$s)))"
-                .formatted(
-                    changes.table(),
-                    ledger.remembered(),
-                    changes.sameKey("c", "r"),
-                    changes.orderOf("r"),
-                    changes.orderOf("c"));
+    String fresh = ledger == null ? changes.table() : "(" + ledger.unopposed(superseded()) + ")";
     String latest = duck.keep("latest", latestOf(fresh));
     Supplier<Merger.Rider> riders =
         () ->
@@ -48,6 +39,12 @@ record Latest(ChangeSet changes, MergeOptions options, boolean laterFileWins) {
                     ledger.add(
                         "FROM " + latest + (changes.targetHasOrder() ? " WHERE deleted" : "")));
     return Merger.once(target, merge(latest), options.mode(), options.dryRun(), riders);
+  }
+
+  /** A delete wins a tie. */
+  private String superseded() {
+    return "%1$s > %2$s OR (r.deleted AND %1$s = %2$s)"
+        .formatted(changes.orderOf("r"), changes.orderOf("c"));
   }
 
   /**

@@ -120,6 +120,15 @@ public final class Ledger {
     return "(SELECT %s, %s AS deleted FROM (%s))".formatted(select, Rows.column(DELETED), stored());
   }
 
+  /**
+   * The changes that nothing remembered stands against. {@code against} compares a change {@code c}
+   * with what is remembered of its key, {@code r}.
+   */
+  String unopposed(String against) {
+    return "FROM %s c ANTI JOIN %s r ON %s AND (%s)"
+        .formatted(changes.table(), remembered(), changes.sameKey("c", "r"), against);
+  }
+
   /** Writes a page with the rows of a query that has the change set's columns. */
   Merger.Rider add(String query) {
     Duck duck = table.workspace().duck();

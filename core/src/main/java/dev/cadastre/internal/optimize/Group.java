@@ -6,6 +6,7 @@ import dev.cadastre.internal.layout.Routing;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.text.Units;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +40,11 @@ public record Group(
 
   Group(Kind kind, List<TableFile> files, String region, double gain) {
     this(kind, files, region, gain, null);
+  }
+
+  /** The group that follows a place in a plan. */
+  public static Optional<Group> after(List<Group> plan, int place) {
+    return place + 1 < plan.size() ? Optional.of(plan.get(place + 1)) : Optional.empty();
   }
 
   public long bytes() {

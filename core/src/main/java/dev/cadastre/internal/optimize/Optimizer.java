@@ -152,11 +152,8 @@ public final class Optimizer {
             .progress(
                 "Group %s of %s: %s".formatted(i + 1, plan.size(), plan.get(i)),
                 (double) i / plan.size());
-        if (i + 1 < plan.size()) {
-          rewrites.expect(plan.get(i), plan.get(i + 1));
-        }
         try {
-          rewrites.run(base, plan.get(i));
+          rewrites.run(base, plan.get(i), Group.after(plan, i));
         } catch (CadastreException e) {
           if (e.kind() != CadastreException.Kind.CONFLICT || ++conflicts > MOST_CONFLICTS) {
             throw rewrites.commits() == 0 ? e : resumable(e, rewrites.commits());

@@ -110,7 +110,7 @@ public final class Planner {
   }
 
   private List<Group> cluster(List<TableFile> files, boolean whole) {
-    return new RegionPlanner(stored, schema, policy, this::placement, whole).plan(files);
+    return new RegionPlanner(stored, schema, policy, this::placement, files, whole).plan();
   }
 
   private List<Group> pack(List<TableFile> files) {

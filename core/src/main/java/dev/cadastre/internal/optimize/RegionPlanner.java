@@ -2,16 +2,11 @@ package dev.cadastre.internal.optimize;
 
 import static java.util.stream.Collectors.groupingBy;
 
-import dev.cadastre.internal.layout.Bounds;
-import dev.cadastre.internal.layout.CostModel;
-import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Node;
 import dev.cadastre.internal.table.Placement;
 import dev.cadastre.internal.table.StoredLayout;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.TableSample;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,37 +18,19 @@ import org.apache.iceberg.Schema;
  * Plans one partition under an ordered layout. New rows wait at inner nodes of the tree, merge
  * there in tiers, and sink as their files grow. A region is rewritten whole only once they cost
  * queries too much.
- *
- * <p>A stray file that spans k settled files is read about √k times as often as one of them. So a
- * stray of size 1 over 64 files costs 7 extra files, or 11% of the region.
  */
 final class RegionPlanner {
   /** A leaf that has grown to between these sizes is split. */
   private static final double OVERFULL = 2.1;
 
   private static final double LARGEST_SPLIT = 4;
-  private static final int MOST_COMPARED = 128;
-
-  /**
-   * New rows that are read more than this many times as often as old ones are wanted, and no cut
-   * would help.
-   */
-  private static final double MOST_AVOIDABLE = 3;
 
   private final StoredLayout stored;
-  private final Schema schema;
   private final Policy policy;
   private final Function<TableFile, Optional<Placement>> placement;
   private final boolean whole;
-  private final IdentityHashMap<TableFile, List<Bounds>> boxes = new IdentityHashMap<>();
-
-  private final IdentityHashMap<TableFile, Double> shares = new IdentityHashMap<>();
-
-  /**
-   * What the layout's queries read of the largest run, which was cut as a whole; 0 where that says
-   * nothing.
-   */
-  private double settledShare;
+  private final List<TableFile> partition;
+  private final Excess estimates;
 
   /** The groups for a region, and the excess cost and the size of what they leave alone. */
   private record Outcome(List<Group> groups, double excess, double size) {}
@@ -63,23 +40,18 @@ final class RegionPlanner {
       Schema schema,
       Policy policy,
       Function<TableFile, Optional<Placement>> placement,
+      List<TableFile> partition,
       boolean whole) {
     this.stored = stored;
-    this.schema = schema;
     this.policy = policy;
     this.placement = placement;
     this.whole = whole;
+    this.partition = partition;
+    this.estimates = new Excess(stored, schema, runs(partition));
   }
 
-  List<Group> plan(List<TableFile> files) {
-    List<Run> runs = runs(files);
-    settledShare =
-        runs.size() < 2
-                || stored.layout().queries().isEmpty()
-                || stored.layout().strategy() == Layout.Strategy.SORT
-            ? 0
-            : share(runs.get(runs.size() - 1).files());
-    return plan(stored.layout().tree(), "", files).groups();
+  List<Group> plan() {
+    return plan(stored.layout().tree(), "", partition).groups();
   }
 
   private Outcome plan(Node node, String region, List<TableFile> files) {
@@ -95,12 +67,12 @@ final class RegionPlanner {
     boolean leaf = !(node instanceof Node.Split) || (sides.size() == 1 && !here.isEmpty() && fits);
     List<Run> strays =
         leaf && here.get(here.size() - 1).placed() ? here.subList(0, here.size() - 1) : here;
-    double own = Math.max(excess(strays, files, size), measuredExcess(strays, all));
+    double own = estimates.ofStrays(strays, all, files);
     List<Group> merges = merges(here, strays, region, leaf, size, own);
     List<Group> groups = new ArrayList<>(merges);
     // Rows that are about to sink would be rewritten twice if their regions were planned now.
     boolean sinking = !merges.isEmpty() && Run.size(Run.files(here), stored.target()) >= 2;
-    double excess = merges.isEmpty() ? own : Math.min(own, afterMerge(strays, size));
+    double excess = merges.isEmpty() ? own : Math.min(own, Excess.onceMerged(strays, size));
     double left = Run.size(Run.files(here), stored.target());
     if (!leaf && node instanceof Node.Split split) {
       for (char side : new char[] {'0', '1'}) {
@@ -114,7 +86,7 @@ final class RegionPlanner {
         left += child.size();
       }
     }
-    excess = Math.max(excess, fits ? excessOfGrowth(all, files, size) : 0);
+    excess = Math.max(excess, fits ? estimates.ofGrowth(all, files) : 0);
     boolean outgrown =
         leaf
             && size > OVERFULL
@@ -161,85 +133,11 @@ final class RegionPlanner {
     }
     List<TableFile> files = Run.files(chosen);
     double gain =
-        Math.max(0, excess - afterMerge(strays, size)) + Policy.OPENING_COST * files.size();
+        Math.max(0, excess - Excess.onceMerged(strays, size)) + Policy.OPENING_COST * files.size();
     return Run.lots(files, policy.groupBytes()).stream()
         .filter(lot -> runs(lot).size() > 1 || !runs(lot).get(0).placed())
         .map(lot -> new Group(Group.Kind.ROUTE, lot, region, gain * lot.size() / files.size()))
         .toList();
-  }
-
-  private double excess(List<Run> strays, List<TableFile> region, double size) {
-    List<TableFile> compared = TableSample.spread(region, MOST_COMPARED);
-    List<List<Bounds>> comparedBoxes =
-        strays.isEmpty() ? List.of() : compared.stream().map(this::box).toList();
-    long comparedRows = Math.max(1, TableFile.rows(compared));
-    double excess = 0;
-    for (Run run : strays) {
-      for (TableFile file : run.files()) {
-        // Rows that arrive in the layout's own order, as times do, overlap far less than their
-        // place suggests.
-        List<Bounds> box = box(file);
-        long rows = 0;
-        for (int i = 0; i < compared.size(); i++) {
-          rows += Bounds.overlap(box, comparedBoxes.get(i)) ? compared.get(i).rows() : 0;
-        }
-        double overlapped = size * rows / comparedRows;
-        double own = Run.size(List.of(file), stored.target());
-        double spanned = Math.min(size / Math.max(1, run.size()), overlapped / Math.max(1, own));
-        excess += own * Math.max(0, Math.sqrt(spanned) - 1);
-      }
-    }
-    return excess;
-  }
-
-  /**
-   * Strays that overlap nothing, such as a week of new rows, may still be opened by many of the
-   * known queries.
-   */
-  private double measuredExcess(List<Run> strays, List<Run> region) {
-    if (strays.isEmpty() || settledShare == 0) {
-      return 0;
-    }
-    double usual = Math.max(settledShare, share(region.get(region.size() - 1).files()));
-    List<TableFile> files = Run.files(strays);
-    return Run.size(files, stored.target()) * (Math.min(MOST_AVOIDABLE, share(files) / usual) - 1);
-  }
-
-  /**
-   * A region that grows at one edge is cut a few files at a time, into slices that overlap nothing
-   * and yet suit the queries badly. It counts only once it has doubled, so a row is cut afresh few
-   * times.
-   */
-  private double excessOfGrowth(List<Run> runs, List<TableFile> files, double size) {
-    boolean doubled = size >= LARGEST_SPLIT && runs.get(runs.size() - 1).size() <= size / 2;
-    return doubled && settledShare > 0 ? size * (share(files) / settledShare - 1) : 0;
-  }
-
-  private double share(List<TableFile> files) {
-    List<TableFile> some = TableSample.spread(files, MOST_COMPARED);
-    return some.stream()
-            .mapToDouble(file -> file.rows() * shares.computeIfAbsent(file, this::share))
-            .sum()
-        / Math.max(1, TableFile.rows(some));
-  }
-
-  private double share(TableFile file) {
-    return CostModel.share(
-        stored.layout().queries(), List.of(new CostModel.Block(1, file.bounds(schema))));
-  }
-
-  private static double afterMerge(List<Run> strays, double size) {
-    double merged = strays.stream().mapToDouble(Run::size).sum();
-    return merged * Math.max(0, Math.sqrt(size / Math.max(1, merged)) - 1);
-  }
-
-  private List<Bounds> box(TableFile file) {
-    return boxes.computeIfAbsent(
-        file,
-        key ->
-            stored.layout().keys().stream()
-                .map(each -> file.bounds(schema).apply(each.column()))
-                .toList());
   }
 
   /** The child that holds a file, or a dot if the file belongs to the node itself. */

@@ -13,8 +13,10 @@ import dev.cadastre.internal.text.Units;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.RewriteFiles;
@@ -80,16 +82,16 @@ public final class Rewrites {
     table = table.refreshed();
   }
 
-  /** Has the next group's remote files fetched while this one runs. */
-  public void expect(Group now, Group next) {
-    if (table.workspace().settings().spark().isEmpty()) {
-      table.storage().readAhead(now.files(), table.workspace().duck());
-      table.storage().readAhead(next.files(), table.workspace().duck());
+  /**
+   * Rewrites a group that was planned on {@code base}, and meanwhile fetches the next one's files.
+   */
+  public void run(IcebergTable base, Group group, Optional<Group> next) {
+    if (next.isPresent() && base.workspace().settings().spark().isEmpty()) {
+      base.storage()
+          .readAhead(
+              Stream.concat(group.files().stream(), next.get().files().stream()).toList(),
+              base.workspace().duck());
     }
-  }
-
-  /** Rewrites a group that was planned on {@code base}. */
-  public void run(IcebergTable base, Group group) {
     TableWriter.Written result =
         base.blamingDamage(
             group.files(),

@@ -16,6 +16,7 @@ import java.util.BitSet;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
@@ -35,10 +36,13 @@ public record Storage(FileIO io, RangeCache cache, Transfers downloads) {
     if (Locations.isLocal(location)) {
       return Locations.path(location);
     }
-    Path copy = folder.resolve(UUID.randomUUID() + ".parquet");
+    Optional<Path> early = downloads.await(location);
+    if (early.isEmpty()) {
+      return download(location, length, folder);
+    }
     try {
-      return Files.move(
-          downloads.await(location).orElseGet(() -> download(location, length, folder)), copy);
+      // The caller's folder is removed sooner than the one for files read ahead.
+      return Files.move(early.get(), folder.resolve(early.get().getFileName()));
     } catch (IOException e) {
       throw failure("Cannot fetch " + location, e);
     }

@@ -10,69 +10,12 @@ import java.util.function.IntPredicate;
 /** A statement's tokens, with edits that leave the rest of its text as it was. */
 public final class Tokens {
   private static final Token NOTHING = new Token(Token.Kind.SYMBOL, "", 0, 0);
-  private static final String[] AFTER_TABLE = {
-    "WHERE",
-    "GROUP",
-    "ORDER",
-    "HAVING",
-    "LIMIT",
-    "OFFSET",
-    "QUALIFY",
-    "WINDOW",
-    "UNION",
-    "EXCEPT",
-    "INTERSECT",
-    "JOIN",
-    "INNER",
-    "LEFT",
-    "RIGHT",
-    "FULL",
-    "CROSS",
-    "NATURAL",
-    "SEMI",
-    "ANTI",
-    "ASOF",
-    "POSITIONAL",
-    "ON",
-    "USING",
-    "SET",
-    "TABLESAMPLE",
-    "SELECT",
-    "PIVOT",
-    "UNPIVOT",
-    "WHEN",
-    "FETCH",
-    "LATERAL",
-    "TO",
-    "FOR"
-  };
-  private static final String[] AFTER_CONDITION = {
-    "GROUP",
-    "ORDER",
-    "HAVING",
-    "LIMIT",
-    "OFFSET",
-    "QUALIFY",
-    "WINDOW",
-    "UNION",
-    "EXCEPT",
-    "INTERSECT",
-    "FETCH",
-    "WHERE",
-    "JOIN",
-    "INNER",
-    "CROSS",
-    "NATURAL",
-    "FULL",
-    "SEMI",
-    "ANTI",
-    "ASOF",
-    "POSITIONAL",
-    "SELECT",
-    "USING",
-    ",",
-    ";"
-  };
+  private static final String CLAUSES =
+      "SELECT WHERE GROUP ORDER HAVING LIMIT OFFSET FETCH QUALIFY WINDOW UNION EXCEPT INTERSECT USING"
+          + " JOIN INNER FULL CROSS NATURAL SEMI ANTI ASOF POSITIONAL";
+  private static final String[] AFTER_TABLE =
+      (CLAUSES + " LEFT RIGHT ON SET TABLESAMPLE PIVOT UNPIVOT WHEN LATERAL TO FOR").split(" ", -1);
+  private static final String[] AFTER_CONDITION = (CLAUSES + " , ;").split(" ", -1);
 
   private final String sql;
   private final List<Token> tokens;
