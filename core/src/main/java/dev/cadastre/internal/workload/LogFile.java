@@ -13,15 +13,12 @@ import dev.cadastre.internal.text.TextFiles;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Path;
-import java.time.DateTimeException;
-import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -71,13 +68,12 @@ final class LogFile {
           "time",
           "executedat",
           "date");
-  private static final Pattern DAY = Pattern.compile("(\\d{4})[-/](\\d\\d)[-/](\\d\\d)");
   private static final Pattern STATEMENT =
       Pattern.compile(
           "(?is)\\s*+[(\\s]*+(select|with|merge|update|delete|insert|from|create)\\b.*");
 
-  /** One statement, how often it ran and, if the log says, on which day since 1970. */
-  record Entry(String text, double count, OptionalLong day, long line) {}
+  /** One statement, how often it ran, and when; the time is empty if the log does not say. */
+  record Entry(String text, double count, String time, long line) {}
 
   private final Path file;
   private final List<Entry> entries = new ArrayList<>();
@@ -112,7 +108,7 @@ final class LogFile {
     for (SqlLexer.Statement statement : SqlLexer.split(text)) {
       long line = statement.line();
       for (String part : unterminated(statement.text())) {
-        entries.add(new Entry(part, 1, OptionalLong.empty(), line));
+        entries.add(new Entry(part, 1, "", line));
         line += part.chars().filter(character -> character == '\n').count();
       }
     }
@@ -233,31 +229,13 @@ final class LogFile {
 
   private void add(Map<String, String> fields, long line) {
     String count = first(fields, COUNT_NAMES).orElse("1");
-    String digits = count.replaceAll("[,.'\\h](?=\\d{3}(\\D|$))", "").replace(',', '.');
-    if (!digits.matches("\\d{1,15}(\\.\\d+)?")) {
+    String digits = count.replaceAll("[,.'\\h](?=\\d{3}([^\\dEe]|$))", "").replace(',', '.');
+    if (!digits.matches("\\d{1,15}(\\.\\d+)?([Ee]\\+?0?\\d)?")) {
       throw badInput("%s, line %s: the count '%s' is not a number.".formatted(file, line, count));
     }
-    OptionalLong day = day(first(fields, TIME_NAMES).orElse(""));
+    String time = first(fields, TIME_NAMES).orElse("").strip();
     for (SqlLexer.Statement statement : SqlLexer.split(first(fields, TEXT_NAMES).orElse(""))) {
-      entries.add(new Entry(statement.text(), Double.parseDouble(digits), day, line));
-    }
-  }
-
-  /**
-   * The day of an ISO time, or of seconds or milliseconds since 1970. Other spellings count as no
-   * time.
-   */
-  private static OptionalLong day(String time) {
-    Matcher date = DAY.matcher(time);
-    if (time.matches("\\d{10}(\\d{3})?(\\.\\d+)?")) {
-      return OptionalLong.of(Long.parseLong(time.substring(0, 10)) / 86_400);
-    }
-    try {
-      return date.lookingAt()
-          ? OptionalLong.of(LocalDate.parse(date.group().replace('/', '-')).toEpochDay())
-          : OptionalLong.empty();
-    } catch (DateTimeException e) {
-      return OptionalLong.empty();
+      entries.add(new Entry(statement.text(), Double.parseDouble(digits), time, line));
     }
   }
 

@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
@@ -52,11 +53,13 @@ public final class LogReader {
   private final Map<Integer, Double> merges = new TreeMap<>();
   private final Map<String, Optional<ScanFilter>> planned = new HashMap<>();
   private final Markers markers;
+  private final LogTimes times;
 
   private record Pending(
       LogFile.Entry entry, LoggedStatement statement, double weight, boolean readsClock) {}
 
-  private LogReader(Workspace workspace, LakeTable table) {
+  private LogReader(Workspace workspace, LakeTable table, LogTimes times) {
+    this.times = times;
     this.workspace = workspace;
     this.table = table;
     this.schema = table.schema();
@@ -73,7 +76,9 @@ public final class LogReader {
     if (entries.isEmpty()) {
       throw badInput(file + " holds no statement.");
     }
-    LogReader reader = new LogReader(workspace, table);
+    LogReader reader =
+        new LogReader(
+            workspace, table, LogTimes.of(entries.stream().map(LogFile.Entry::time).toList()));
     return reader.read(entries, nameless ? reader.likeliestName(entries) : table.name().name());
   }
 
@@ -106,7 +111,8 @@ public final class LogReader {
         } else if (scan.unused().isEmpty()) {
           skip("it has no filter on '" + name + "'", each.entry());
         }
-        dated.add(new Query(filter, each.weight()), each.entry().day(), each.readsClock());
+        dated.add(
+            new Query(filter, each.weight()), times.day(each.entry().time()), each.readsClock());
       }
     }
     List<Query> queries = dated.queries(this::sortedValues);
@@ -131,8 +137,12 @@ public final class LogReader {
           skip("it does not read '" + name + "'", entry);
           return;
         }
+        OptionalLong day = times.day(entry.time());
+        if (variant == 0 && day.isEmpty() && !entry.time().isEmpty()) {
+          skip(LogTimes.objection(entry.time()), entry);
+        }
         markers.fill(tokens);
-        Dialects.respell(tokens, entry.day().orElse(RelativeDates.today()), schema);
+        Dialects.respell(tokens, day.orElse(RelativeDates.today()), schema);
         pending.add(
             new Pending(entry, statement, entry.count() / variants, Dialects.readsClock(tokens)));
       }
@@ -159,12 +169,10 @@ public final class LogReader {
     List<String> fresh =
         queries.stream().distinct().filter(query -> !planned.containsKey(query)).toList();
     List<Optional<ScanFilter>> scans =
-        Plan.eachInParallel(
-            workspace,
-            standIn,
-            schema,
-            fresh,
-            plan -> plan.error().isPresent() ? Optional.empty() : Optional.of(scan(plan)));
+        new ParallelPlans(workspace, standIn, schema)
+            .each(
+                fresh,
+                plan -> plan.error().isPresent() ? Optional.empty() : Optional.of(scan(plan)));
     IntStream.range(0, fresh.size()).forEach(i -> planned.put(fresh.get(i), scans.get(i)));
     return queries.stream().map(query -> planned.getOrDefault(query, Optional.empty())).toList();
   }

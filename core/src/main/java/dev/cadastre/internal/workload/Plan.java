@@ -11,11 +11,9 @@ import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckErrors;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.Parallel;
 import dev.cadastre.internal.table.Session;
 import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Sql;
-import java.nio.file.Path;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -28,7 +26,6 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 
 /**
@@ -43,9 +40,7 @@ public final class Plan {
       "statistics_propagation,empty_result_pullup,compressed_materialization,late_materialization,in_clause,common_subexpressions,common_subplan,distinct_aggregate_rewrite";
 
   /** Running a statement costs almost as much as the planning that it asks for. */
-  private static final int BATCH = 100;
-
-  private static final long PLANNING_MEMORY = 256L << 20;
+  static final int BATCH = 100;
 
   private static final Pattern NAN = Pattern.compile("(\"is_null\":false,\"value\":)-?NAN");
   private static final ObjectMapper JSON =
@@ -85,44 +80,7 @@ public final class Plan {
         workspace.duck(), workspace.session().get(Session.Setting.TIME_ZONE), queries, take);
   }
 
-  /**
-   * The same for queries that read only one stand-in. A DuckDB plans on one core, so many queries
-   * get several.
-   */
-  static <T> List<T> eachInParallel(
-      Workspace workspace,
-      String standIn,
-      Schema schema,
-      List<String> queries,
-      Function<Plan, T> take) {
-    int parts = Math.min(Runtime.getRuntime().availableProcessors(), queries.size() / BATCH);
-    if (parts < 2) {
-      return each(workspace, queries, take);
-    }
-    workspace.duck().checkCancelled();
-    String zone = workspace.session().get(Session.Setting.TIME_ZONE);
-    Path scratch = workspace.duck().newFolder("planning");
-    return Parallel.map(
-            IntStream.range(0, parts).boxed().toList(),
-            part -> {
-              try (Duck own = new Duck(PLANNING_MEMORY, scratch)) {
-                own.execute("SET TimeZone = " + Sql.string(zone));
-                create(own, standIn, schema);
-                return each(
-                    own,
-                    zone,
-                    queries.subList(
-                        part * queries.size() / parts, (part + 1) * queries.size() / parts),
-                    take);
-              }
-            })
-        .stream()
-        .flatMap(List::stream)
-        .toList();
-  }
-
-  private static <T> List<T> each(
-      Duck duck, String zone, List<String> queries, Function<Plan, T> take) {
+  static <T> List<T> each(Duck duck, String zone, List<String> queries, Function<Plan, T> take) {
     boolean utc = zone.equalsIgnoreCase("UTC");
     List<T> taken = new ArrayList<>();
     duck.execute("SET disabled_optimizers = '" + OPTIMIZERS_OFF + "'");
@@ -188,7 +146,7 @@ public final class Plan {
     return table;
   }
 
-  private static void create(Duck duck, String standIn, Schema schema) {
+  static void create(Duck duck, String standIn, Schema schema) {
     duck.execute(
         "CREATE TEMP TABLE " + standIn + " (" + DuckTypes.definitions(schema.columns()) + ")");
   }

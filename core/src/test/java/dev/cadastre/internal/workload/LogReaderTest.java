@@ -19,7 +19,9 @@ import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.List;
+import java.util.Locale;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -30,6 +32,8 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LogReaderTest extends OnLake {
   private static final String QUERY = "SELECT a, b FROM t WHERE city = 'Nîmes'";
@@ -100,6 +104,7 @@ class LogReaderTest extends OnLake {
             zipped.toByteArray(),
             ("\uFEFFQuery history\nEXECUTIONS;STATEMENT_TEXT\n1.200;" + QUERY).getBytes(UTF_8),
             ("sql\tcalls\n" + QUERY + "\t1200").getBytes(UTF_8),
+            ("sql\tcalls\n" + QUERY + "\t1.200E+03").getBytes(UTF_8),
             ("{\"QueryExecutions\": [{\"Query\": \""
                     + QUERY
                     + "\", \"Statistics\": {\"count\": 1200}}]}")
@@ -180,5 +185,44 @@ class LogReaderTest extends OnLake {
             .collect(Collectors.joining());
 
     assertThat(filters(read(log.getBytes(UTF_8)))).isEqualTo(conditions);
+  }
+
+  private Workload weekly(int firstDay, String spelling) {
+    DateTimeFormatter format = DateTimeFormatter.ofPattern(spelling, Locale.US);
+    return read(
+        IntStream.range(firstDay, firstDay + 7)
+            .mapToObj(day -> LocalDate.of(2020, 3, day))
+            .map(
+                day ->
+                    "%s;SELECT 1 FROM t WHERE day >= '%s'\n"
+                        .formatted(format.format(day.atTime(9, 30)), day.minusDays(7)))
+            .collect(joining("", "time;query\n", ""))
+            .getBytes(UTF_8));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "dd/MM/yyyy HH:mm",
+        "M/d/yyyy h:mm a",
+        "d.M.yyyy",
+        "d MMM yyyy",
+        "MMMM d, yyyy, HH:mm",
+        "yyyy/MM/dd",
+        "yyyy-MM-dd'T'HH:mm:ss'Z'"
+      })
+  void timesMayBeSpelledInAnyWay(String spelling) {
+    Workload workload = weekly(8, spelling);
+
+    assertThat(filters(workload))
+        .containsOnly("day >= '" + LocalDate.now(ZoneOffset.UTC).minusDays(7) + "'");
+    assertThat(workload.skipped()).isEmpty();
+  }
+
+  @Test
+  void timesThatCannotBeReadAreNamed() {
+    assertThat(weekly(4, "dd/MM/yyyy").skipped().toString())
+        .contains("the day or the month may come first", "count=7, line=2");
+    assertThat(weekly(4, "EEEE").skipped().toString()).contains("is not a date");
   }
 }

@@ -3,6 +3,7 @@ package dev.cadastre.internal.load.value;
 import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.LoadOptions;
+import dev.cadastre.internal.text.DateOrder;
 import java.util.List;
 import java.util.Set;
 

@@ -2,6 +2,7 @@ package dev.cadastre.internal.load.value;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cadastre.internal.text.DateOrder;
 import dev.cadastre.internal.text.TextFiles;
 import java.util.Comparator;
 import java.util.HashMap;

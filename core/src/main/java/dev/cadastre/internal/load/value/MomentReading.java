@@ -1,6 +1,7 @@
 package dev.cadastre.internal.load.value;
 
 import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.text.DateOrder;
 import java.time.LocalDate;
 import java.time.LocalTime;
 import java.time.ZoneOffset;

@@ -1,4 +1,4 @@
-package dev.cadastre.internal.load.value;
+package dev.cadastre.internal.text;
 
 import java.time.LocalDate;
 import java.time.Month;
@@ -24,7 +24,7 @@ public enum DateOrder {
       Pattern.compile("([A-Za-z]{3,9})\\.? (\\d\\d?),? (\\d{4})");
 
   /** The date, or null if it is none or depends on an order that is not known. */
-  @Nullable LocalDate date(String text) {
+  public @Nullable LocalDate date(String text) {
     Matcher parts = YEAR_FIRST.matcher(text);
     if (parts.matches()) {
       return date(parts.group(1), Integer.parseInt(parts.group(3)), parts.group(4));
