@@ -52,7 +52,11 @@ public final class Lake implements AutoCloseable {
             onStep.accept(step);
           }
         };
-    this.cadastre = Cadastre.open(settings.memory(1L << 30).listener(listener));
+    this.cadastre =
+        Cadastre.open(
+            settings
+                .memory(settings.memory() == 0 ? 1L << 30 : settings.memory())
+                .listener(listener));
   }
 
   /** Runs statements, and returns the last one's report if it has one. */

@@ -13,6 +13,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
@@ -263,5 +264,30 @@ class OptimizeTest extends OnLake {
         .hasMessageContainingAll("damaged", "give a layout again");
     lake.run("OPTIMIZE t ZORDER BY (a, b)");
     assertThat(lake.byFile("t", "a, b")).containsExactly("1 2,3 4");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "PARTITIONED BY (part)"})
+  void rowsBeyondTheMemoryAreWrittenInPassesAndComeOutTheSame(String partitioning) {
+    String rows =
+        "SELECT i AS id, (i % 3)::INT AS part, CASE WHEN i % 97 = 0 THEN 'nan'::DOUBLE WHEN i % 89 > 0 THEN i * 7919 % 1000 END AS x, repeat(md5(i::VARCHAR), 12) AS wide FROM range(500000) r(i)";
+    lake.run("CREATE TABLE once " + partitioning + " CLUSTER BY (id) AS " + rows);
+    lake.run("CREATE TABLE often " + partitioning + " CLUSTER BY (id) AS " + rows);
+    lake.run("DELETE FROM once WHERE id = 5; DELETE FROM often WHERE id = 5");
+    OptimizeOptions sorted = new OptimizeOptions().sort("x", "id").targetFileRows(10_000);
+    List<String> steps = new CopyOnWriteArrayList<>();
+
+    cadastre.optimize("once", sorted);
+    try (Lake tight =
+        new Lake(lake.folder, new Settings().warehouse(lake.warehouse).memory(192L << 20))) {
+      tight.onStep = steps::add;
+      tight.cadastre.optimize("often", sorted);
+    }
+
+    assertThat(steps).anyMatch(step -> step.contains("pass 2 of"));
+    assertThat(lake.value("SELECT count(*) FROM often")).isEqualTo("499999");
+    assertThat(lake.rows("FROM once EXCEPT FROM often")).isEmpty();
+    String narrow = "SELECT count(*) FROM often WHERE part = 1 AND x = 500";
+    assertThat(lake.filesRead(narrow)).isBetween(1L, 3L);
   }
 }

@@ -25,6 +25,7 @@ final class Distribution {
   private static final int DEEPEST_STORED_CUT = 48;
 
   private final NavigableMap<Long, Routing> routings = new TreeMap<>();
+  private final List<Divisions.Division> all;
   private final Schema schema;
   private final String region;
   private Layout layout;
@@ -34,7 +35,7 @@ final class Distribution {
     this.schema = schema;
     this.region = arrangement.region();
     this.layout = arrangement.layout();
-    List<Divisions.Division> all = divisions.all();
+    this.all = divisions.all();
     long smallest = Math.min(sizes.fileRows(), sizes.blockRows());
     // Even a few rows are worth a look when they might all lie deep in a stored tree.
     long uncut = layout.tree() instanceof Node.Split ? 0 : smallest + (smallest - 1) / 2;
@@ -79,7 +80,8 @@ final class Distribution {
   }
 
   /** The number of a row's piece. */
-  String pieceSql(int divisions) {
+  String pieceSql() {
+    int divisions = all.size();
     NavigableMap<Long, String> leaves = new TreeMap<>(Map.of(0L, "0"));
     routings.forEach(
         (division, routing) -> {
@@ -90,5 +92,32 @@ final class Distribution {
         });
     String leaf = RoutingSql.choose("division", leaves);
     return divisions == 1 ? leaf : "(CAST(division AS BIGINT) << " + GROUP_BITS + ") + " + leaf;
+  }
+
+  /**
+   * A condition on the rows of one of several passes. Each takes whole pieces, and about as many
+   * rows.
+   */
+  String passSql(int pass, int passes) {
+    double rowsAPass = all.stream().mapToDouble(Divisions.Division::rows).sum() / passes;
+    NavigableMap<Long, String> conditions = new TreeMap<>();
+    long rows = 0;
+    for (int division = 0; division < all.size(); division++) {
+      Node tree = routing(division).tree();
+      long before = rows;
+      double rowsALeaf = (double) all.get(division).rows() / tree.leaves();
+      String condition =
+          RoutingSql.label(
+              tree,
+              schema,
+              leaf ->
+                  Boolean.toString(
+                      pass == (int) ((before + (leaf + 0.5) * rowsALeaf) / rowsAPass)));
+      if (conditions.isEmpty() || !conditions.lastEntry().getValue().equals(condition)) {
+        conditions.put((long) division, condition);
+      }
+      rows += all.get(division).rows();
+    }
+    return RoutingSql.choose("division", conditions);
   }
 }

@@ -53,6 +53,7 @@ public final class Duck implements AutoCloseable {
   }
 
   private final DuckDBConnection connection;
+  private final long memory;
   private final Path scratch;
   private final AtomicInteger names = new AtomicInteger();
   private final Map<String, DuckDBScalarFunction> functions = new HashMap<>();
@@ -65,6 +66,7 @@ public final class Duck implements AutoCloseable {
    * Opens a database that may use {@code memoryBytes} and spills into the folder {@code scratch}.
    */
   public Duck(long memoryBytes, Path scratch) {
+    this.memory = memoryBytes;
     this.scratch = scratch;
     Properties settings = new Properties();
     settings.setProperty("autoinstall_known_extensions", "false");
@@ -79,6 +81,11 @@ public final class Duck implements AutoCloseable {
     }
     execute(
         "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'; SET enable_geoparquet_conversion = false");
+  }
+
+  /** The bytes that it may use. */
+  public long memory() {
+    return memory;
   }
 
   public void execute(String sql) {

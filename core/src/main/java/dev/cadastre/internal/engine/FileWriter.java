@@ -88,16 +88,28 @@ public final class FileWriter {
     } else {
       Distribution distribution = new Distribution(duck, divisions, schema, arrangement, sizes);
       layout = distribution.layout();
-      listener.progress("Writing " + Units.count(rows.count(), "row"), 0.2);
       String query =
-          "SELECT %s%s, CASE WHEN %s THEN %s END AS piece FROM (%s)"
+          "SELECT %s%s, CASE WHEN %s THEN %s END AS piece FROM (%s) WHERE "
               .formatted(
                   Rows.columns(schema.columns()),
                   arrangement.order().contains(Key.POSITION) ? ", pos" : "",
                   tally.observe(schema.columns()),
-                  distribution.pieceSql(divisions.all().size()),
+                  distribution.pieceSql(),
                   divisions.numbered());
-      scatter(query, rows.count(), arrangement.order(), sizes, pieces);
+      int passes = Passes.needed(duck, rows, schema.columns());
+      for (int pass = 0; pass < passes; pass++) {
+        listener.progress(
+            "Writing "
+                + Units.count(rows.count(), "row")
+                + (passes == 1 ? "" : ", pass %s of %s".formatted(pass + 1, passes)),
+            0.2 + 0.65 * pass / passes);
+        scatter(
+            query + distribution.passSql(pass, passes),
+            rows.count(),
+            arrangement.order(),
+            sizes,
+            pieces);
+      }
       gather(pieces, divisions, distribution, arrangement.target(), assembly);
     }
     Checksum scanned = tally.take();

@@ -8,6 +8,8 @@ import dev.cadastre.internal.layout.Node;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import org.apache.iceberg.Schema;
 
 /** Trees of cuts, and sort orders, as SQL. */
@@ -16,9 +18,16 @@ public final class RoutingSql {
 
   /** The number of a row's leaf, counting from 0 at the left. */
   public static String leaf(Node tree, Schema schema) {
-    StringBuilder sql = new StringBuilder();
-    append(tree, schema, new AtomicInteger(), sql);
-    return sql.toString();
+    return label(tree, schema, Integer::toString);
+  }
+
+  /**
+   * The expression given for the number of a row's leaf. A cut with the same on both sides is left
+   * out.
+   */
+  static String label(Node tree, Schema schema, IntFunction<String> labels) {
+    AtomicInteger leaves = new AtomicInteger();
+    return descend(tree, schema, () -> labels.apply(leaves.getAndIncrement()));
   }
 
   public static String orderBy(List<Key> keys) {
@@ -45,15 +54,15 @@ public final class RoutingSql {
             choose(selector, choices.tailMap(middle, true)));
   }
 
-  private static void append(Node node, Schema schema, AtomicInteger leaves, StringBuilder sql) {
+  private static String descend(Node node, Schema schema, Supplier<String> nextLabel) {
     if (!(node instanceof Node.Split split)) {
-      sql.append(leaves.getAndIncrement());
-      return;
+      return nextLabel.get();
     }
-    StringBuilder left = new StringBuilder();
-    StringBuilder right = new StringBuilder();
-    append(split.left(), schema, leaves, left);
-    append(split.right(), schema, leaves, right);
+    String left = descend(split.left(), schema, nextLabel);
+    String right = descend(split.right(), schema, nextLabel);
+    if (left.equals(right)) {
+      return left;
+    }
     Key key = split.cut().keys().get(0);
     Object value = split.cut().values().get(0);
     // A null fails any comparison, so asking for the side without nulls spares a second test.
@@ -64,8 +73,8 @@ public final class RoutingSql {
                 + (key.descending() ? " <= " : " >= ")
                 + DuckValues.literal(Rows.type(schema, key.column()), value)
             : before(split.cut(), 0, schema);
-    sql.append("CASE WHEN ").append(condition).append(" THEN ").append(askRight ? right : left);
-    sql.append(" ELSE ").append(askRight ? left : right).append(" END");
+    return "CASE WHEN %s THEN %s ELSE %s END"
+        .formatted(condition, askRight ? right : left, askRight ? left : right);
   }
 
   private static String before(Cut cut, int from, Schema schema) {
