@@ -14,6 +14,9 @@ final class Passes {
   private static final double USABLE_MEMORY = 0.85;
   private static final int TRIAL_ROWS = 4096;
 
+  /** Rows that would fit even at this width are not measured. */
+  private static final int WIDE_ROW_BYTES = 4096;
+
   /** A text, a list or any other value whose content lies elsewhere takes this much in its row. */
   private static final int REFERENCE_BYTES = 16;
 
@@ -21,7 +24,7 @@ final class Passes {
 
   /** It is 1 where the rows fit, and also where so many passes would cost more than spilling. */
   static int needed(Duck duck, Rows rows, List<NestedField> columns) {
-    if (rows.count() <= TRIAL_ROWS) {
+    if (rows.count() <= duck.memory() / WIDE_ROW_BYTES) {
       return 1;
     }
     String width = columns.stream().map(Passes::width).collect(joining(", ", "list_sum([", "])"));
