@@ -42,12 +42,10 @@ final class SparkQueriesBenchmark implements Benchmark {
     long rows = bench.rows(data) / FILES + 1;
     bench.cadastre(warehouse, "optimize", table, "--queries", log, "--target-file-rows", rows);
 
-    // Which of Iceberg's orders is best comes from the share-read benchmark.
-    boolean sort = workload != Workload.FLIGHTS;
+    // In 64 files, the sort has the lowest share read of Iceberg's orders on every workload.
     SparkPeer peer = new SparkPeer(bench.folder("iceberg"));
     peer.createIceberg(table, data);
-    peer.rewriteIceberg(
-        table, sort ? workload.sortKeys() : "zorder(" + workload.curveKeys() + ")", FILES);
+    peer.rewriteIceberg(table, workload.sortKeys(), FILES);
 
     String measure = workload == Workload.FLIGHTS ? "distance" : "l_extendedprice";
     List<String> queries =
@@ -62,7 +60,7 @@ final class SparkQueriesBenchmark implements Benchmark {
           "The two layouts answer " + workload.label() + " differently");
     }
 
-    String label = sort ? "Iceberg, sort" : "Iceberg, Z-order";
+    String label = "Iceberg, sort";
     Chart time = figures.chart(workload.label() + ", time in Spark", "seconds");
     figures.ratio(
         workload.label() + ": Iceberg's time over Cadastre's",
