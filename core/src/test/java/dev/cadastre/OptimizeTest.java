@@ -20,6 +20,7 @@ import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.Table;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class OptimizeTest extends OnLake {
@@ -267,14 +268,14 @@ class OptimizeTest extends OnLake {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"", "PARTITIONED BY (part)"})
-  void rowsBeyondTheMemoryAreWrittenInPassesAndComeOutTheSame(String partitioning) {
+  @CsvSource({"'', x", "PARTITIONED BY (part), x", "PARTITIONED BY (part), n"})
+  void rowsBeyondTheMemoryAreWrittenInPassesAndComeOutTheSame(String partitioning, String key) {
     String rows =
-        "SELECT i AS id, (i % 3)::INT AS part, CASE WHEN i % 97 = 0 THEN 'nan'::DOUBLE WHEN i % 89 > 0 THEN i * 7919 % 1000 END AS x, repeat(md5(i::VARCHAR), 12) AS wide FROM range(500000) r(i)";
+        "SELECT i AS id, (i % 3)::INT AS part, CASE WHEN i % 97 = 0 THEN 'nan'::DOUBLE WHEN i % 89 > 0 THEN i * 7919 % 1000 END AS x, TRY_CAST(x AS INT) AS n, repeat(md5(i::VARCHAR), 12) AS wide FROM range(500000) r(i)";
     lake.run("CREATE TABLE once " + partitioning + " CLUSTER BY (id) AS " + rows);
     lake.run("CREATE TABLE often " + partitioning + " CLUSTER BY (id) AS " + rows);
     lake.run("DELETE FROM once WHERE id = 5; DELETE FROM often WHERE id = 5");
-    OptimizeOptions sorted = new OptimizeOptions().sort("x", "id").targetFileRows(10_000);
+    OptimizeOptions sorted = new OptimizeOptions().sort(key, "id").targetFileRows(4_000);
     List<String> steps = new CopyOnWriteArrayList<>();
 
     cadastre.optimize("once", sorted);
@@ -287,7 +288,7 @@ class OptimizeTest extends OnLake {
     assertThat(steps).anyMatch(step -> step.contains("pass 2 of"));
     assertThat(lake.value("SELECT count(*) FROM often")).isEqualTo("499999");
     assertThat(lake.rows("FROM once EXCEPT FROM often")).isEmpty();
-    String narrow = "SELECT count(*) FROM often WHERE part = 1 AND x = 500";
+    String narrow = "SELECT count(*) FROM often WHERE part = 1 AND " + key + " = 500";
     assertThat(lake.filesRead(narrow)).isBetween(1L, 3L);
   }
 }

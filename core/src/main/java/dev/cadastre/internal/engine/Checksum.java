@@ -89,12 +89,13 @@ public record Checksum(long rows, long hashSum) implements Serializable {
     public void apply(DuckDBDataChunkReader input, DuckDBWritableVector output) {
       DuckDBReadableVector hashes = input.vector(0);
       long sum = 0;
-      for (long row = 0; row < input.rowCount(); row++) {
+      long rows = input.rowCount();
+      for (long row = 0; row < rows; row++) {
         sum += hashes.getLong(row);
         output.setBoolean(row, true);
       }
       synchronized (this) {
-        seen = seen.plus(new Checksum(input.rowCount(), sum));
+        seen = seen.plus(new Checksum(rows, sum));
       }
     }
   }

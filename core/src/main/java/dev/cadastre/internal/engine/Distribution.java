@@ -80,7 +80,16 @@ final class Distribution {
   }
 
   /** The number of a row's piece. */
-  String pieceSql() {
+  String pieceSql(Duck duck) {
+    RoutingFunction function =
+        new RoutingFunction(
+            IntStream.range(0, all.size()).mapToObj(division -> routing(division).tree()).toList(),
+            schema);
+    String leaf = function.pays() ? function.sql(duck, "division") : leafSql();
+    return all.size() == 1 ? leaf : "(CAST(division AS BIGINT) << " + GROUP_BITS + ") + " + leaf;
+  }
+
+  private String leafSql() {
     int divisions = all.size();
     NavigableMap<Long, String> leaves = new TreeMap<>(Map.of(0L, "0"));
     routings.forEach(
@@ -90,8 +99,7 @@ final class Distribution {
             leaves.put(division + 1, "0");
           }
         });
-    String leaf = RoutingSql.choose("division", leaves);
-    return divisions == 1 ? leaf : "(CAST(division AS BIGINT) << " + GROUP_BITS + ") + " + leaf;
+    return RoutingSql.choose("division", leaves);
   }
 
   /**

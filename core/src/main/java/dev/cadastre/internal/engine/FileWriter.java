@@ -94,7 +94,7 @@ public final class FileWriter {
                   Rows.columns(schema.columns()),
                   arrangement.order().contains(Key.POSITION) ? ", pos" : "",
                   tally.observe(schema.columns()),
-                  distribution.pieceSql(),
+                  distribution.pieceSql(duck),
                   divisions.numbered());
       int passes = Passes.needed(duck, rows, schema.columns());
       for (int pass = 0; pass < passes; pass++) {
