@@ -1,13 +1,11 @@
 package dev.cadastre.bench;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.apache.hadoop.fs.FileSystem;
 
 /**
  * What another engine gains: Spark runs the test queries on the learned layout and on Iceberg's
@@ -16,8 +14,26 @@ import org.apache.hadoop.fs.FileSystem;
 final class SparkQueriesBenchmark implements Benchmark {
   private static final int FILES = 64;
   private static final int WARM_UP_QUERIES = 20;
+  private static final String BYTES_READ = "rchar:";
 
-  private record Pass(double seconds, double megabytes, List<Object> answers) {}
+  /** Runs queries on one layout, and sums up what they cost. */
+  private static final class Meter {
+    private final SparkPeer spark;
+    private final List<Object> answers = new ArrayList<>();
+    private double seconds;
+    private double megabytes;
+
+    Meter(SparkPeer spark, List<String> warmUp) {
+      this.spark = spark;
+      warmUp.forEach(spark::sql);
+    }
+
+    void run(String query) throws IOException {
+      long before = bytesRead();
+      seconds += Bench.seconds(() -> answers.add(spark.sql(query)));
+      megabytes += (bytesRead() - before) / (double) (1 << 20);
+    }
+  }
 
   @Override
   public String name() {
@@ -53,9 +69,14 @@ final class SparkQueriesBenchmark implements Benchmark {
             .limit(Math.max(WARM_UP_QUERIES, bench.scaled(workload.test().size())))
             .map(filter -> workload.query("count(*), sum(" + measure + ")", filter))
             .toList();
-    Pass theirs = pass(peer, queries);
-    Pass ours = pass(new SparkPeer(warehouse), queries);
-    if (!ours.answers().equals(theirs.answers())) {
+    Meter theirs = new Meter(peer, queries.subList(0, WARM_UP_QUERIES));
+    Meter ours = new Meter(new SparkPeer(warehouse), queries.subList(0, WARM_UP_QUERIES));
+    // In turns, so that neither gains from a warmer Spark or a faster minute.
+    for (String query : queries) {
+      theirs.run(query);
+      ours.run(query);
+    }
+    if (!ours.answers.equals(theirs.answers)) {
       throw new IllegalStateException(
           "The two layouts answer " + workload.label() + " differently");
     }
@@ -64,24 +85,19 @@ final class SparkQueriesBenchmark implements Benchmark {
     Chart time = figures.chart(workload.label() + ", time in Spark", "seconds");
     figures.ratio(
         workload.label() + ": Iceberg's time over Cadastre's",
-        time.bar(label, theirs.seconds()) / time.bar("Cadastre, learned", ours.seconds()));
+        time.bar(label, theirs.seconds) / time.bar("Cadastre, learned", ours.seconds));
     Chart bytes = figures.chart(workload.label() + ", read by Spark", "MB");
     figures.ratio(
         workload.label() + ": Iceberg's bytes over Cadastre's",
-        bytes.bar(label, theirs.megabytes()) / bytes.bar("Cadastre, learned", ours.megabytes()));
+        bytes.bar(label, theirs.megabytes) / bytes.bar("Cadastre, learned", ours.megabytes));
   }
 
-  private static Pass pass(SparkPeer spark, List<String> queries) throws IOException {
-    queries.subList(0, WARM_UP_QUERIES).forEach(spark::sql);
-    List<Object> answers = new ArrayList<>();
-    long before = bytesRead();
-    double seconds = Bench.seconds(() -> queries.forEach(query -> answers.add(spark.sql(query))));
-    return new Pass(seconds, (bytesRead() - before) / (double) (1 << 20), answers);
-  }
-
-  /** What this process has read through Hadoop's local file system, which Iceberg uses on Spark. */
-  private static long bytesRead() {
-    Long bytes = FileSystem.getGlobalStorageStatistics().get("file").getLong("bytesRead");
-    return requireNonNull(bytes);
+  /** All that this process has read, by Linux's count. Hadoop's own misses vectored reads. */
+  private static long bytesRead() throws IOException {
+    return Files.readAllLines(Path.of("/proc/self/io")).stream()
+        .filter(line -> line.startsWith(BYTES_READ))
+        .mapToLong(line -> Long.parseLong(line.substring(BYTES_READ.length()).strip()))
+        .findFirst()
+        .orElseThrow();
   }
 }
