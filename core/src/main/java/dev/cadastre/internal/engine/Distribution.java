@@ -9,11 +9,10 @@ import dev.cadastre.internal.layout.Router;
 import dev.cadastre.internal.layout.Routing;
 import dev.cadastre.internal.layout.Sample;
 import dev.cadastre.internal.layout.Sizes;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 
@@ -24,7 +23,7 @@ final class Distribution {
 
   private static final int DEEPEST_STORED_CUT = 48;
 
-  private final NavigableMap<Long, Routing> routings = new TreeMap<>();
+  private final Map<Long, Routing> routings = new HashMap<>();
   private final List<Divisions.Division> all;
   private final Schema schema;
   private final String region;
@@ -81,25 +80,15 @@ final class Distribution {
 
   /** The number of a row's piece. */
   String pieceSql(Duck duck) {
-    RoutingFunction function =
-        new RoutingFunction(
-            IntStream.range(0, all.size()).mapToObj(division -> routing(division).tree()).toList(),
-            schema);
-    String leaf = function.pays() ? function.sql(duck, "division") : leafSql();
+    List<Node> trees =
+        IntStream.range(0, all.size()).mapToObj(division -> routing(division).tree()).toList();
+    RoutingFunction function = new RoutingFunction(trees, schema);
+    String leaf =
+        function.pays()
+            ? function.sql(duck, "division")
+            : RoutingSql.choose(
+                "division", trees.stream().map(tree -> RoutingSql.leaf(tree, schema)).toList());
     return all.size() == 1 ? leaf : "(CAST(division AS BIGINT) << " + GROUP_BITS + ") + " + leaf;
-  }
-
-  private String leafSql() {
-    int divisions = all.size();
-    NavigableMap<Long, String> leaves = new TreeMap<>(Map.of(0L, "0"));
-    routings.forEach(
-        (division, routing) -> {
-          leaves.put(division, RoutingSql.leaf(routing.tree(), schema));
-          if (division + 1 < divisions) {
-            leaves.put(division + 1, "0");
-          }
-        });
-    return RoutingSql.choose("division", leaves);
   }
 
   /**
@@ -108,22 +97,19 @@ final class Distribution {
    */
   String passSql(int pass, int passes) {
     double rowsAPass = all.stream().mapToDouble(Divisions.Division::rows).sum() / passes;
-    NavigableMap<Long, String> conditions = new TreeMap<>();
+    List<String> conditions = new ArrayList<>();
     long rows = 0;
     for (int division = 0; division < all.size(); division++) {
       Node tree = routing(division).tree();
       long before = rows;
       double rowsALeaf = (double) all.get(division).rows() / tree.leaves();
-      String condition =
+      conditions.add(
           RoutingSql.label(
               tree,
               schema,
               leaf ->
                   Boolean.toString(
-                      pass == (int) ((before + (leaf + 0.5) * rowsALeaf) / rowsAPass)));
-      if (conditions.isEmpty() || !conditions.lastEntry().getValue().equals(condition)) {
-        conditions.put((long) division, condition);
-      }
+                      pass == (int) ((before + (leaf + 0.5) * rowsALeaf) / rowsAPass))));
       rows += all.get(division).rows();
     }
     return RoutingSql.choose("division", conditions);

@@ -7,6 +7,7 @@ import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.layout.Node;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
@@ -40,8 +41,18 @@ public final class RoutingSql {
         .collect(joining(", "));
   }
 
-  /** Picks an expression by the value of an integer, by halving; other values get any of them. */
-  static String choose(String selector, NavigableMap<Long, String> choices) {
+  /** Picks the expression whose place an integer gives; other values get any of them. */
+  static String choose(String selector, List<String> choices) {
+    NavigableMap<Long, String> runs = new TreeMap<>();
+    for (int place = 0; place < choices.size(); place++) {
+      if (place == 0 || !choices.get(place).equals(choices.get(place - 1))) {
+        runs.put((long) place, choices.get(place));
+      }
+    }
+    return halve(selector, runs);
+  }
+
+  private static String halve(String selector, NavigableMap<Long, String> choices) {
     if (choices.size() == 1) {
       return choices.firstEntry().getValue();
     }
@@ -50,8 +61,8 @@ public final class RoutingSql {
         .formatted(
             selector,
             middle,
-            choose(selector, choices.headMap(middle, false)),
-            choose(selector, choices.tailMap(middle, true)));
+            halve(selector, choices.headMap(middle, false)),
+            halve(selector, choices.tailMap(middle, true)));
   }
 
   private static String descend(Node node, Schema schema, Supplier<String> nextLabel) {
