@@ -4,13 +4,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 
 /**
  * A whole process that succeeded, timed from its start to its exit.
@@ -57,12 +55,9 @@ record ProcessRun(double seconds, long peakBytes, String output) {
   }
 
   private static long highWaterMark(Process process) {
-    try (Stream<String> status = Files.lines(Path.of("/proc/" + process.pid() + "/status"))) {
-      return status
-          .filter(line -> line.startsWith("VmHWM:"))
-          .mapToLong(line -> 1024 * Long.parseLong(line.replaceAll("\\D", "")))
-          .sum();
-    } catch (IOException | UncheckedIOException e) {
+    try {
+      return 1024 * ProcFile.counter(process.pid(), "status", "VmHWM").orElse(0);
+    } catch (IOException e) {
       return 0;
     }
   }

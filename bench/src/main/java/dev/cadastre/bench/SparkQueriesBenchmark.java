@@ -1,7 +1,6 @@
 package dev.cadastre.bench;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,7 +13,6 @@ import java.util.Optional;
 final class SparkQueriesBenchmark implements Benchmark {
   private static final int FILES = 64;
   private static final int WARM_UP_QUERIES = 20;
-  private static final String BYTES_READ = "rchar:";
 
   /** Runs queries on one layout, and sums up what they cost. */
   private static final class Meter {
@@ -94,10 +92,6 @@ final class SparkQueriesBenchmark implements Benchmark {
 
   /** All that this process has read, by Linux's count. Hadoop's own misses vectored reads. */
   private static long bytesRead() throws IOException {
-    return Files.readAllLines(Path.of("/proc/self/io")).stream()
-        .filter(line -> line.startsWith(BYTES_READ))
-        .mapToLong(line -> Long.parseLong(line.substring(BYTES_READ.length()).strip()))
-        .findFirst()
-        .orElseThrow();
+    return ProcFile.counter(ProcessHandle.current().pid(), "io", "rchar").orElseThrow();
   }
 }
