@@ -1,5 +1,6 @@
 package dev.cadastre;
 
+import dev.cadastre.internal.maintain.Relocation;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.internal.adopt.Adopter;
@@ -149,6 +150,11 @@ public final class Cadastre implements AutoCloseable {
 
   public Report maintain(String table, MaintainOptions options) {
     return reporting(() -> Maintainer.run(workspace, name(table), options));
+  }
+
+  /** Makes a warehouse that was copied or moved name its own files, so that it can be written. */
+  public Report relocate() {
+    return reporting(() -> Relocation.run(workspace));
   }
 
   /** Stops the running operation. What it has committed stays. */

@@ -61,7 +61,8 @@ public final class Main {
     COMMANDS.put("adopt", AdoptCommand::new);
     COMMANDS.put("status", StatusCommand::new);
     COMMANDS.put("maintain", MaintainCommand::new);
-    COMMANDS.put("completion", CompletionCommand::new);
+    COMMANDS.put("relocate", RelocateCommand::new);
+ COMMANDS.put("completion", CompletionCommand::new);
   }
 
   @Mixin GlobalOptions options;

@@ -35,6 +35,14 @@ public final class DuckErrors {
           "Out of memory: " + firstLine + ". Raise --memory, or free space in the scratch folder.",
           error);
     }
+    if (cause.contains("No space left on device") || cause.contains("Disk quota exceeded")) {
+      Matcher file = Pattern.compile("(/[^\\\\\"']+)").matcher(cause);
+      return new CadastreException(
+          CadastreException.Kind.FAILURE,
+          "The disk is full%s. Free some space, or name a larger folder with --scratch."
+              .formatted(file.find() ? " at " + file.group(1) : ""),
+          error);
+    }
     if (DAMAGE.matcher(cause).find()) {
       return new CadastreException(
           CadastreException.Kind.BAD_INPUT,
@@ -46,6 +54,10 @@ public final class DuckErrors {
     boolean failure = FAILURES.contains(category) && !cause.startsWith("No files found");
     return new CadastreException(
         failure ? CadastreException.Kind.FAILURE : CadastreException.Kind.BAD_INPUT, cause, error);
+  }
+
+  static boolean isOutOfMemory(CadastreException error) {
+    return error.getMessage().startsWith("Out of memory");
   }
 
   /** The message without its excerpt of the statement, for SQL that the user did not write. */

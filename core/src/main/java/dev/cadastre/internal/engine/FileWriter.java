@@ -1,5 +1,9 @@
 package dev.cadastre.internal.engine;
 
+import java.util.Optional;
+import dev.cadastre.CadastreException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import dev.cadastre.Listener;
 import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.layout.Layout;
@@ -23,13 +27,16 @@ import org.apache.iceberg.Schema;
 public final class FileWriter {
   private static final int PLAIN_GROUP_ROWS = 122_880;
   private static final int TRIAL_ROWS = 32_768;
-  private static final double OVERSIZE = 2.5;
+  private static final double OVERSIZE = 1.8;
 
   private final Duck duck;
   private final Schema schema;
   private final Encoding encoding;
   private final Listener listener;
   private final Consumer<WrittenFile> stitched;
+
+ /** Known once the rows have proved too wide for the usual row groups. */
+ private @Nullable RowWidth width;
 
   /** Files, the layout with any new cuts, and the checksum of the rows. */
   public record Output(List<WrittenFile> files, Layout layout, Checksum checksum) {}
@@ -69,54 +76,72 @@ public final class FileWriter {
       return new Output(List.of(), arrangement.layout(), Checksum.EMPTY);
     }
     Divisions divisions = Divisions.of(duck, rows, arrangement.dividers(), mostDivisions);
-    Sizes sizes = sizes(rows, arrangement.target());
+    Target target = arrangement.target();
+    Sizes sizes = sizes(rows, target);
+    Pieces pieces = withinMemory(rows.sql(), () -> cut(rows, arrangement, divisions, sizes));
+    Optional<Sizes> better = pieces.correction(sizes, target);
+    if (better.isPresent() && arrangement.routing() == null) {
+      Folders.delete(pieces.folder());
+      pieces = withinMemory(rows.sql(), () -> cut(rows, arrangement, divisions, better.get()));
+    }
     Assembly assembly = new Assembly(duck, schema, encoding, stitched);
+    Distribution distribution = pieces.distribution();
+    if (distribution == null) {
+      assembly.add(Folders.children(pieces.folder()), divisions.all().get(0).values(), "", target, 1);
+    } else {
+      gather(pieces.folder(), divisions, distribution, target, assembly);
+    }
+    listener.progress("Checking what was written", 0.85);
+    List<WrittenFile> files = assembly.verify(pieces.scanned(), rows.count());
+    Folders.delete(pieces.folder());
+    return new Output(files, distribution == null ? arrangement.layout() : distribution.layout(), pieces.scanned());
+  }
+
+  /** Measuring every row costs a scan, so it waits until the usual row groups have not fitted. */
+  private <T> T withinMemory(String query, Supplier<T> work) {
+    try {
+      return work.get();
+    } catch (CadastreException e) {
+      if (width != null || !DuckErrors.isOutOfMemory(e)) {
+        throw e;
+      }
+      width = RowWidth.of(duck, query, schema.columns());
+      return work.get();
+    }
+  }
+
+  private long affordable(long groupRows) {
+    return width == null ? groupRows : Math.min(groupRows, width.groupRows(duck.memory()));
+  }
+
+  private Pieces cut(Rows rows, Arrangement arrangement, Divisions divisions, Sizes wanted) {
+    Sizes sizes = new Sizes(wanted.fileRows(), affordable(wanted.blockRows()));
     Checksum.Tally tally = Checksum.Tally.start(duck);
-    Path pieces = duck.newFolder("pieces");
-    Layout layout = arrangement.layout();
-    if (layout.strategy() == Layout.Strategy.PACK
+    Path folder = duck.newFolder("pieces");
+    String step = "Writing " + Units.count(rows.count(), "row");
+    if (arrangement.layout().strategy() == Layout.Strategy.PACK
         && divisions.all().size() == 1
         && sizes.fileRows() >= Math.min(rows.count(), 8L * PLAIN_GROUP_ROWS)) {
-      listener.progress("Writing " + Units.count(rows.count(), "row"), 0.2);
-      Path piece =
-          copy(
-              rows,
-              Math.min(PLAIN_GROUP_ROWS, 4 * sizes.blockRows()),
-              tally,
-              pieces.resolve("all.parquet"));
-      assembly.add(List.of(piece), divisions.all().get(0).values(), "", arrangement.target(), 1);
-    } else {
-      Distribution distribution = new Distribution(duck, divisions, schema, arrangement, sizes);
-      layout = distribution.layout();
-      String query =
-          "SELECT %s%s, CASE WHEN %s THEN %s END AS piece FROM (%s) WHERE "
-              .formatted(
-                  Rows.columns(schema.columns()),
-                  arrangement.order().contains(Key.POSITION) ? ", pos" : "",
-                  tally.observe(schema.columns()),
-                  distribution.pieceSql(duck),
-                  divisions.numbered());
-      int passes = Passes.needed(duck, rows, schema.columns());
-      for (int pass = 0; pass < passes; pass++) {
-        listener.progress(
-            "Writing "
-                + Units.count(rows.count(), "row")
-                + (passes == 1 ? "" : ", pass %s of %s".formatted(pass + 1, passes)),
-            0.2 + 0.65 * pass / passes);
-        scatter(
-            query + distribution.passSql(pass, passes),
-            rows.count(),
-            arrangement.order(),
-            sizes,
-            pieces);
-      }
-      gather(pieces, divisions, distribution, arrangement.target(), assembly);
+      listener.progress(step, 0.2);
+      copy(rows, Math.min(PLAIN_GROUP_ROWS, 4 * sizes.blockRows()), tally, folder.resolve("all.parquet"));
+      return new Pieces(folder, null, tally.take());
     }
-    Checksum scanned = tally.take();
-    listener.progress("Checking what was written", 0.85);
-    List<WrittenFile> files = assembly.verify(scanned, rows.count());
-    Folders.delete(pieces);
-    return new Output(files, layout, scanned);
+    Distribution distribution = new Distribution(duck, divisions, schema, arrangement, sizes);
+    String query =
+        "SELECT %s%s, CASE WHEN %s THEN %s END AS piece FROM (%s) WHERE "
+            .formatted(
+                Rows.columns(schema.columns()),
+                arrangement.order().contains(Key.POSITION) ? ", pos" : "",
+                tally.observe(schema.columns()),
+                distribution.pieceSql(duck),
+                divisions.numbered());
+    // Wide rows spill badly, so they get passes with room to spare.
+    int passes = width == null ? Passes.needed(duck, rows, schema.columns()) : Passes.toFit(duck, rows, 4 * width.mean());
+    for (int pass = 0; pass < passes; pass++) {
+      listener.progress(step + (passes == 1 ? "" : ", pass %s of %s".formatted(pass + 1, passes)), 0.2 + 0.65 * pass / passes);
+      scatter(query + distribution.passSql(pass, passes), rows.count(), arrangement.order(), sizes, folder);
+    }
+    return new Pieces(folder, distribution, tally.take());
   }
 
   /** Rows that are already in order, and how many of them make a row group. */
@@ -155,8 +180,7 @@ public final class FileWriter {
                 tally.observe(schema.columns()),
                 rows.sql(),
                 Sql.string(piece.toString()),
-                encoding.options(schema.columns()),
-                groupRows));
+                encoding.options(schema.columns()), affordable(groupRows)));
     return piece;
   }
 
@@ -168,13 +192,16 @@ public final class FileWriter {
   }
 
   public double bytesPerRow(String query) {
+ return withinMemory(query, () -> tryOut(query));
+ }
+
+ private double tryOut(String query) {
     Path trial = duck.newFolder("trial").resolve("trial.parquet");
     duck.execute(
         "COPY (SELECT %s FROM (%s) LIMIT %s) TO %s (%s)"
             .formatted(
                 Rows.columns(schema.columns()),
-                query,
-                TRIAL_ROWS,
+                query, affordable(TRIAL_ROWS),
                 Sql.string(trial.toString()),
                 encoding.options(schema.columns())));
     ParquetFile written = ParquetFile.open(trial);
@@ -193,7 +220,7 @@ public final class FileWriter {
                 query,
                 Sql.string(folder.toString()),
                 encoding.options(schema.columns()),
-                Math.max(2048, 4 * sizes.blockRows()),
+                affordable(Math.max(RowWidth.VECTOR_ROWS, 4 * sizes.blockRows())),
                 order.isEmpty() ? "" : ", ORDER_BY (" + RoutingSql.orderBy(order, schema) + ")"));
   }
 

@@ -79,8 +79,7 @@ public final class Maintainer {
     }
     return only != null
         ? List.of(warehouse.iceberg(only, operation).name())
-        : warehouse.namespaces().stream()
-            .flatMap(namespace -> warehouse.entries(namespace).stream())
+        : warehouse.tables().stream()
             .filter(entry -> entry.kind() == Warehouse.Kind.ICEBERG)
             .map(Warehouse.Entry::name)
             .toList();

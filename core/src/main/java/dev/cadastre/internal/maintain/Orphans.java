@@ -1,42 +1,57 @@
 package dev.cadastre.internal.maintain;
 
-import static dev.cadastre.CadastreException.failure;
-import static java.util.stream.Collectors.toSet;
-
-import dev.cadastre.internal.merge.Ledger;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Locations;
-import dev.cadastre.internal.table.Neighbours;
-import dev.cadastre.internal.table.Reachable;
-import dev.cadastre.internal.table.Warehouse;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.apache.iceberg.ReachableFileUtil;
+import java.util.regex.Pattern;
+import dev.cadastre.internal.table.Locations;
+import java.util.TreeSet;
+import dev.cadastre.internal.table.Warehouse;
+import java.util.TreeMap;
+import java.util.Collection;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.SupportsPrefixOperations;
+import org.apache.iceberg.Table;
+import java.util.Optional;
+import java.util.ArrayList;
+import dev.cadastre.internal.table.Reachable;
+import java.util.regex.Matcher;
+import org.apache.iceberg.util.LocationUtil;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+import org.apache.iceberg.io.FileInfo;
+import java.util.Set;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableMetadataParser;
-import org.apache.iceberg.io.FileInfo;
-import org.apache.iceberg.io.SupportsPrefixOperations;
-import org.apache.iceberg.util.LocationUtil;
+import static dev.cadastre.CadastreException.failure;
+import dev.cadastre.internal.table.IcebergTable;
+import java.util.List;
+import java.time.Duration;
+import java.util.Map;
+import java.util.HashSet;
+import org.apache.iceberg.BaseTable;
+import dev.cadastre.internal.table.Deletions;
+import dev.cadastre.internal.merge.Ledger;
+import static java.util.stream.Collectors.toCollection;
+import org.apache.iceberg.StaticTableOperations;
 
 /**
- * Finds old files in a table's folder that nothing refers to. At any doubt it finds none, and says
- * why.
+ * The old files in a table's folder that nothing refers to, as the gate judged them.
+ *
+ * @param foreignMetadata versions outside the table's history, whose files were all kept
  */
-record Orphans(IcebergTable table, Duration age) {
+record Orphans(Deletions.Verdict verdict, long bytes, Set<String> foreignMetadata) {
+  /** Where, under a table's folder, its writers put which kinds of file. */
   private static final Pattern TABLE_FILE =
-      Pattern.compile(".*\\.(parquet|avro|orc|puffin|stats|metadata\\.json(\\.gz)?)");
+      Pattern.compile(
+          "/(data|metadata|_cadastre)/([^./_][^/]*/|_[^/]*=[^/]*/)*[^./_][^/]*\\.(parquet|avro|orc|puffin|stats|metadata\\.json(\\.gz)?)");
 
-  List<FileInfo> find() {
+  private static final Pattern OTHER_TABLE =
+      Pattern.compile("(.*/)(metadata/[^/]*\\.metadata\\.json(\\.gz)?|_delta_log/.*|\\.hoodie/.*)");
+
+  /** Looks for them. At a doubt that touches all files it fails, and says why. */
+  static Optional<Orphans> find(IcebergTable table, Duration age) {
     if (!(table.iceberg().io() instanceof SupportsPrefixOperations listing)) {
-      return List.of();
+      return Optional.empty();
     }
     String root = Locations.canonical(table.iceberg().location());
     long cutoff = System.currentTimeMillis() - age.toMillis();
@@ -45,55 +60,64 @@ record Orphans(IcebergTable table, Duration age) {
         .listPrefix(LocationUtil.stripTrailingSlash(table.iceberg().location()) + "/")
         .forEach(file -> listed.put(Locations.canonical(file.location()), file));
     if (listed.values().stream().noneMatch(file -> file.createdAtMillis() < cutoff)) {
-      return List.of();
+      return Optional.empty();
     }
     // The table is read after the listing, so that whatever was committed in between is known.
-    IcebergTable now = table.refreshedOrRefused();
-    Set<String> referenced = referenced(now);
-    List<String> others = nestedTables(root, listed.keySet());
+    Deletions gate = new Deletions(table);
+    List<String> others = otherTables(root, listed.keySet());
     listed
         .keySet()
         .removeIf(
             file ->
-                referenced.contains(file)
-                    || !isOurKind(file.substring(root.length()))
+                !TABLE_FILE.matcher(file.substring(root.length())).matches()
                     || others.stream().anyMatch(file::startsWith));
-    Set<String> referencedNames = referenced.stream().map(Locations::fileName).collect(toSet());
-    listed.forEach((location, file) -> refuseDoubts(now, location, file, referencedNames, cutoff));
+    MetadataFiles metadata = new MetadataFiles(gate.table(), listed);
+    Set<String> foreign = new TreeSet<>(metadata.foreign().keySet());
+    // A commit that is under way has written its metadata, and not yet made it current.
+    foreign.removeIf(file -> requireNonNull(listed.get(file)).createdAtMillis() >= cutoff);
+    Set<String> referenced = referenced(gate.table(), metadata.foreign().values());
+    listed.keySet().removeAll(referenced);
+    listed.keySet().removeIf(file -> Warehouse.isMetadataFile(file) && !metadata.isDead(file));
     listed.values().removeIf(file -> file.createdAtMillis() >= cutoff);
-    List<String> claimed =
-        listed.isEmpty()
-            ? List.of()
-            : Neighbours.inside(table.workspace().warehouse(), table.name(), root).stream()
-                .map(Neighbours.Folder::location)
-                .toList();
-    listed
-        .keySet()
-        .removeIf(file -> claimed.stream().anyMatch(folder -> Locations.isInside(file, folder)));
-    return List.copyOf(listed.values());
+    refuseAliases(listed.keySet(), referenced);
+    Deletions.Verdict verdict = gate.unreferenced(listed.values(), metadata.born());
+    long bytes =
+        verdict.cleared().stream()
+            .mapToLong(file -> requireNonNull(listed.get(Locations.canonical(file))).size())
+            .sum();
+    return Optional.of(new Orphans(verdict, bytes, foreign));
   }
 
-  private static Set<String> referenced(IcebergTable now) {
-    Reachable reachable = new Reachable(now, false);
-    List<String> all = new ArrayList<>(reachable.files(reachable.snapshots()).keySet());
-    all.addAll(ReachableFileUtil.metadataFileLocations(now.iceberg(), false));
-    all.addAll(ReachableFileUtil.statisticsFilesLocations(now.iceberg()));
-    Ledger.pages(now).forEach(page -> all.add(page.location()));
+  private static Set<String> referenced(IcebergTable table, Collection<TableMetadata> foreign) {
+    Reachable reachable = new Reachable(table, false);
+    List<String> all = new ArrayList<>(reachable.all());
+    all.addAll(ReachableFileUtil.metadataFileLocations(table.iceberg(), false));
+    Ledger.pages(table).forEach(page -> all.add(page.location()));
+    Set<Long> seen = reachable.snapshots().stream().map(Snapshot::snapshotId).collect(toCollection(HashSet::new));
+    FileIO io = table.iceberg().io();
+    for (TableMetadata version : foreign) {
+      Table opened = new BaseTable(new StaticTableOperations(version, io), "foreign");
+      IcebergTable other = new IcebergTable(table.workspace(), table.name(), opened, null);
+      Reachable its = new Reachable(other, false);
+      for (Snapshot snapshot : version.snapshots()) {
+        try {
+          if (seen.add(snapshot.snapshotId())) {
+            all.addAll(its.files(List.of(snapshot)).keySet());
+          }
+        } catch (NotFoundException e) {
+          // It was expired, so nobody can read it any more.
+        }
+      }
+      all.addAll(ReachableFileUtil.statisticsFilesLocations(opened));
+      Ledger.pages(other).forEach(page -> all.add(page.location()));
+    }
     return all.stream().map(Locations::canonical).collect(toSet());
   }
 
-  private static boolean isOurKind(String relative) {
-    return TABLE_FILE.matcher(relative).matches()
-        && !relative.replaceFirst("^/_cadastre/", "/").matches(".*/(\\.[^/]*|_[^/=]*)(/.*)?");
-  }
-
-  /** Subfolders with a table's metadata of their own. */
-  private static List<String> nestedTables(String root, Set<String> files) {
-    Pattern marker =
-        Pattern.compile(
-            "(.*/)(metadata/[^/]*\\.metadata\\.json(\\.gz)?|_delta_log/.*|\\.hoodie/.*)");
+  /** The folders with another table's metadata: the root too, if it is a Delta or Hudi table. */
+  private static List<String> otherTables(String root, Set<String> files) {
     return files.stream()
-        .map(marker::matcher)
+        .map(OTHER_TABLE::matcher)
         .filter(Matcher::matches)
         .filter(
             found -> !(found.group(1).equals(root + "/") && found.group(2).startsWith("metadata")))
@@ -102,53 +126,16 @@ record Orphans(IcebergTable table, Duration age) {
         .toList();
   }
 
-  private static void refuseDoubts(
-      IcebergTable now, String location, FileInfo file, Set<String> referencedNames, long cutoff) {
-    if (referencedNames.contains(Locations.fileName(location))
-        && Locations.fileName(location).matches(".*\\p{XDigit}{8}.*")) {
-      throw failure(
-          "the table names "
-              + Locations.fileName(location)
-              + " under another prefix than "
-              + location
-              + ", and they may be one file");
-    } else if (Warehouse.isMetadataFile(location)
-        && !isOwn(now, file)
-        && (file.createdAtMillis() < cutoff || isOld(file))) {
-      throw failure(
-          location
-              + " is metadata outside the table's known history. If no other table or catalog uses it, delete it");
+  /** A link, a mount or another scheme can give a live file a second location. */
+  private static void refuseAliases(Set<String> candidates, Set<String> referenced) {
+    Set<String> names = referenced.stream().map(Locations::fileName).collect(toSet());
+    for (String location : candidates) {
+      String name = Locations.fileName(location);
+      if (names.contains(name) && name.matches(".*\\p{XDigit}{8}.*")) {
+        throw failure(
+            "the table names %s under another prefix than %s, and they may be one file"
+                .formatted(name, location));
+      }
     }
-  }
-
-  /** A commit that is under way has written its metadata, and not yet made it current. */
-  private static boolean isOld(FileInfo file) {
-    return System.currentTimeMillis() - file.createdAtMillis() > Duration.ofMinutes(1).toMillis();
-  }
-
-  /** The table lists only its latest metadata files; those before them are still its own. */
-  private static boolean isOwn(IcebergTable now, FileInfo file) {
-    TableMetadata current = now.metadata();
-    try {
-      TableMetadata found = TableMetadataParser.read(now.iceberg().io(), file.location());
-      long oldestListed =
-          current.previousFiles().isEmpty()
-              ? current.lastUpdatedMillis()
-              : current.previousFiles().get(0).timestampMillis();
-      return Objects.equals(found.uuid(), current.uuid())
-          && (found.lastUpdatedMillis() <= oldestListed || lostARace(found, current));
-    } catch (RuntimeException e) {
-      return false;
-    }
-  }
-
-  /** A writer that loses a race commits the same snapshot again, with another manifest list. */
-  private static boolean lostARace(TableMetadata found, TableMetadata current) {
-    Snapshot tried = found.currentSnapshot();
-    Snapshot landed = tried == null ? null : current.snapshot(tried.snapshotId());
-    return tried != null
-        && landed != null
-        && !Locations.fileName(landed.manifestListLocation())
-            .equals(Locations.fileName(tried.manifestListLocation()));
   }
 }

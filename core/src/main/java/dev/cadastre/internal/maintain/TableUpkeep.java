@@ -1,5 +1,8 @@
 package dev.cadastre.internal.maintain;
 
+import dev.cadastre.internal.table.Deletions;
+import java.util.TreeMap;
+import dev.cadastre.internal.table.Neighbours;
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.CadastreException;
@@ -82,7 +85,7 @@ final class TableUpkeep {
                         ? ": nothing to do."
                         : ":"));
     done.forEach(step -> report.line((dryRun ? "  Would " : "  Did: ") + step));
-    (dryRun ? deletions : List.<String>of()).forEach(file -> report.line("    " + file));
+    if (dryRun) { deletions.forEach(file -> report.line("    " + file)); }
     left.forEach(step -> report.line("  Left: " + step));
     if (error != null) {
       report.line("  Failed: " + error);
@@ -233,44 +236,71 @@ final class TableUpkeep {
 
   private void expire() {
     List<Snapshot> expired = needs.expirable();
-    if (!expired.isEmpty()) {
-      Reachable reachable = new Reachable(needs.table(), false);
-      Map<String, Long> freed = reachable.freedBy(expired);
-      if (!dryRun) {
-        reachable.expire(needs.expiry());
-        commits++;
-      }
-      done.add(
-          "expire %s, and delete %s (%s)"
-              .formatted(
-                  Units.count(expired.size(), "snapshot"),
-                  Units.count(freed.size(), "file"),
-                  Units.bytes(freed.values().stream().mapToLong(Long::longValue).sum())));
-      deletions.addAll(freed.keySet());
+    if (expired.isEmpty()) {
+      return;
     }
+    Reachable reachable = new Reachable(needs.table(), false);
+    Map<String, Long> freed = reachable.freedBy(expired);
+    Deletions.Verdict verdict;
+    if (dryRun) {
+      verdict = new Deletions(needs.table()).released(freed.keySet());
+    } else {
+      verdict = reachable.expire(needs.expiry());
+      commits++;
+    }
+    long bytes = verdict.cleared().stream().mapToLong(file -> freed.getOrDefault(file, 0L)).sum();
+    done.add(
+        "expire %s, and delete %s (%s)"
+            .formatted(
+                Units.count(expired.size(), "snapshot"),
+                Units.count(verdict.cleared().size(), "file"),
+                Units.bytes(bytes)));
+    note(verdict);
   }
 
   private void removeOrphans() {
-    List<FileInfo> orphans;
-    try {
-      orphans =
-          needs.mayDeleteFiles() && budget.allows(0)
-              ? new Orphans(needs.table(), needs.upkeep().orphanAge()).find()
-              : List.of();
-    } catch (CadastreException e) {
-      left.add("orphan removal, since " + e.getMessage());
+    if (!needs.mayDeleteFiles() || !budget.allows(0)) {
       return;
     }
-    if (!orphans.isEmpty()) {
-      List<String> locations = orphans.stream().map(FileInfo::location).toList();
-      (dryRun ? List.<String>of() : locations).forEach(needs.table().iceberg().io()::deleteFile);
-      done.add(
-          "delete %s (%s)"
-              .formatted(
-                  Units.count(orphans.size(), "orphan file"),
-                  Units.bytes(orphans.stream().mapToLong(FileInfo::size).sum())));
-      deletions.addAll(locations);
+    List<String> folders = Neighbours.folders(needs.table());
+    for (String folder : folders.subList(1, folders.size())) {
+      if (!folder.equals(folders.get(0) + "/data") && !folder.equals(folders.get(0) + "/metadata")) {
+        left.add("orphan removal in " + folder + ", which other tables may write to as well");
+      }
     }
+    try {
+      Orphans.find(needs.table(), needs.upkeep().orphanAge()).ifPresent(this::remove);
+    } catch (CadastreException e) {
+      left.add("orphan removal, since " + e.getMessage());
+    }
+  }
+
+  private void remove(Orphans orphans) {
+    int count = orphans.verdict().cleared().size();
+    if (!dryRun) {
+      orphans.verdict().delete();
+    }
+    if (count > 0) {
+      done.add("delete %s (%s)".formatted(Units.count(count, "orphan file"), Units.bytes(orphans.bytes())));
+    }
+    note(orphans.verdict());
+    if (!orphans.foreignMetadata().isEmpty()) {
+      left.add(
+          "%s outside the table's known history, with the files named there, since another catalog may use them, such as %s"
+              .formatted(
+                  Units.count(orphans.foreignMetadata().size(), "metadata file"),
+                  orphans.foreignMetadata().iterator().next()));
+    }
+  }
+
+  private void note(Deletions.Verdict verdict) {
+    deletions.addAll(verdict.cleared());
+    Map<String, List<String>> byReason = new TreeMap<>();
+    verdict.kept().forEach((file, why) -> byReason.computeIfAbsent(why, key -> new ArrayList<>()).add(file));
+    byReason.forEach(
+        (why, files) ->
+            left.add(
+                "%s that %s, such as %s".formatted(Units.count(files.size(), "file"), why, files.get(0))));
   }
 
   private void commit(Consumer<Transaction> changes) {

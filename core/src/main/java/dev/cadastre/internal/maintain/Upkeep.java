@@ -38,11 +38,6 @@ public record Upkeep(
           "relearn",
           "relearn-after");
 
-  /** A younger file may belong to a write that has yet to commit. */
-  private static final Duration LEAST_ORPHAN_AGE = Duration.ofHours(1);
-
-  private static final Duration LEAST_RETENTION = Duration.ofHours(1);
-
   public static Upkeep of(Props props) {
     Policy policy =
         new Policy(
@@ -51,38 +46,25 @@ public record Upkeep(
             (int) Math.max(2, Math.min(10_000, props.number(PREFIX + "min-files", 4))),
             props.share(PREFIX + "masked-share", 0.1),
             props.bytes(PREFIX + "group-size", 16L << 30));
-    Duration orphanAge = props.duration(PREFIX + "orphan-age", Duration.ofDays(3));
-    if (orphanAge.compareTo(LEAST_ORPHAN_AGE) < 0) {
-      throw badInput(
-          PREFIX
-              + "orphan-age must be at least 1h, or the files of running writes could be deleted.");
-    }
     return new Upkeep(
         props.flag(PREFIX + "enabled", true),
         policy,
         props.duration(PREFIX + "min-partition-age", Duration.ZERO),
         retention(props),
-        orphanAge,
+ // A younger file may belong to a write that has yet to commit.
+ props.retention(PREFIX + "orphan-age", Duration.ofDays(3)),
         props.flag(PREFIX + "relearn", true),
         props.duration(PREFIX + "relearn-after", Duration.ofDays(1)));
   }
 
   private static Duration retention(Props props) {
     String key = PREFIX + "retention";
-    Duration retention = props.duration(key, Duration.ZERO);
-    String typed = props.values().getOrDefault(key, "").strip();
-    if (!retention.isZero() && typed.matches(".*[\\d\\s][mM]")) {
-      throw badInput(
-          "%s is '%s', which may mean minutes or months. Set it in days or hours, such as 365d."
-              .formatted(key, typed));
-    } else if (!retention.isZero() && retention.compareTo(LEAST_RETENTION) < 0) {
-      throw badInput(
-          key + " deletes rows, so it must be at least 1h. Set it like 400d, or unset it.");
-    }
-    return retention;
-  }
+    if (props.duration(key, Duration.ZERO).isZero()) {
+ return Duration.ZERO; }
+ return props.retention(key, Duration.ZERO);
+ }
 
-  /** Refuses new properties that are wrong or misspelled. */
+ /** Refuses new properties that are wrong or misspelled. */
   public static void check(Props props) {
     for (String key : PropertyUtil.propertiesWithPrefix(props.values(), PREFIX).keySet()) {
       if (!KEYS.contains(key)) {

@@ -1,5 +1,7 @@
 package dev.cadastre.internal.merge;
 
+import java.util.LinkedHashMap;
+import dev.cadastre.internal.engine.StructFields;
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -76,6 +78,7 @@ final class ChangeFinder {
   }
 
   Changes find() {
+ mentionsOf(merge.alias()).refuseStars();
     Duck.Scope oneMoment = duck.transaction();
     try (oneMoment) {
       if (merge.source() != null) {
@@ -99,6 +102,9 @@ final class ChangeFinder {
             .collect(joining(", "));
     String aliases =
         IntStream.range(0, columns.size()).mapToObj(i -> "x" + i).collect(joining(", "));
+    Map<String, String> row = new LinkedHashMap<>();
+    columns.forEach(column -> row.put(column.name(), "x" + row.size()));
+    select += mentionsOf(merge.sourceAlias()).wholeRow(row);
     return "(SELECT %s, rowid AS %s FROM %s AS staged(%s)) AS %s"
         .formatted(select, SOURCE_ROW, staged, aliases, Sql.name(merge.sourceAlias()));
   }
@@ -221,6 +227,7 @@ final class ChangeFinder {
           };
       for (Merge.Clause clause : merge.clauses(when)) {
         String rows = " FROM " + from + " AND (" + clause.condition() + "\n)";
+ refuseExtraFields(clause, rows);
         switch (clause.action()) {
           case DELETE -> changed.add("SELECT " + POSITION + ", true, false, [0], " + nulls + rows);
           case UPDATE -> changed.add(updated(clause, rows));
@@ -244,6 +251,14 @@ final class ChangeFinder {
         unchanged,
         considered,
         candidates);
+  }
+
+  private void refuseExtraFields(Merge.Clause clause, String rows) {
+    for (ClauseValues.Given given : values.structs(clause)) {
+      duck.forEach(
+          "FROM " + run("SELECT typeof(" + given.expression() + "\n)" + rows + " LIMIT 1"),
+          row -> StructFields.refuseExtra(given.field(), row.getString(1)));
+    }
   }
 
   private String updated(Merge.Clause clause, String rows) {
@@ -367,29 +382,11 @@ final class ChangeFinder {
   }
 
   private List<NestedField> mentioned(String text) {
-    Tokens tokens = new Tokens(text);
-    Set<String> words =
-        IntStream.range(0, tokens.size())
-            .mapToObj(tokens::get)
-            .filter(Token::isName)
-            .map(token -> token.text().toLowerCase(Locale.ROOT))
-            .collect(toSet());
-    List<NestedField> all = table.schema().columns();
-    List<NestedField> named =
-        all.stream()
-            .filter(column -> words.contains(column.name().toLowerCase(Locale.ROOT)))
-            .toList();
-    boolean wholeRow =
-        IntStream.range(0, tokens.size())
-            .anyMatch(
-                index ->
-                    tokens.is(index, "COLUMNS")
-                        || (tokens.get(index).isName()
-                            && tokens.get(index).text().equalsIgnoreCase(merge.alias())
-                            && !tokens.is(index - 1, "FROM", "JOIN")
-                            && (!tokens.is(index + 1, ".") || tokens.is(index + 2, "*"))));
-    // With none named, all are offered, so that an error can suggest the one that was meant.
-    return named.isEmpty() || wholeRow ? all : named;
+    return Mentions.in(text, merge.alias()).among(table.schema().columns());
+  }
+
+  private Mentions mentionsOf(String name) {
+    return Mentions.in(String.join("\n, ", merge.expressions()), name);
   }
 
   private String target(List<TableFile> files, List<NestedField> columns) {
@@ -404,27 +401,20 @@ final class ChangeFinder {
                             ? ROW_ID
                             : Sql.name(column.name())))
             .collect(joining(", "));
-    return duck.view(
-            "target",
-            "SELECT %s, pos AS %s FROM (%s)"
-                .formatted(select, POSITION, table.scanToJoin(files, columns, Filter.all())))
+    Map<String, String> row = new LinkedHashMap<>();
+    if (columns.containsAll(table.schema().columns())) {
+      table.schema().columns().forEach(column -> row.put(column.name(), Rows.column(column)));
+      select += mentionsOf(merge.alias()).wholeRow(row);
+    }
+    return duck.view( "target", "SELECT %s, pos AS %s FROM (%s)" .formatted(select, POSITION, table.scanToJoin(files, columns, Filter.all())))
         + " AS "
         + alias;
   }
 
   /** Users' expressions may hold subqueries on other tables, which then have to be bound. */
   private String run(String query) {
-    Stream<String> texts =
-        Stream.concat(
-            Stream.of(merge.on()),
-            merge.clauses().stream()
-                .flatMap(
-                    clause ->
-                        Stream.concat(
-                            Stream.of(clause.condition()),
-                            clause.assignments().stream().map(Merge.Assignment::expression))));
     try {
-      return texts.anyMatch(RowCondition::hasSubquery)
+      return merge.expressions().stream().anyMatch(RowCondition::hasSubquery)
           ? Binding.keep(table.workspace(), query, false, versions)
           : duck.keep("merge", query);
     } catch (CadastreException e) {

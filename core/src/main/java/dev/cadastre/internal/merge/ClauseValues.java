@@ -1,5 +1,7 @@
 package dev.cadastre.internal.merge;
 
+import dev.cadastre.internal.engine.StructFields;
+import dev.cadastre.internal.engine.Fields;
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 
@@ -45,11 +47,7 @@ final class ClauseValues {
                   Units.count(schema.columns().size(), "column")));
     }
     for (Merge.Assignment assignment : assignments) {
-      List<String> path = assignment.path();
-      path =
-          path.size() > 1 && path.get(0).equalsIgnoreCase(merge.alias())
-              ? path.subList(1, path.size())
-              : path;
+      List<String> path = withoutAlias(assignment.path());
       NestedField column =
           path.isEmpty()
               ? schema.columns().get(assigned.size())
@@ -79,6 +77,36 @@ final class ClauseValues {
               : Casts.to(column, assigned.getOrDefault(column, otherwise.apply(column))));
     }
     return row;
+  }
+
+  /** A value, with the column or the member of a struct that takes it. */
+  record Given(NestedField field, String expression) {}
+
+  /** The values that a clause gives to whatever holds a struct. */
+  List<Given> structs(Merge.Clause clause) {
+    if (clause.action() != Merge.Action.UPDATE && clause.action() != Merge.Action.INSERT) {
+      return List.of();
+    }
+    List<Merge.Assignment> all = clause.assignments().isEmpty() ? star() : clause.assignments();
+    List<Given> given = new ArrayList<>();
+    for (int i = 0; i < all.size(); i++) {
+      List<String> path = withoutAlias(all.get(i).path());
+      if (path.isEmpty() && i < schema.columns().size()) {
+        path = List.of(schema.columns().get(i).name());
+      }
+      String expression = all.get(i).expression();
+      Fields.find(schema, path)
+          .filter(field -> StructFields.holdsStruct(field) && !expression.equalsIgnoreCase("DEFAULT"))
+          .ifPresent(field -> given.add(new Given(field, expression)));
+    }
+    return given;
+  }
+
+  private List<String> withoutAlias(List<String> path) {
+    if (path.size() > 1 && path.get(0).equalsIgnoreCase(merge.alias())) {
+      return path.subList(1, path.size());
+    }
+    return path;
   }
 
   private List<Merge.Assignment> star() {

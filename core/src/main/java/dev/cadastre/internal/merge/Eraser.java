@@ -1,5 +1,7 @@
 package dev.cadastre.internal.merge;
 
+import java.util.HashSet;
+import java.util.HashMap;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
@@ -47,41 +49,56 @@ import org.apache.iceberg.util.LocationUtil;
 
 /** Removes rows from storage, history included, then looks for them again and gives a receipt. */
 public final class Eraser {
+  private static final int MOST_LISTED = 20;
+
   private final Subjects subjects;
+  private final RowSearch search;
   private final Report.Builder report = Report.builder();
+  private final Set<String> formerHolders = new HashSet<>();
+  private final Map<String, String> undeletable = new HashMap<>();
   private IcebergTable table;
 
   private Eraser(IcebergTable table, Subjects subjects) {
     this.table = table;
     this.subjects = subjects;
+    this.search = new RowSearch(table, subjects);
   }
 
   public static Report run(IcebergTable table, EraseOptions options) {
     table.checkWritable();
     Eraser eraser = new Eraser(table, Subjects.of(table, options));
-    Reachable reachable = new Reachable(table, true);
-    Map<String, Long> holders =
-        eraser.subjects.holders(table, reachable.content(reachable.snapshots()).values());
-    eraser.describe(holders, reachable.holding(holders.keySet()), options.dryRun());
+    Whereabouts before = eraser.locate();
+    eraser.describe(before, options.dryRun());
     if (!options.dryRun()) {
-      eraser.erase(holders.keySet());
-      eraser.check(holders.keySet());
+      eraser.eraseLiveRows();
+      eraser.eraseHistory();
+      eraser.table = eraser.table.refreshed();
+      eraser.certify(eraser.locate());
     }
     return eraser.report.build();
   }
 
-  private void describe(Map<String, Long> holders, List<Snapshot> lost, boolean dryRun) {
-    long rows = holders.values().stream().mapToLong(Long::longValue).sum();
+  private Whereabouts locate() {
+    Whereabouts now = new Whereabouts(table, search, formerHolders);
+    formerHolders.addAll(now.holders().keySet());
+    return now;
+  }
+
+  private void describe(Whereabouts found, boolean dryRun) {
+    long rows = found.holders().values().stream().mapToLong(Long::longValue).sum();
+    boolean owned = table.props().flag(TableProperties.GC_ENABLED, true);
+    List<Snapshot> lost = owned ? found.expirable() : List.of();
     report
         .put("table", table.name().toString())
         .put("dry_run", dryRun)
         .put("rows_found", rows)
-        .put("files_holding", (long) holders.size());
-    report.put("snapshots_lost", lost.stream().map(Snapshot::snapshotId).toList());
+        .put("files_holding", (long) found.holders().size())
+        .put("snapshots_lost", lost.stream().map(Snapshot::snapshotId).toList())
+        .put("refs_in_the_way", List.copyOf(found.obstacles().keySet()));
     report.line(
         "Found %s in %s of %s, counting old versions and masked rows."
             .formatted(
-                Units.count(rows, "row"), Units.count(holders.size(), "file"), table.name()));
+                Units.count(rows, "row"), Units.count(found.holders().size(), "file"), table.name()));
     if (!lost.isEmpty()) {
       report.line(
           "History %s: %s of %s, from %s to %s."
@@ -92,9 +109,40 @@ public final class Eraser {
                   Instant.ofEpochMilli(lost.get(0).timestampMillis()),
                   Instant.ofEpochMilli(lost.get(lost.size() - 1).timestampMillis())));
     }
+    if (dryRun) {
+      List<String> obstacles = new ArrayList<>();
+      found.obstacles().forEach((name, ref) ->
+          obstacles.add("the %s %s holds such rows; drop it first".formatted(ref.isTag() ? "tag" : "branch", name)));
+      if (!owned && rows > 0) {
+        obstacles.add("the table may delete no file, since its gc.enabled is false");
+      }
+      found.holders().keySet().stream().filter(file -> !found.isReferenced(file)).map(Eraser::stray).forEach(obstacles::add);
+      list("The erasure would be incomplete:", obstacles);
+      describeUnsearched(found);
+    }
   }
 
-  private void erase(Set<String> holders) {
+  /**
+   * The delete skips files by statistics, which may be wrong, and leaves masked rows and dropped
+   * columns where they are. So each live file that still holds a subject is rewritten, which also
+   * gives it true statistics for a second delete.
+   */
+  private void eraseLiveRows() {
+    long deleted = delete();
+    if (rewriteHolders() && !liveHolders().isEmpty()) {
+      deleted += delete();
+    }
+    report.put("rows_deleted", deleted);
+    List<DeleteFile> dangling = new Reachable(table, false).danglingDeletes(table.files());
+    if (!dangling.isEmpty()) {
+      Snapshot base = table.snapshot().orElseThrow();
+      table =
+          new Commit(table)
+              .run(transaction -> Commit.removeDangling(transaction, base, dangling, "erase"));
+    }
+  }
+
+  private long delete() {
     Report deleted =
         Merger.retrying(
             table,
@@ -105,124 +153,89 @@ public final class Eraser {
                     MergeOptions.Mode.COPY_ON_WRITE,
                     false,
                     () -> Merger.Rider.NONE));
-    report.put("rows_deleted", deleted.count("rows_deleted"));
-    table = table.refreshedOrRefused();
-    List<TableFile> masking =
-        table.files().stream()
-            .filter(
-                file ->
-                    !file.deletes().isEmpty()
-                        && (holders.contains(file.location())
-                            || file.deletes().stream()
-                                .anyMatch(delete -> holders.contains(delete.location()))))
-            .toList();
-    if (!masking.isEmpty()) {
-      Rewrites rewrites = new Rewrites(table, TableWriter.readableLayout(table), null, "erase");
-      rewrites.run(table, new Group(Group.Kind.PURGE, masking, "", 0, null), Optional.empty());
-      table = rewrites.table();
+    table = table.refreshed();
+    return deleted.count("rows_deleted");
+  }
+
+  private boolean rewriteHolders() {
+    List<TableFile> files = liveHolders();
+    if (files.isEmpty()) {
+      return false;
     }
-    List<DeleteFile> dangling = new Reachable(table, false).danglingDeletes(table.files());
-    if (!dangling.isEmpty()) {
-      Snapshot base = table.snapshot().orElseThrow();
-      table =
-          new Commit(table)
-              .run(transaction -> Commit.removeDangling(transaction, base, dangling, "erase"));
-    }
-    Set<Long> pinned =
-        table.iceberg().refs().values().stream().map(SnapshotRef::snapshotId).collect(toSet());
-    List<Snapshot> lost =
-        new Reachable(table, false)
-            .holding(holders).stream()
-                .filter(snapshot -> !pinned.contains(snapshot.snapshotId()))
-                .toList();
+    Rewrites rewrites = new Rewrites(table, TableWriter.readableLayout(table), null, "erase");
+    rewrites.run(table, new Group(Group.Kind.PURGE, files, "", 0, null), Optional.empty());
+    table = rewrites.table();
+    return true;
+  }
+
+  /** The live data files that hold a subject, or are masked by a delete file that does. */
+  private List<TableFile> liveHolders() {
+    Set<String> holders = locate().holders().keySet();
+    return table.files().stream()
+        .filter(
+            file ->
+                holders.contains(file.location())
+                    || file.deletes().stream().anyMatch(delete -> holders.contains(delete.location())))
+        .toList();
+  }
+
+  private void eraseHistory() {
+    List<Snapshot> lost = new ArrayList<>(locate().expirable());
+    table.snapshot().ifPresent(lost::remove);
     if (!lost.isEmpty() && table.props().flag(TableProperties.GC_ENABLED, true)) {
       ExpireSnapshots expiry = table.iceberg().expireSnapshots().expireOlderThan(0);
       lost.forEach(snapshot -> expiry.expireSnapshotId(snapshot.snapshotId()));
-      new Reachable(table, false).expire(expiry);
+      undeletable.putAll(new Reachable(table, false).expire(expiry).kept());
     }
     table.workspace().cache().clear();
   }
 
-  /**
-   * Searches everything that the table still refers to, and every other data file in its folder.
-   */
-  private void check(Set<String> formerHolders) {
-    table = table.refreshedOrRefused();
-    Reachable reachable = new Reachable(table, true);
-    Map<String, ContentFile<?>> content = reachable.content(reachable.snapshots());
-    Set<String> referenced = subjects.holders(table, content.values()).keySet();
+  private void certify(Whereabouts left) {
+    Map<String, List<String>> refs = left.refsByFile();
     List<String> rows = new ArrayList<>();
-    for (String location : referenced) {
-      Set<Long> snapshots =
-          reachable.holding(Set.of(location)).stream().map(Snapshot::snapshotId).collect(toSet());
-      String refs =
-          table.iceberg().refs().entrySet().stream()
-              .filter(ref -> snapshots.contains(ref.getValue().snapshotId()))
-              .map(Map.Entry::getKey)
-              .collect(joining(", "));
-      rows.add(
-          location
-              + (refs.isEmpty()
-                  ? ", which the table does not own (gc.enabled is false) or a writer has just added"
-                  : ", held by the tag or branch " + refs));
-    }
-    FileIO io = table.iceberg().io();
-    formerHolders.stream()
-        .filter(location -> !referenced.contains(location) && io.newInputFile(location).exists())
-        .forEach(location -> rows.add(location + ", which could not be deleted"));
-    strays(content.keySet(), formerHolders)
-        .forEach(
-            location ->
-                rows.add(
-                    location + ", which no snapshot names; delete it once no write is running"));
-    List<String> values = traces();
-    report
-        .put("complete", rows.isEmpty())
-        .put("rows_remain_in", rows)
-        .put("values_may_remain_in", values);
-    report.line(
-        rows.isEmpty()
-            ? "Checked: no file of the table holds these rows any more."
-            : "NOT ERASED. Whole rows remain in:");
-    rows.forEach(place -> report.line("  " + place));
-    report.line("Single values may remain in:");
-    values.forEach(place -> report.line("  " + place));
-  }
-
-  private Set<String> strays(Set<String> referenced, Set<String> reported) {
-    Set<String> known =
-        Stream.concat(referenced.stream(), reported.stream())
-            .map(Locations::canonical)
-            .collect(toSet());
-    Set<String> found = new TreeSet<>();
-    if (table.iceberg().io() instanceof SupportsPrefixOperations listing) {
-      for (FileInfo file :
-          listing.listPrefix(LocationUtil.stripTrailingSlash(table.iceberg().location()) + "/")) {
-        if (file.location().endsWith(".parquet")
-            && !file.location().contains("/_cadastre/")
-            && !known.contains(Locations.canonical(file.location()))) {
-          found.addAll(searchStray(file));
-        }
+    for (String location : left.holders().keySet()) {
+      if (refs.containsKey(location)) {
+        rows.add(location + ", held by the tag or branch " + String.join(", ", refs.get(location)));
+      } else if (left.isReferenced(location)) {
+        rows.add(location + ", which the table does not own (gc.enabled is false) or a writer has just added");
+      } else if (undeletable.containsKey(location)) {
+        rows.add(location + ", which " + undeletable.get(location));
+      } else {
+        rows.add(stray(location));
       }
     }
-    return found;
+    List<String> values = traces();
+    boolean complete = rows.isEmpty() && left.unsearched().isEmpty();
+    report.put("complete", complete).put("rows_remain_in", rows).put("values_may_remain_in", values);
+    if (complete) {
+      report.line("Checked: no file of the table holds these rows any more.");
+    } else if (rows.isEmpty()) {
+      report.line("NOT CONFIRMED. The rows are gone from every file that could be searched.");
+    }
+    list("NOT ERASED. Whole rows remain in:", rows);
+    describeUnsearched(left);
+    list("Single values may remain in:", values);
   }
 
-  private Set<String> searchStray(FileInfo file) {
-    PartitionSpec spec = table.spec();
-    DataFile data =
-        DataFiles.builder(spec)
-            .withPath(file.location())
-            .withFormat(FileFormat.PARQUET)
-            .withFileSizeInBytes(file.size())
-            .withRecordCount(1)
-            .withPartition(new Partition(spec, Collections.nCopies(spec.fields().size(), null)))
-            .build();
-    try {
-      return new Subjects(subjects.merge(), Filter.all()).holders(table, List.of(data)).keySet();
-    } catch (CadastreException e) {
-      // What cannot be read cannot be cleared.
-      return Set.of(file.location());
+  private void describeUnsearched(Whereabouts found) {
+    List<String> places = new ArrayList<>();
+    found.unsearched().forEach((file, why) ->
+        places.add(file + ": " + why + (found.isReferenced(file) ? "" : " (no snapshot names it)")));
+    report.put("not_searched", places);
+    list("These files cannot be searched. Erase by a column that they have, let maintain expire their snapshots, or remove those that no snapshot names:", places);
+  }
+
+  private static String stray(String location) {
+    return location + ", which no snapshot names; delete it once no write is running";
+  }
+
+  private void list(String heading, List<String> places) {
+    if (!places.isEmpty()) {
+      report.line(heading);
+      places.stream().limit(MOST_LISTED).forEach(place -> report.line("  " + place));
+    }
+    if (places.size() > MOST_LISTED) {
+      report.line("  and %s more, which --format json lists".formatted(Units.number(places.size() - MOST_LISTED)));
     }
   }
 

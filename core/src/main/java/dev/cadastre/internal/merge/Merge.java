@@ -1,5 +1,6 @@
 package dev.cadastre.internal.merge;
 
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +51,16 @@ public record Merge(
         "",
         where,
         List.of(new Clause(When.MATCHED, "true", Action.DELETE, List.of())));
+  }
+
+  /** The text of every condition and value. */
+  List<String> expressions() {
+    List<String> all = new ArrayList<>(List.of(on));
+    for (Clause clause : clauses) {
+      all.add(clause.condition());
+      clause.assignments().forEach(assignment -> all.add(assignment.expression()));
+    }
+    return all;
   }
 
   List<Clause> clauses(When when) {

@@ -111,6 +111,7 @@ final class MergeWriter {
     List<TableFile> removed =
         Stream.concat(plan.dropped().stream(), plan.rewritten().stream()).toList();
     Optional<Long> base = table.snapshot().map(Snapshot::snapshotId);
+    Commit.requireNoNewDeletes(transaction, table, plan.rewritten());
     if (deletes.isEmpty()) {
       OverwriteFiles overwrite =
           transaction

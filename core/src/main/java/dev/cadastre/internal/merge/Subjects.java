@@ -1,5 +1,9 @@
 package dev.cadastre.internal.merge;
 
+import java.util.Set;
+import java.util.TreeSet;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.Scan;
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
@@ -34,8 +38,12 @@ import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** The rows that an erasure is about, and how to find the files that physically hold any. */
-record Subjects(Merge merge, Filter filter) {
+/**
+ * The rows that an erasure is about.
+ *
+ * @param columns those that tell such a row from others
+ */
+record Subjects(Merge merge, List<NestedField> columns) {
   static Subjects of(IcebergTable table, EraseOptions options) {
     String alias = table.name().name();
     List<Merge.Clause> delete = Merge.delete(alias, "").clauses();
@@ -48,11 +56,11 @@ record Subjects(Merge merge, Filter filter) {
         throw badInput(
             "An erasure is checked afterwards, so its condition cannot hold a subquery or the time. Use fixed values, or --keys.");
       }
-      Filter filter =
-          Plan.ofCondition(workspace, table, alias, where)
-              .map(ScanFilter::filter)
-              .orElse(Filter.all());
-      return new Subjects(new Merge("erase", alias, null, "", where, delete), filter);
+      Mentions mentions = Mentions.in(where, alias);
+ mentions.refuseStars();
+ Subjects subjects = new Subjects(new Merge("erase", alias, null, "", where, delete), mentions.among(table.schema().columns()));
+      subjects.check(workspace.duck());
+      return subjects;
     }
     Input input =
         Input.read(
@@ -82,7 +90,7 @@ record Subjects(Merge merge, Filter filter) {
             .collect(joining(" AND "));
     return new Subjects(
         new Merge("erase", alias, "FROM " + keys, "cadastre$keys", on, delete),
-        KeyFilter.of(workspace.duck(), key, keys));
+        key);
   }
 
   /** Whether a condition could find other rows the next time. */
@@ -114,62 +122,22 @@ record Subjects(Merge merge, Filter filter) {
                             "gen_random_uuid")));
   }
 
-  /**
-   * For each of the files that holds such rows, masked or not, how many. Equality deletes may hold
-   * whole rows.
-   */
-  Map<String, Long> holders(IcebergTable table, Collection<ContentFile<?>> files) {
-    List<TableFile> data = new ArrayList<>();
-    List<DeleteFile> equalities = new ArrayList<>();
-    for (ContentFile<?> file : files) {
-      if (file.content() == FileContent.DATA) {
-        data.add(
-            new TableFile(
-                (DataFile) file,
-                requireNonNull(table.iceberg().specs().get(file.specId())),
-                List.of()));
-      } else if (file.content() == FileContent.EQUALITY_DELETES) {
-        equalities.add((DeleteFile) file);
-      }
-    }
-    Skipping skipping = new Skipping(table, filter);
-    List<TableFile> candidates = skipping.afterBounds(skipping.afterPartitions(data));
-    Map<String, Long> holders = new TreeMap<>();
-    count(
-        table,
-        table.scanToJoin(candidates, table.schema().columns(), Filter.all()),
-        candidates.stream().map(TableFile::location).toList(),
-        holders);
-    count(
-        table,
-        new Deletes(table, List.of()).scan(table.schema().columns(), equalities),
-        equalities.stream().map(DeleteFile::location).toList(),
-        holders);
-    return holders;
-  }
-
-  private void count(
-      IcebergTable table, String scan, List<String> locations, Map<String, Long> holders) {
-    String rows =
-        "(SELECT %s, pos AS \"cadastre$pos\" FROM (%s)) AS %s"
-            .formatted(Rows.named(table.schema().columns()), scan, Sql.name(merge.alias()));
-    String test =
-        merge.source() == null
-            ? " WHERE "
-            : " SEMI JOIN (" + merge.source() + ") AS " + Sql.name(merge.sourceAlias()) + " ON ";
+  
+  /** A wrong condition must be the user's error, and not that of each file. */
+  private void check(Duck duck) {
     try {
-      table
-          .workspace()
-          .duck()
-          .forEach(
-              "SELECT \"cadastre$pos\" >> 32, count(*) FROM "
-                  + rows
-                  + test
-                  + merge.on()
-                  + "\nGROUP BY ALL",
-              row -> holders.put(locations.get(row.getInt(1)), row.getLong(2)));
+      duck.count(count("SELECT %s FROM (%s)".formatted(Rows.named(columns), Scan.sql(columns, List.of()))));
     } catch (CadastreException e) {
       throw new CadastreException(e.kind(), DuckErrors.withoutExcerpt(e), e);
     }
+  }
+
+  /** A query that counts the subjects among some rows, which have the columns under their names. */
+  String count(String rows) {
+    String test = "WHERE";
+    if (merge.source() != null) {
+      test = "SEMI JOIN (%s) AS %s ON".formatted(merge.source(), Sql.name(merge.sourceAlias()));
+    }
+    return "SELECT count(*) FROM (%s) AS %s %s %s\n".formatted(rows, Sql.name(merge.alias()), test, merge.on());
   }
 }

@@ -1,5 +1,6 @@
 package dev.cadastre.internal.optimize;
 
+import java.util.stream.Stream;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
@@ -66,8 +67,8 @@ public final class Planner {
           .map(lot -> new Group(Group.Kind.REPARTITION, lot, "", lot.size()))
           .toList();
     }
-    List<Group> groups = new ArrayList<>();
-    files.stream()
+    List<Group> moved = new ArrayList<>();
+ List<Group> groups = new ArrayList<>(); files.stream()
         .filter(file -> file.spec().specId() == spec.specId())
         .collect(groupingBy(TableFile::partition, LinkedHashMap::new, Collectors.toList()))
         .values()
@@ -77,13 +78,19 @@ public final class Planner {
                     stored.layout().strategy() == Layout.Strategy.PACK
                         ? pack(partition)
                         : cluster(partition, whole)));
+    // Small files of an earlier partitioning, as after a rollback, are as costly as any.
+    outdated.stream()
+        .collect(groupingBy(TableFile::partition, LinkedHashMap::new, Collectors.toList()))
+        .values()
+        .stream()
+        .flatMap(partition -> pack(partition).stream())
+        .forEach(group -> moved.add(new Group(Group.Kind.REPARTITION, group.files(), "", group.gain())));
     Set<String> taken =
-        groups.stream()
-            .flatMap(group -> group.files().stream())
-            .map(TableFile::location)
+        Stream.concat(groups.stream(), moved.stream()) .flatMap(group -> group.files().stream()) .map(TableFile::location)
             .collect(toSet());
     List<Group> planned = new ArrayList<>(spec.isPartitioned() ? batched(groups) : groups);
-    List<TableFile> masked =
+    planned.addAll(moved);
+ List<TableFile> masked =
         files.stream()
             .filter(file -> !taken.contains(file.location()) && policy.deletesAreDue(file))
             .toList();

@@ -34,7 +34,8 @@ public final class Rewrites {
   private IcebergTable table;
   private StoredLayout stored;
   private @Nullable Consumer<Transaction> declaration;
-  private long filesRemoved;
+  private long filesRewrittenAgain;
+ private long filesRemoved;
   private long bytesRemoved;
   private long bytesWritten;
   private long rows;
@@ -124,11 +125,18 @@ public final class Rewrites {
     stored = grown;
     declaration = null;
     commits++;
-    filesRemoved += group.files().size();
-    bytesRemoved += group.bytes();
+    for (TableFile file : group.files()) {
+      if (wrote(file)) {
+ filesRewrittenAgain++;
+        // An earlier round wrote it, so its rows are already counted.
+        rows -= file.rows();
+      } else {
+        filesRemoved++;
+        bytesRemoved += file.bytes();
+      }
+    }
     for (DataFile file : result.files()) {
-      written.add(file.location());
-      bytesWritten += file.fileSizeInBytes();
+      written.add(file.location()); bytesWritten += file.fileSizeInBytes();
       rows += file.recordCount();
     }
   }
@@ -148,12 +156,12 @@ public final class Rewrites {
               .formatted(
                   Units.count(filesRemoved, "file"),
                   Units.bytes(bytesRemoved),
-                  Units.count(written.size(), "file"),
+                  Units.count(written.size() - filesRewrittenAgain, "file"),
                   Units.bytes(bytesWritten),
                   Units.count(rows, "row"),
                   Units.count(commits, "commit")));
     }
-    report.put("files_rewritten", filesRemoved).put("files_written", (long) written.size());
+    report.put("files_rewritten", filesRemoved).put("files_written", written.size() - filesRewrittenAgain);
     report
         .put("bytes_rewritten", bytesRemoved)
         .put("bytes_written", bytesWritten)

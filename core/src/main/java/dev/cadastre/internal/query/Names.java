@@ -95,6 +95,7 @@ final class Names implements Tables {
   /** The query, with time travel and bucket samples turned into names of their own. */
   String resolve(String sql, String namespace, int depth) {
     Tokens tokens = new Tokens(sql);
+    RawPaths.warnings(tokens).forEach(workspace.listener()::notice);
     for (Tokens.Reference reference : tokens.references()) {
       Warehouse.Entry entry = entry(reference, namespace).orElse(null);
       if (entry != null && entry.kind() == Warehouse.Kind.VIEW) {
@@ -158,11 +159,7 @@ final class Names implements Tables {
       end = expressionEnd(tokens, kind + 3);
       IcebergTable iceberg = warehouse.iceberg(current.name(), "Time travel");
       table =
-          iceberg.at(
-              Versions.find(
-                  iceberg,
-                  tokens.text(new Tokens.Span(kind + 3, end)),
-                  tokens.is(kind, "TIMESTAMP", "SYSTEM_TIME")));
+          Versions.travel(iceberg, tokens.text(new Tokens.Span(kind + 3, end)), tokens.is(kind, "TIMESTAMP", "SYSTEM_TIME"));
     }
     int afterAlias = tokens.aliasEnd(end);
     String alias = afterAlias > end ? tokens.get(afterAlias - 1).text() : reference.name();
@@ -228,10 +225,9 @@ final class Names implements Tables {
     }
     String body =
         resolve(text.sql(), view.currentVersion().defaultNamespace().toString(), depth + 1);
-    String columns = Sql.names(view.schema().columns().stream().map(NestedField::name).toList());
     String sqlName = pathOf(name).stream().map(Sql::name).collect(joining("."));
     use(view.currentVersion().defaultNamespace().toString());
-    create("VIEW", sqlName, "(" + columns + ") AS " + body);
+    create("VIEW", sqlName, ViewColumns.of(view, body, workspace.duck()) + " AS " + body);
   }
 
   private List<String> pathOf(TableName name) {

@@ -15,6 +15,17 @@ import org.apache.iceberg.util.SnapshotUtil;
 public final class Versions {
   private Versions() {}
 
+  /** The table as time travel shows it. A branch lives on, and so has the table's own columns. */
+  static IcebergTable travel(IcebergTable table, String text, boolean isTime) {
+    IcebergTable past = table.at(find(table, text, isTime));
+    SnapshotRef named = isTime ? null : table.iceberg().refs().get(unquoted(text));
+    return named != null && named.isBranch() ? past.withSchema(table.schema()) : past;
+  }
+
+  private static String unquoted(String text) {
+    return text.strip().replaceAll("^'|'$", "");
+  }
+
   /** {@code text} is a snapshot's id, a branch or tag in quotes, or an expression for a moment. */
   public static Snapshot find(IcebergTable table, String text, boolean isTime) {
     Table iceberg = table.iceberg();
@@ -28,7 +39,7 @@ public final class Versions {
               : SnapshotUtil.nullableSnapshotIdAsOfTime(
                   iceberg, Math.floorDiv((Long) micros, 1000));
     } else {
-      String plain = text.strip().replaceAll("^'|'$", "");
+      String plain = unquoted(text);
       SnapshotRef named = iceberg.refs().get(plain);
       id =
           named != null

@@ -1,5 +1,7 @@
 package dev.cadastre.internal.query;
 
+import dev.cadastre.internal.text.Tokens;
+import dev.cadastre.internal.text.Token;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.CadastreException;
@@ -54,7 +56,8 @@ public final class Views {
                             names.isEmpty() ? columns.get(i).name() : names.get(i),
                             type(columns.get(i))))
                 .toList());
-    TableName name = taken.map(Warehouse.Entry::name).orElseGet(() -> warehouse.prepare(typed));
+    warehouse.checkWritable();
+ TableName name = taken.map(Warehouse.Entry::name).orElseGet(() -> warehouse.prepare(typed));
     if (!(warehouse.catalog() instanceof ViewCatalog catalog)) {
       throw badInput("This catalog cannot store views.");
     }
@@ -63,8 +66,30 @@ public final class Views {
         .withSchema(schema)
         .withDefaultNamespace(TableName.levels(workspace.session().namespace()))
         .withQuery("duckdb", query)
+        .withProperty(ViewColumns.PROPERTY, ViewColumns.encode(columns.stream().map(Duck.Column::name).toList()))
         .createOrReplace();
     return name;
+  }
+
+  /** Spark reads a view of any dialect as its own, and gives some of DuckDB's SQL other meanings. */
+  public static Optional<String> warning(String query) {
+    Tokens tokens = new Tokens(query);
+    for (int i = 0; i < tokens.size(); i++) {
+      Token token = tokens.get(i);
+      if (token.isName() && query.charAt(token.start()) == '"') {
+        return Optional.of(readAs("a name in double quotes", "text. Use backticks"));
+      } else if (token.is("[") && (tokens.get(i - 1).isName() || tokens.is(i - 1, ")", "]"))
+          && tokens.get(i - 1).end() == token.start() && tokens.get(i + 1).kind() != Token.Kind.STRING) {
+        return Optional.of(readAs("an index in brackets", "counting from 0"));
+      } else if (token.kind() == Token.Kind.STRING && token.text().contains("\\")) {
+        return Optional.of(readAs("a backslash in a text", "an escape"));
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static String readAs(String what, String meaning) {
+    return "The view is stored in DuckDB's SQL. Spark would give other values for it, since it reads %s as %s.".formatted(what, meaning);
   }
 
   /**

@@ -28,7 +28,10 @@ record Assignments(Workspace workspace) {
             .filter(known -> known.key().equals(name))
             .findFirst()
             .orElse(ALIASES.get(name));
-    if (setting == null && name.matches("(hive|mapreduce|mapred|spark|tez)\\..*")) {
+    if (name.startsWith("spark.wap.") && value != null) {
+      throw badInput(
+          name + " is not supported: every write goes to the main branch at once. Stage the rows in another table, or write the branch with Spark.");
+    } else if (setting == null && name.matches("(hive|mapreduce|mapred|spark|tez)\\..*")) {
       workspace
           .listener()
           .notice(

@@ -29,7 +29,8 @@ record CatalogEdits(Workspace workspace) {
       if (view.ifExists() == Statement.IfExists.SKIP && warehouse().find(name).isPresent()) {
         return "'" + name + "' already exists.";
       }
-      return "Created view "
+      Views.warning(view.query()).ifPresent(workspace.listener()::notice);
+ return "Created view "
           + Views.create(
               workspace,
               name,
@@ -66,46 +67,11 @@ record CatalogEdits(Workspace workspace) {
       throw badInput(
           "'" + name + "' is a " + (view ? "table. Use DROP TABLE." : "view. Use DROP VIEW."));
     } else if (view) {
+      warehouse().checkWritable();
       ((ViewCatalog) warehouse().catalog()).dropView(name.identifier());
       return "Dropped view " + name + ".";
     }
-    LakeTable table = warehouse().load(entry);
-    String kept;
-    if (table instanceof HiveTable hive) {
-      kept = purge && !hive.definition().external() ? null : hive.folder().toString();
-      if (kept == null) {
-        warehouse().checkOwn(hive.folder().toString());
-        refuseShared(hive);
-      }
-      Folders.delete(HiveDefinition.file(workspace.state(), name));
-      if (kept == null) {
-        Folders.delete(hive.folder());
-      }
-    } else {
-      IcebergTable iceberg = (IcebergTable) table;
-      iceberg.checkWritable();
-      boolean owned = iceberg.props().flag(TableProperties.GC_ENABLED, true);
-
-      warehouse().catalog().dropTable(name.identifier(), purge && owned);
-      kept = purge && owned ? null : iceberg.iceberg().location();
-    }
-    new QueryLog(workspace, table).delete();
-    return "Dropped table "
-        + name
-        + (kept == null ? " and its files." : ". Its files stay in " + kept + ".");
-  }
-
-  private void refuseShared(HiveTable table) {
-    List<Neighbours.Folder> sharers =
-        Neighbours.inside(warehouse(), table.name(), table.folder().toString());
-    if (!sharers.isEmpty()) {
-      throw badInput(
-          "PURGE would delete files in %s, which '%s' uses too. Drop '%s' without PURGE, or drop the other table first."
-              .formatted(
-                  Locations.display(sharers.get(0).location()),
-                  sharers.get(0).table(),
-                  table.name()));
-    }
+    return new TableDrop(workspace, entry).run(purge);
   }
 
   private String dropNamespace(String typed, boolean ifExists) {
@@ -117,7 +83,8 @@ record CatalogEdits(Workspace workspace) {
       throw badInput(
           "The namespace '" + namespace + "' is not empty. Drop its tables and views first.");
     }
-    ((SupportsNamespaces) warehouse().catalog()).dropNamespace(TableName.levels(namespace));
+    warehouse().checkWritable();
+((SupportsNamespaces) warehouse().catalog()).dropNamespace(TableName.levels(namespace));
     return "Dropped namespace " + namespace + ".";
   }
 

@@ -1,5 +1,6 @@
 package dev.cadastre.internal.sql;
 
+import dev.cadastre.internal.engine.StructFields;
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 
@@ -76,17 +77,23 @@ record Inserter(Workspace workspace, LakeTable table) {
 
   Report insert(Statement.Insert insert) {
     Map<NestedField, Optional<Object>> fixed = staticPartition(insert.partition());
-    Staged staged = stage(workspace, insert.query(), insert.distributeBy(), insert.sortBy());
-    List<String> names =
-        insert.byName()
-            ? staged.columns().stream().map(Duck.Column::name).toList()
-            : insert.columns();
+    List<String> names = insert.columns();
     if (names.isEmpty()) {
       names =
           table.schema().columns().stream()
               .filter(column -> !fixed.containsKey(column))
               .map(NestedField::name)
               .toList();
+    }
+    List<NestedField> filled = names.stream().map(name -> Columns.find(table.schema(), name)).toList();
+    String query =
+        ValuesList.parse(insert.query())
+            .filter(values -> !insert.byName())
+            .map(values -> values.castTo(workspace, filled))
+            .orElse(insert.query());
+    Staged staged = stage(workspace, query, insert.distributeBy(), insert.sortBy());
+    if (insert.byName()) {
+      names = staged.columns().stream().map(Duck.Column::name).toList();
     }
     Rows rows = fit(staged, names, fixed);
     // With every partition value given, the partition is replaced even by no rows.
@@ -158,17 +165,16 @@ record Inserter(Workspace workspace, LakeTable table) {
         (column, value) ->
             values.put(column, DuckValues.literal(column.type(), value.orElse(null))));
     for (int i = 0; i < names.size(); i++) {
-      if (values.put(Columns.find(table.schema(), names.get(i)), "x" + i) != null) {
+      NestedField column = Columns.find(table.schema(), names.get(i));
+      StructFields.refuseExtra(column, staged.columns().get(i).type());
+      if (values.put(column, "x" + i) != null) {
         throw badInput("Column '" + names.get(i) + "' is given twice.");
       }
     }
     String select =
         table.schema().columns().stream()
             .map(
-                column ->
-                    Casts.to(column, values.getOrDefault(column, Casts.absent(column)))
-                        + " AS "
-                        + Rows.column(column))
+                column -> Casts.to(column, values.getOrDefault(column, Casts.absent(column))) + " AS " + Rows.column(column))
             .collect(joining(", "));
     String aliases = IntStream.range(0, names.size()).mapToObj(i -> "x" + i).collect(joining(", "));
     String lane = staged.distributed() ? ", lane" : "";

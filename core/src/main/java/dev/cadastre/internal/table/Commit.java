@@ -1,8 +1,21 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.Schema;
+import java.util.Map;
+import dev.cadastre.internal.layout.Filter;
+import org.apache.iceberg.util.DeleteFileSet;
+import java.util.Set;
+import org.apache.iceberg.util.SnapshotUtil;
+import org.apache.iceberg.Table;
+import java.util.HashMap;
+import org.apache.iceberg.SnapshotUpdate;
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.CadastreException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import org.apache.iceberg.types.CheckCompatibility;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -39,7 +52,10 @@ public final class Commit {
 
   public static final String WRITER = "cadastre.writer";
 
-  private static final int ATTEMPTS = 8;
+  /** The key of the catalog that it was committed to, which tells a failed commit from a fork. */
+  public static final String CATALOG = "cadastre.catalog";
+
+  private static final int ATTEMPTS = 16;
 
   private final IcebergTable table;
   private final List<String> newFiles = new ArrayList<>();
@@ -60,7 +76,10 @@ public final class Commit {
     return this;
   }
 
-  /** Applies the changes in one transaction, and returns the table as it then is. */
+  /**
+   * Applies the changes in one transaction, and returns the table as it then is. After a lost race
+   * they are applied anew to the winner's table, so every check in them is made again.
+   */
   public IcebergTable run(Consumer<Transaction> changes) {
     for (int attempt = 1; ; attempt++) {
       // A table of its own, so that the caller's stays at the snapshot it planned on.
@@ -68,9 +87,10 @@ public final class Commit {
       IcebergTable fresh;
       Transaction transaction;
       try {
-        fresh = creation == null ? sameTable(table.refreshed()) : table;
-        transaction = creation == null ? fresh.iceberg().newTransaction() : creation;
-        changes.accept(transaction);
+        fresh = creation == null ? table.refreshed() : table;
+        transaction = creation == null ? SingleAttempt.on(fresh.iceberg()) : creation;
+ requireSameColumns(fresh);
+ changes.accept(signing(transaction));
       } catch (RuntimeException e) {
         throw failed(e);
       }
@@ -87,8 +107,8 @@ public final class Commit {
           return landed.get();
         } else if (!(e instanceof CleanableFailure) && !(e instanceof AlreadyExistsException)) {
           throw unknown(e);
-        } else if (!(e instanceof CommitFailedException)
-            || creation != null
+        } else if (!(e instanceof SingleAttempt.Lost)
+ || creation != null
             || attempt == ATTEMPTS) {
           throw failed(e);
         }
@@ -97,18 +117,48 @@ public final class Commit {
     }
   }
 
+  /**
+   * New files hold the columns that the table had when they were planned. A replace gives those ids
+   * other meanings, and a column that became required may be null in them.
+   */
+  private void requireSameColumns(IcebergTable fresh) {
+    if (newFiles.isEmpty() || fresh.schema().sameSchema(table.iceberg().schema())) {
+      return;
+    }
+    Schema planned = table.iceberg().schema();
+    boolean replaced =
+        table.snapshot().isPresent()
+            && !SnapshotUtil.currentAncestorIds(fresh.iceberg()).contains(table.snapshot().get().snapshotId());
+    if (replaced || !CheckCompatibility.writeCompatibilityErrors(fresh.schema(), planned, false).isEmpty()) {
+      throw new ValidationException("its columns were changed");
+    }
+  }
+
+  /** The same transaction, with the catalog noted in each snapshot that it makes. */
+  private Transaction signing(Transaction transaction) {
+    String catalog = table.workspace().warehouse().id();
+    InvocationHandler signer =
+        (proxy, method, arguments) -> {
+          try {
+            Object result = method.invoke(transaction, arguments);
+            if (result instanceof SnapshotUpdate<?> update) {
+              update.set(CATALOG, catalog);
+            }
+            return result;
+          } catch (InvocationTargetException e) {
+            throw requireNonNull(e.getCause());
+          }
+        };
+    return (Transaction)
+        Proxy.newProxyInstance(
+            Transaction.class.getClassLoader(), new Class<?>[] {Transaction.class}, signer);
+  }
+
   /** Waits longer after each attempt, and by a random time, so that rivals fall out of step. */
   public static void pause(int attempt) {
     long most = Math.min(4_000, 50L << attempt);
     LockSupport.parkNanos(
         Duration.ofMillis(ThreadLocalRandom.current().nextLong(most / 2, most)).toNanos());
-  }
-
-  private IcebergTable sameTable(IcebergTable fresh) {
-    if (!fresh.id().equals(table.id())) {
-      throw new ValidationException("the table was dropped and created again");
-    }
-    return fresh;
   }
 
   /**
@@ -149,6 +199,28 @@ public final class Commit {
           cause);
     }
     return cause;
+  }
+
+  /**
+   * Fails if a delete has come to apply to any of these files since they were read. Their rows are
+   * about to be written anew, out of its reach. Iceberg looks only for deletes of the changed rows.
+   */
+  public static void requireNoNewDeletes(Transaction transaction, IcebergTable base, List<TableFile> rewritten) {
+    Table now = transaction.table();
+    if (rewritten.isEmpty()
+        || now.currentSnapshot() == null
+        || now.currentSnapshot().equals(base.snapshot().orElse(null))
+        || now.currentSnapshot().deleteManifests(now.io()).isEmpty()) {
+      return;
+    }
+    Map<String, Set<DeleteFile>> known = new HashMap<>();
+    rewritten.forEach(file -> known.put(file.location(), DeleteFileSet.of(file.deletes())));
+    for (TableFile file : base.refreshed().files(Filter.all(), List.of())) {
+      Set<DeleteFile> applied = known.get(file.location());
+      if (applied != null && !applied.containsAll(file.deletes())) {
+        throw new ValidationException("rows were deleted from a file that was being rewritten");
+      }
+    }
   }
 
   /** Adds files to a table. With none, it makes no snapshot. */

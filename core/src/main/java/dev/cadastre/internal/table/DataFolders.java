@@ -46,6 +46,17 @@ public final class DataFolders {
     return files;
   }
 
+  /** Refuses a folder that is a table's or lies in one, without listing it. */
+  public static void refuseTable(Path folder) {
+    try {
+      if (Files.isDirectory(folder)) {
+        refuseEnclosingTable(folder.toRealPath().resolve("data"));
+      }
+    } catch (IOException e) {
+      throw CadastreException.failure("Cannot list the folder " + folder, e);
+    }
+  }
+
   private static void collect(Path folder, Predicate<Path> enter, List<Entry> files)
       throws IOException {
     List<Path> children = children(folder);

@@ -68,6 +68,11 @@ public record HiveDefinition(
         changed);
   }
 
+  /** The same table, in another folder. */
+  public HiveDefinition at(String folder) {
+    return new HiveDefinition(version, folder, external, text, schemaJson, hiveTypes, partitionColumns, bucketColumns, sortColumns, bucketCount, properties);
+  }
+
   public int hashVersion() {
     return Integer.parseInt(new Props(properties).choice("bucketing_version", "1", "1", "2"));
   }

@@ -72,7 +72,8 @@ public record HiveWriter(HiveTable table) {
               .filter(file -> replaced.test(file.partition(), written))
               .map(file -> Path.of(file.location()))
               .toList();
-      write.publish(removals, additions);
+      Deletions.checkRemovals(table, removals, false);
+ write.publish(removals, additions);
     }
     return files.size();
   }
@@ -83,18 +84,45 @@ public record HiveWriter(HiveTable table) {
       List<Path> removals = new ArrayList<>();
       Map<Partition, List<Path>> folders = table.partitionFolders(write.table());
       folders.keySet().removeIf(dropped.negate());
-      folders.values().forEach(paths -> paths.forEach(path -> collect(path, removals)));
-      write.publish(removals, List.of());
+      for (List<Path> paths : folders.values()) {
+ for (Path path : paths) {
+ // The listing refuses a folder that holds another table.
+ DataFolders.files(path);
+ collect(path, removals);
+ } }
+      Deletions.checkRemovals(table, removals, false);
+ write.publish(removals, List.of());
       return folders.size();
     }
   }
 
   private HiveWrite begin() {
-    table.workspace().warehouse().checkOwn(table.folder().toString());
+    table.workspace().warehouse().checkWritable(table.folder().toString());
     return HiveWrite.begin(table.folder());
   }
 
+  /** Removes the table's files and folders, and returns whether nothing else lay among them. */
+  public boolean purge() {
+    Path root;
+    try (HiveWrite write = begin()) {
+      root = write.table();
+      List<Path> removals = new ArrayList<>();
+      Folders.children(root).forEach(child -> collect(child, removals));
+      Deletions.checkRemovals(table, removals, true);
+      // The listing refuses a folder that holds another table, or files outside the partitions.
+      table.list(root);
+      write.publish(removals, List.of());
+    }
+    Folders.delete(root.resolve(HiveWrite.WORK_FOLDER));
+    return root.toFile().delete();
+  }
+
+  /** What readers do not see is no part of the table, but for the marks of finished jobs. */
   private static void collect(Path path, List<Path> all) {
+    String name = path.getFileName().toString();
+    if (HivePaths.isHidden(name) && !name.equals("_SUCCESS")) {
+      return;
+    }
     all.add(path);
     if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
       Folders.children(path).forEach(child -> collect(child, all));

@@ -40,7 +40,8 @@ public final class IcebergFilters {
                   .noneMatch(
                       field ->
                           PartitionFilter.wrapsAround(field.transform(), column.type())
-                              || isExtreme(term));
+                              || isExtreme(term)
+ || PartitionFilter.overflows(field.transform(), term));
       return safe
           ? of(term, requireNonNull(column), Columns.name(table.schema(), term.column()))
           : Expressions.alwaysTrue();

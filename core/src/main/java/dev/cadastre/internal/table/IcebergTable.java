@@ -104,25 +104,18 @@ public final class IcebergTable implements LakeTable {
     return new Props(properties());
   }
 
-  /** The table as it is now. */
+  /** The table as it is now. It fails if the name has passed to another table. */
   public IcebergTable refreshed() {
-    return creation == null && Warehouse.isMetadataFile(name.name())
-        ? this
-        : new IcebergTable(
+    if (creation == null && Warehouse.isMetadataFile(name.name())) {
+      return this;
+    }
+    IcebergTable fresh =
+        new IcebergTable(
             workspace, name, workspace.warehouse().catalog().loadTable(name.identifier()), null);
-  }
-
-  /**
-   * As {@link #refreshed}, for deleting: by another table's references, all files would look free.
-   */
-  public IcebergTable refreshedOrRefused() {
-    IcebergTable fresh = refreshed();
-    if (!fresh.id().equals(id())) {
+    if (creation == null && !fresh.id().equals(id())) {
       throw new CadastreException(
           CadastreException.Kind.CONFLICT,
-          "The name '"
-              + name
-              + "' was given to another table meanwhile, so the clean-up stopped. Run it again.",
+          "The name '" + name + "' was given to another table meanwhile. Check which is meant, and run it again.",
           null);
     }
     return fresh;
@@ -152,7 +145,7 @@ public final class IcebergTable implements LakeTable {
     } else if (properties().containsKey("encryption.key-id")) {
       throw badInput("Table '" + name + "' is encrypted, which is not supported.");
     }
-    workspace.warehouse().checkOwn(table.location());
+    workspace.warehouse().checkWritable(table.location());
     for (PartitionField field : spec().fields()) {
       if (field.transform() instanceof UnknownTransform<?, ?>) {
         throw badInput(

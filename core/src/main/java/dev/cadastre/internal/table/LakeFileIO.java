@@ -1,5 +1,6 @@
 package dev.cadastre.internal.table;
 
+import java.io.IOException;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 
@@ -79,7 +80,9 @@ public final class LakeFileIO implements SupportsPrefixOperations, SupportsStora
   @Override
   public void deleteFile(String location) {
     if (Locations.isLocal(location)) {
-      Folders.delete(Locations.path(location));
+      try {
+ Files.deleteIfExists(Locations.path(location));
+ } catch (IOException e) { throw failure("Cannot delete " + location, e); }
     } else {
       Traffic.add(1, 0, 0);
       remote(location).deleteFile(location);

@@ -1,5 +1,8 @@
 package dev.cadastre.internal.table;
 
+import java.io.IOException;
+import java.io.File;
+import static dev.cadastre.CadastreException.failure;
 import static dev.cadastre.CadastreException.badInput;
 
 import java.nio.file.Path;
@@ -30,6 +33,18 @@ public final class Locations {
     return isLocal(location)
         ? path(location).toAbsolutePath().normalize().toString()
         : location.replaceFirst("^s3[an]://", "s3://").replaceFirst("/+$", "");
+  }
+
+  /** The canonical location with links resolved, as far as it exists. */
+  public static String real(String location) {
+    if (!isLocal(location)) {
+      return canonical(location);
+    }
+    try {
+      return new File(canonical(location)).getCanonicalPath();
+    } catch (IOException e) {
+      throw failure("Cannot resolve " + location, e);
+    }
   }
 
   /** Whether a file lies under a folder, at any depth. */

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One partition of one spec. The values are those of {@link Values}. */
 public record Partition(PartitionSpec spec, List<@Nullable Object> values) implements StructLike {
-  static Partition of(PartitionSpec spec, StructLike stored) {
+  public static Partition of(PartitionSpec spec, StructLike stored) {
     List<@Nullable Object> values = new ArrayList<>();
     for (int i = 0; i < spec.fields().size(); i++) {
       Object raw = stored.get(i, Object.class);

@@ -50,8 +50,7 @@ public final class PartitionFilter {
             PartitionField field = spec.fields().get(i);
             Transform<?, ?> transform = field.transform();
             if (field.sourceId() == term.column()
-                && !transform.isVoid()
-                && !(transform instanceof UnknownTransform<?, ?>)) {
+                && !transform.isVoid() && !overflows(transform, term) && !(transform instanceof UnknownTransform<?, ?>)) {
               implied.add(project(term, column(i), transform, schema.findType(term.column())));
             }
           }
@@ -108,6 +107,15 @@ public final class PartitionFilter {
           : Filter.or(List.of(range, new Filter.In(field, List.of(wrapped))));
     }
     return range;
+  }
+
+  /** Hours are counted in 32 bits, which a moment past the year 246,000 overflows. */
+  static boolean overflows(Transform<?, ?> transform, Filter.Term term) {
+    if (!transform.toString().equals("hour") || !(term instanceof Filter.Compare compare)) {
+      return false;
+    }
+    return compare.value() instanceof Long micros
+        && Math.abs(micros / 3_600_000_000L) >= Integer.MAX_VALUE - 1;
   }
 
   /** Truncating the very lowest integers overflows, and files them under a very high partition. */

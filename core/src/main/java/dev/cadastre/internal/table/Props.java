@@ -39,6 +39,13 @@ public record Props(Map<String, String> values) {
     return parse(key, fallback, Units::parseDuration, "a duration such as 3d");
   }
 
+  /** A duration after which something is deleted. */
+  public Duration retention(String key, Duration fallback) {
+    Duration duration = duration(key, fallback);
+    String text = values.get(key);
+    return text == null ? duration : Units.parseRetention(key, text);
+  }
+
   public boolean flag(String key, boolean fallback) {
     return choice(key, String.valueOf(fallback), "true", "false").equals("true");
   }

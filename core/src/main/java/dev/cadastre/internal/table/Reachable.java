@@ -1,5 +1,7 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.ReachableFileUtil;
+import java.util.TreeSet;
 import static dev.cadastre.CadastreException.failure;
 import static java.util.stream.Collectors.toSet;
 
@@ -95,14 +97,19 @@ public final class Reachable {
     return freed;
   }
 
-  /**
-   * Commits an expiry, and deletes the files that it frees. Iceberg's own clean-up leaves some for
-   * later.
-   */
-  public void expire(ExpireSnapshots expiry) {
-    Set<String> freed = content(snapshots()).keySet();
+  /** Every file that the table needs, but for its metadata files. */
+  public Set<String> all() {
+    Set<String> all = new TreeSet<>(files(snapshots()).keySet());
+    all.addAll(ReachableFileUtil.statisticsFilesLocations(table.iceberg()));
+    return all;
+  }
+
+  /** Commits an expiry, and deletes what the expired snapshots alone held. */
+  public Deletions.Verdict expire(ExpireSnapshots expiry) {
+    table.checkWritable();
+    Set<String> freed = all();
     try {
-      expiry.cleanupLevel(ExpireSnapshots.CleanupLevel.METADATA_ONLY).commit();
+      expiry.cleanupLevel(ExpireSnapshots.CleanupLevel.NONE).commit();
     } catch (CommitFailedException e) {
       throw new CadastreException(
           CadastreException.Kind.CONFLICT,
@@ -111,15 +118,22 @@ public final class Reachable {
               + "', so no snapshot was expired. Run it again.",
           e);
     }
-    Reachable after = new Reachable(table.refreshedOrRefused(), false);
+    Deletions gate = new Deletions(table);
+    Reachable after = new Reachable(gate.table(), false);
     after.contents.putAll(contents);
+    Set<String> needed = after.all();
+    freed.removeAll(needed);
+    // One file can be named in two ways.
+    Set<String> names = freed.stream().map(Locations::fileName).collect(toSet());
     Set<String> kept =
-        after.content(after.snapshots()).keySet().stream()
-            .map(Locations::canonical)
+        needed.stream()
+            .filter(location -> names.contains(Locations.fileName(location)))
+            .map(Locations::real)
             .collect(toSet());
-    freed.stream()
-        .filter(location -> !kept.contains(Locations.canonical(location)))
-        .forEach(table.iceberg().io()::deleteFile);
+    freed.removeIf(location -> kept.contains(Locations.real(location)));
+    Deletions.Verdict verdict = gate.released(freed);
+    verdict.delete();
+    return verdict;
   }
 
   /** The delete files of the current snapshot that apply to no live file. */

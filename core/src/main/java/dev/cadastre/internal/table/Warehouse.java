@@ -1,5 +1,8 @@
 package dev.cadastre.internal.table;
 
+import java.util.UUID;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.iceberg.exceptions.NotFoundException;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.util.Objects.requireNonNull;
@@ -52,12 +55,16 @@ public final class Warehouse implements AutoCloseable {
   private final Workspace workspace;
   private final CatalogConfig config;
   private final @Nullable Path folder;
-  private @Nullable Catalog catalog;
+  private final Optional<Home> home;
+ private final Neighbours neighbours = new Neighbours(this);
+ private @Nullable Catalog catalog;
+ private boolean toldOfCopy;
 
   Warehouse(Workspace workspace, CatalogConfig config, @Nullable Path folder) {
     this.workspace = workspace;
     this.config = config;
     this.folder = folder;
+ this.home = Home.of(this, config, folder);
   }
 
   /** The catalog. A local one is created here, so reading alone leaves no folder behind. */
@@ -143,28 +150,48 @@ public final class Warehouse implements AutoCloseable {
     }
   }
 
-  /**
-   * A copy of a warehouse still names the original's files, so a write to it would change those.
-   */
-  public void checkOwn(String location) {
-    if (folder == null || !Locations.isLocal(location)) {
-      return;
+  /** Where it was made, if it is a local warehouse. */
+  public Optional<Home> home() {
+    return home;
+  }
+
+  public Neighbours neighbours() {
+    return neighbours;
+  }
+
+  /** Refuses a warehouse that was copied or moved. */
+  public void checkWritable() {
+    home.ifPresent(Home::checkWritable);
+  }
+
+  /** The same, and a table in this folder that is another warehouse's. */
+  public void checkWritable(String location) {
+    home.ifPresent(place -> place.checkWritable(location));
+  }
+
+  /** Tells this catalog from another in which the same table may be registered. */
+  public String id() {
+    String identity = config.name() + " " + config.redact(config.properties().getOrDefault("uri", ""));
+    if (folder != null) {
+      identity = Locations.real(folder.toString());
     }
-    Path table = Path.of(Locations.canonical(location));
-    Path home = table.getParent();
-    while (home != null && !Files.exists(home.resolve("catalog.db"))) {
-      home = home.getParent();
-    }
-    try {
-      Path twin = home == null ? table : folder.resolve(home.relativize(table));
-      if (Files.exists(table) && Files.exists(twin) && !Files.isSameFile(twin, table)) {
-        throw badInput(
-            "The warehouse %s is a copy of %s, and its tables still lie there, so they can only be read. To work on a copy of a table, load its rows into a new one."
-                .formatted(folder, home));
-      }
-    } catch (IOException e) {
-      throw CadastreException.failure("Cannot read " + table, e);
-    }
+    return UUID.nameUUIDFromBytes(identity.getBytes(UTF_8)).toString().substring(0, 13);
+  }
+
+  /** The tables of all namespaces. */
+  public List<Entry> tables() {
+    return namespaces().stream()
+        .flatMap(namespace -> entries(namespace).stream())
+        .filter(entry -> entry.kind() != Kind.VIEW)
+        .toList();
+  }
+
+  /** The Hive tables, wherever their folders are. */
+  public List<HiveTable> hiveTables() {
+    return namespaces().stream()
+        .flatMap(namespace -> HiveNames.in(workspace.state(), namespace).stream())
+        .map(this::hive)
+        .toList();
   }
 
   /** What a namespace holds; nothing if there is no such namespace. */
@@ -243,18 +270,38 @@ public final class Warehouse implements AutoCloseable {
 
   public LakeTable load(Entry entry) {
     TableName name = entry.name();
-    return switch (entry.kind()) {
-      case ICEBERG ->
-          new IcebergTable(
-              workspace,
-              name,
-              isMetadataFile(name.name())
-                  ? fromFile(name.name())
-                  : catalog().loadTable(name.identifier()),
-              null);
-      case HIVE -> new HiveTable(workspace, name, HiveDefinition.read(workspace.state(), name));
-      case VIEW -> throw badInput("'" + name + "' is a view. Name one of its tables.");
-    };
+    if (entry.kind() == Kind.VIEW) {
+      throw badInput("'" + name + "' is a view. Name one of its tables.");
+    } else if (entry.kind() == Kind.HIVE) {
+      HiveTable table = hive(name);
+      checkReadable(table.folder().toString());
+      return table;
+    } else if (isMetadataFile(name.name())) {
+      return new IcebergTable(workspace, name, fromFile(name.name()), null);
+    }
+    try {
+      Table table = catalog().loadTable(name.identifier());
+      checkReadable(table.location());
+      return new IcebergTable(workspace, name, table, null);
+    } catch (NotFoundException e) {
+      checkWritable();
+      throw e;
+    }
+  }
+
+  private HiveTable hive(TableName name) {
+    return new HiveTable(workspace, name, HiveDefinition.read(workspace.state(), name));
+  }
+
+  /** A Hive folder that was moved away would read as an empty table. */
+  private void checkReadable(String location) {
+    Home place = home.filter(known -> known.leftBehind(location)).orElse(null);
+    if (place != null && !place.isCopy()) {
+      throw place.displaced();
+    } else if (place != null && !toldOfCopy) {
+      toldOfCopy = true;
+      workspace.listener().notice(place.displaced().getMessage());
+    }
   }
 
   /** An Iceberg table, for an operation that Hive folders cannot have. */
@@ -283,6 +330,9 @@ public final class Warehouse implements AutoCloseable {
   public void createNamespace(String namespace) {
     Namespace levels = TableName.levels(namespace);
     Stream.of(levels.levels()).forEach(TableName::checkNew);
+ // A new warehouse gets its database here, and can only then note where it is.
+ catalog();
+ checkWritable();
     try {
       if (catalog() instanceof SupportsNamespaces spaces && !spaces.namespaceExists(levels)) {
         spaces.createNamespace(levels);

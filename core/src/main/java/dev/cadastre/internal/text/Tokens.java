@@ -176,15 +176,30 @@ public final class Tokens {
         if (!is(span.to(), "(") || is(index - 1, "INTO", "COPY")) {
           references.add(new Reference(name(span), span, certain));
         }
-      } else if (certain && get(index).kind() == Token.Kind.STRING) {
+      } else if (get(index).kind() == Token.Kind.STRING && (certain || isLaterInFrom(index))) {
         references.add(new Reference(List.of(get(index).text()), new Span(index, index + 1), true));
       }
     }
     return references;
   }
 
+  /** Whether a metadata file's path follows a comma of a FROM clause. */
+  private boolean isLaterInFrom(int index) {
+    if (!is(index - 1, ",") || !get(index).text().contains(".metadata.json")) {
+      return false;
+    }
+    int depth = 0;
+    for (int at = index - 1; at >= 0; at--) {
+      depth -= get(at).nesting();
+      if (depth < 0 || (depth == 0 && is(at, "FROM", "SELECT", "BY", "VALUES", "WHERE", "SET"))) {
+        return depth == 0 && is(at, "FROM") && !is(at - 1, "DISTINCT");
+      }
+    }
+    return false;
+  }
+
   /**
-   * The index after the alias that follows a table at {@code index}, which is that index if it has
+ * The index after the alias that follows a table at {@code index}, which is that index if it has
    * none.
    */
   public int aliasEnd(int index) {

@@ -47,6 +47,24 @@ public final class Units {
     return Duration.ofMillis(Math.round(Double.parseDouble(amount.group(1)) * unitMillis));
   }
 
+  /**
+   * Reads a duration after which something is deleted. It has a floor, and {@code m} is refused.
+   *
+   * @param what the option or property, for the message
+   */
+  public static Duration parseRetention(String what, String text) {
+    Duration duration = parseDuration(text);
+    if (text.strip().matches(".*[\\d\\s][mM]")) {
+      throw CadastreException.badInput(
+          "%s is '%s', which may mean minutes or months. Set it in days or hours, such as 365d."
+              .formatted(what, text.strip()));
+    } else if (duration.compareTo(Duration.ofHours(1)) < 0) {
+      throw CadastreException.badInput(
+          what + " decides what is deleted, so it must be at least 1h. Set it like 400d.");
+    }
+    return duration;
+  }
+
   public static String bytes(long bytes) {
     int power = 0;
     double value = (double) bytes;

@@ -1,0 +1,71 @@
+package dev.cadastre.internal.merge;
+
+import static dev.cadastre.CadastreException.badInput;
+import dev.cadastre.internal.text.Tokens;
+import java.util.Map;
+import java.util.List;
+import org.apache.iceberg.types.Types.NestedField;
+import java.util.stream.IntStream;
+import java.util.TreeSet;
+import dev.cadastre.internal.text.Token;
+import java.util.StringJoiner;
+import java.util.Set;
+import dev.cadastre.internal.text.Sql;
+/** What the expressions of a statement name of a table that they know by an alias. */
+record Mentions(Tokens tokens, String alias) {
+  static Mentions in(String expressions, String alias) {
+    return new Mentions(new Tokens(expressions), alias);
+  }
+
+  /** With none named, all are offered, so that an error can suggest the one that was meant. */
+  List<NestedField> among(List<NestedField> all) {
+    Set<String> words = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    IntStream.range(0, tokens.size())
+        .mapToObj(tokens::get)
+        .filter(Token::isName)
+        .forEach(token -> words.add(token.text()));
+    List<NestedField> named = all.stream().filter(column -> words.contains(column.name())).toList();
+    return named.isEmpty() || takesWholeRow() ? all : named;
+  }
+
+  /** Whether the alias may stand for a row, as in {@code to_json(t)}. */
+  boolean takesWholeRow() {
+    return IntStream.range(0, tokens.size())
+        .anyMatch(
+            index ->
+                isAlias(index) && !tokens.is(index - 1, "FROM", "JOIN", ".") && !tokens.is(index + 1, ".", "("));
+  }
+
+  /**
+   * A column to add beside some that have helpers among them. It bears the alias, and so stands for
+   * the row in place of DuckDB's own struct, which would hold the helpers too.
+   *
+   * @param values each column's value, by its name
+   */
+  String wholeRow(Map<String, String> values) {
+    if (!takesWholeRow() || values.keySet().stream().anyMatch(alias::equalsIgnoreCase)) {
+      return "";
+    }
+    StringJoiner fields = new StringJoiner(", ");
+    values.forEach((name, value) -> fields.add(Sql.string(name) + ": " + value));
+    return ", {" + fields + "} AS " + Sql.name(alias);
+  }
+
+  /** Refuses the ways to name columns by pattern or by place, which would reach the helpers. */
+  void refuseStars() {
+    for (int index = 0; index < tokens.size(); index++) {
+      if (tokens.is(index, "(") && tokens.is(index + 1, "SELECT", "FROM", "WITH")) {
+        index = tokens.closing(index);
+      } else if ((tokens.is(index, "COLUMNS") && tokens.is(index + 1, "("))
+          || tokens.is(index, "#")
+          || (tokens.is(index, "*") && tokens.is(index - 1, "."))) {
+        throw badInput(
+            "COLUMNS(...), .* and #N cannot be used to change rows. Name the columns one by one.");
+      }
+    }
+  }
+
+  private boolean isAlias(int index) {
+    return tokens.get(index).isName() && tokens.get(index).text().equalsIgnoreCase(alias);
+  }
+}

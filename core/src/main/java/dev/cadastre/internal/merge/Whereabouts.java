@@ -1,0 +1,133 @@
+package dev.cadastre.internal.merge;
+
+import java.util.LinkedHashMap;
+import org.apache.iceberg.io.FileInfo;
+import java.util.Set;
+import java.util.HashMap;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.FileIO;
+import java.util.ArrayList;
+import dev.cadastre.internal.table.Locations;
+import org.apache.iceberg.Snapshot;
+import dev.cadastre.internal.table.Reachable;
+import org.apache.iceberg.io.SupportsPrefixOperations;
+import java.util.Map;
+import org.apache.iceberg.ContentFile;
+import java.util.List;
+import java.util.regex.Pattern;
+import static java.util.stream.Collectors.toSet;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Neighbours;
+import java.util.TreeMap;
+import org.apache.iceberg.SnapshotRef;
+/**
+ * Where the subjects of an erasure lie now: in all that the table refers to, and in every other file
+ * of its folders.
+ */
+final class Whereabouts {
+  /** Files that hold no rows: Iceberg's metadata, the ledger, and the marks of Hadoop's writers. */
+  private static final Pattern WITHOUT_ROWS =
+      Pattern.compile(
+          ".*(\\.(metadata\\.json(\\.gz)?|puffin|stats|crc)|/(version-hint\\.text|_SUCCESS|\\.DS_Store)|/snap-[^/]*\\.avro|-m\\d+\\.avro|/_cadastre/[^/]*)");
+
+  private final IcebergTable table;
+  private final Reachable reachable;
+  private final Set<String> referenced;
+  private final Map<String, Long> holders = new TreeMap<>();
+  private final Map<String, String> unsearched = new TreeMap<>();
+
+  /** {@code formerHolders} are searched too, wherever they lie, in case they were not deleted. */
+  Whereabouts(IcebergTable table, RowSearch search, Set<String> formerHolders) {
+    this.table = table;
+    this.reachable = new Reachable(table, false);
+    Map<String, ContentFile<?>> content = reachable.content(reachable.snapshots());
+    this.referenced = content.keySet();
+    Set<String> live = reachable.content(table.snapshot().stream().toList()).keySet();
+    Map<String, RowSearch.Target> targets = new LinkedHashMap<>();
+    content.values().forEach(file -> targets.put(Locations.real(file.location()), RowSearch.Target.of(file)));
+    strays(formerHolders).forEach(file -> targets.putIfAbsent(Locations.real(file.location()), file));
+    search
+        .search(targets.values())
+        .forEach(
+            (location, finding) -> {
+              if (finding.rows() > 0) {
+                holders.put(location, finding.rows());
+              } else if (finding.obstacle() != null) {
+                unsearched.put(location, finding.obstacle());
+              } else if (finding.otherColumns() && !live.contains(location)) {
+                // In a live file the column is null. An earlier one may have it under another name.
+                unsearched.put(location, "it lacks a column that the erasure names, and has others that the table has no more");
+              }
+            });
+  }
+
+  /** For each file that holds such rows, masked or not, how many. */
+  Map<String, Long> holders() {
+    return holders;
+  }
+
+  /** For each file that may hold some, why that cannot be told. */
+  Map<String, String> unsearched() {
+    return unsearched;
+  }
+
+  boolean isReferenced(String location) {
+    return referenced.contains(location);
+  }
+
+  /** The snapshots that hold such rows, and that no tag or other branch than main stands on. */
+  List<Snapshot> expirable() {
+    Set<Long> pinned = obstacles().values().stream().map(SnapshotRef::snapshotId).collect(toSet());
+    return reachable.holding(holders.keySet()).stream()
+        .filter(snapshot -> !pinned.contains(snapshot.snapshotId()))
+        .toList();
+  }
+
+  /** The tags and branches, other than main, that hold such rows. */
+  Map<String, SnapshotRef> obstacles() {
+    Set<Long> holding = reachable.holding(holders.keySet()).stream().map(Snapshot::snapshotId).collect(toSet());
+    Map<String, SnapshotRef> refs = new TreeMap<>(table.iceberg().refs());
+    refs.remove(SnapshotRef.MAIN_BRANCH);
+    refs.values().removeIf(ref -> !holding.contains(ref.snapshotId()));
+    return refs;
+  }
+
+  /** For each file that tags or branches hold, their names. */
+  Map<String, List<String>> refsByFile() {
+    Map<String, List<String>> names = new HashMap<>();
+    obstacles()
+        .forEach(
+            (name, ref) -> {
+              for (String file : reachable.content(List.of(table.iceberg().snapshot(ref.snapshotId()))).keySet()) {
+                names.computeIfAbsent(file, key -> new ArrayList<>()).add(name);
+              }
+            });
+    return names;
+  }
+
+  private List<RowSearch.Target> strays(Set<String> formerHolders) {
+    FileIO io = table.iceberg().io();
+    List<RowSearch.Target> strays = new ArrayList<>();
+    for (String location : formerHolders) {
+      InputFile file = io.newInputFile(location);
+      if (!referenced.contains(location) && file.exists()) {
+        strays.add(new RowSearch.Target(location, file.getLength(), null));
+      }
+    }
+    Neighbours.Claims claims = table.workspace().warehouse().neighbours().of(table);
+    Set<String> metadata = reachable.all().stream().map(Locations::real).collect(toSet());
+    for (String folder : Neighbours.folders(table)) {
+      if (!(io instanceof SupportsPrefixOperations listing)) {
+        unsearched.put(folder, "its storage cannot be listed");
+        continue;
+      }
+      for (FileInfo file : listing.listPrefix(folder + "/")) {
+        String location = Locations.canonical(file.location());
+        if (!WITHOUT_ROWS.matcher(location).matches() && !metadata.contains(location) && claims.nested(location).isEmpty()) {
+          strays.add(new RowSearch.Target(file.location(), file.size(), null));
+        }
+      }
+    }
+    return strays;
+  }
+}
