@@ -1,5 +1,7 @@
 package dev.cadastre;
 
+import org.apache.iceberg.io.FileIO;
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
@@ -47,7 +49,21 @@ class ArchitectureTest {
   }
 
   @Test
-  void layoutsKnowNoFileAndNoTableFormat() {
+  void storedFilesAreDeletedOnlyByTheGate() {
+    ArchRuleDefinition.noClasses()
+        .that()
+        .haveNameNotMatching(".*\\.table\\.(Deletions.*|Storage|LakeFileIO)")
+        .should()
+        .accessTargetWhere(
+            DescribedPredicate.describe(
+                "it deletes from storage",
+                access ->
+                    access.getTargetOwner().isAssignableTo(FileIO.class)
+                        && access.getName().startsWith("delete")))
+        .check(CLASSES);
+  }
+
+  @Test void layoutsKnowNoFileAndNoTableFormat() {
     ArchRuleDefinition.noClasses()
         .that()
         .resideInAPackage("..internal.layout..")

@@ -1,5 +1,13 @@
 package dev.cadastre;
 
+import org.apache.iceberg.HasTableOperations;
+import static java.util.stream.Collectors.toMap;
+import java.util.zip.CRC32;
+import java.util.stream.Stream;
+import java.util.Map;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.nio.file.LinkOption;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,6 +23,7 @@ import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
+import java.util.zip.CRC32;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.apache.iceberg.DeleteFile;
@@ -33,7 +42,9 @@ public final class Lake implements AutoCloseable {
   /** Runs as each step begins, which lets a test put another writer between plan and commit. */
   public volatile Consumer<String> onStep = step -> {};
 
-  public Lake(Path folder) {
+  private volatile String awaited;
+
+ public Lake(Path folder) {
     this(folder, new Settings().warehouse(folder.resolve("warehouse")));
   }
 
@@ -140,15 +151,20 @@ public final class Lake implements AutoCloseable {
     return file;
   }
 
-  /** Lets another writer act once, when a step with this beginning starts. */
+  /**
+   * Lets another writer act once, when a step with this beginning starts. Closing the lake fails if
+   * it has not, since the test then raced nothing.
+   */
   public void interfere(String step, Consumer<Lake> rival) {
+    assertRaced();
+    awaited = step;
     onStep =
         started -> {
           if (started.startsWith(step)) {
             onStep = later -> {};
             try (Lake other = new Lake(folder)) {
-              rival.accept(other);
-            }
+              rival.accept(other); }
+ awaited = null;
           }
         };
   }
@@ -184,6 +200,67 @@ public final class Lake implements AutoCloseable {
     table.newRowDelta().addDeletes(delete).commit();
   }
 
+  /** Makes every file under the lake's folder older by the same time. */
+  public void age(Duration time) {
+    for (Path file : filesUnder(folder)) {
+      file.toFile().setLastModified(file.toFile().lastModified() - time.toMillis());
+    }
+  }
+
+  public static List<Path> filesUnder(Path root) {
+    try (Stream<Path> all = Files.exists(root) ? Files.walk(root) : Stream.empty()) {
+      return all.filter(file -> Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)).sorted().toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** A checksum of each file under a folder. */
+  public static Map<Path, Long> contents(Path root) {
+    return filesUnder(root).stream().collect(toMap(file -> file, Lake::checksum));
+  }
+
+  public static long checksum(Path file) {
+    try {
+      CRC32 sum = new CRC32();
+      sum.update(Files.readAllBytes(file));
+      return sum.getValue();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Copies a file, or a folder's files. */
+  public static Path copy(Path from, Path to) {
+    try {
+      for (Path file : filesUnder(from)) {
+        Path target = to.resolve(from.relativize(file));
+        Files.createDirectories(target.getParent());
+        Files.copy(file, target, StandardCopyOption.REPLACE_EXISTING);
+      }
+      return to;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Runs a statement, and then takes the catalog back, as if it was killed just before it landed. */
+  public void killBeforeLanding(String statement) {
+    Path saved = copy(warehouse.resolve("catalog.db"), folder.resolve("catalog.saved"));
+    run(statement);
+    try {
+      Files.write(warehouse.resolve("catalog.db"), Files.readAllBytes(saved));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Gives another table's present version a name in this warehouse, which forks it. */
+  public void register(String name, Table table) {
+    String metadata = ((HasTableOperations) table).operations().current().metadataFileLocation();
+    CatalogConfig.local(warehouse).open().registerTable(TableIdentifier.of("default", name), metadata);
+  }
+
   public long snapshots(String table) {
     return rows("DESCRIBE HISTORY " + table).size();
   }
@@ -204,5 +281,9 @@ public final class Lake implements AutoCloseable {
   @Override
   public void close() {
     cadastre.close();
-  }
+ assertRaced(); }
+
+ private void assertRaced() {
+ assertThat(awaited).as("the step at which a rival was to act").isNull();
+ }
 }

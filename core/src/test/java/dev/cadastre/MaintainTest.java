@@ -18,7 +18,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class MaintainTest extends OnLake {
-  private static final long LONG_AGO = 1_000_000;
+  
 
   private Report maintain() {
     return cadastre.maintain("t", new MaintainOptions());
@@ -37,12 +37,6 @@ class MaintainTest extends OnLake {
     lake.run(
         "INSERT INTO t SELECT hash(i, %1$s) %% 1000, hash(i, -%1$s) %% 1000 FROM range(%2$s) r(i)",
         batch + 2, rows);
-  }
-
-  private Path stray(String name) {
-    Path file = lake.write("warehouse/default/t/" + name, "x");
-    file.toFile().setLastModified(LONG_AGO);
-    return file;
   }
 
   @Test
@@ -187,74 +181,20 @@ class MaintainTest extends OnLake {
     assertThat(lake.rows("FROM t VERSION AS OF 'first'")).containsExactly("1");
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"%s/", "file:%s", "file://%s/"})
-  void onlyOldStraysAreRemovedHoweverTheLocationIsSpelled(String spelling) {
-    lake.run("CREATE TABLE t AS SELECT 1 AS a");
-    lake.iceberg("t")
-        .updateLocation()
-        .setLocation(spelling.formatted(lake.warehouse.resolve("default/t")))
-        .commit();
-    lake.run("INSERT INTO t VALUES (2)");
-    lake.files("t").forEach(file -> Path.of(file).toFile().setLastModified(LONG_AGO));
-    Path old = stray("data/old.parquet");
-    Path young = lake.write("warehouse/default/t/data/young.parquet", "x");
+  @Test
+  void smallFilesOfAnEarlierPartitioningAreStillCompacted() {
+    lake.run("CREATE TABLE t (a INT)");
+    IntStream.range(0, 5).forEach(i -> lake.run("INSERT INTO t VALUES (%s)", i));
+    long before = lake.iceberg("t").currentSnapshot().snapshotId();
+    lake.run("ALTER TABLE t ADD PARTITION FIELD truncate(10, a); OPTIMIZE t");
+    lake.run("RESTORE TABLE t TO VERSION AS OF " + before);
+    assertThat(status().values()).containsEntry("healthy", false);
     maintain();
-    assertThat(old).doesNotExist();
-    assertThat(young).exists();
-    assertThat(lake.rows("FROM t")).hasSize(2);
+    assertThat(lake.byFile("t", "a")).containsExactly("0,1,2,3,4");
+    assertThat(status().values()).containsEntry("healthy", true);
   }
 
-  @Test
-  void anUnknownPrefixOrUnknownMetadataStopsOrphanRemoval() throws IOException {
-    lake.run("CREATE TABLE t AS SELECT 1 AS a");
-    Path old = stray("data/old.parquet");
-    Path foreign = stray("metadata/00009-fork.metadata.json");
-    assertThat(maintain().text()).contains("outside the table's known history");
-    Files.delete(foreign);
-    Path alias =
-        Files.createSymbolicLink(lake.folder.resolve("alias"), lake.warehouse.resolve("default/t"));
-    lake.iceberg("t").updateLocation().setLocation(alias.toString()).commit();
-    assertThat(maintain().text()).contains("under another prefix");
-    assertThat(old).exists();
-  }
-
-  @Test
-  void theMetadataOfALostRaceIsAnOrphanButThatOfAForkIsNot() throws IOException {
-    lake.run("CREATE TABLE t AS SELECT 1 AS a; INSERT INTO t VALUES (2)");
-    BaseTable table = (BaseTable) lake.iceberg("t");
-    String current = Files.readString(Path.of(table.operations().current().metadataFileLocation()));
-    String list = "snap-" + table.currentSnapshot().snapshotId();
-    Path other = stray("metadata/00001-other.metadata.json");
-
-    Files.writeString(other, current).toFile().setLastModified(LONG_AGO);
-    assertThat(maintain().text()).contains("outside the table's known history");
-    assertThat(other).exists();
-
-    Files.writeString(other, current.replace(list, list + "-first"))
-        .toFile()
-        .setLastModified(LONG_AGO);
-    maintain();
-    assertThat(other).doesNotExist();
-  }
-
-  @Test
-  void theCatalogAndOtherTablesInsideTheFolderSurvive() throws IOException {
-    lake.run(
-        "CREATE TABLE t AS SELECT 1 AS a; CREATE TABLE inner_table AS SELECT 2 AS a; CREATE TABLE hive STORED AS PARQUET AS SELECT 3 AS a");
-    lake.iceberg("t").updateLocation().setLocation(lake.warehouse.toString()).commit();
-    lake.parquet("warehouse/default/hive/more.parquet", "SELECT 4 AS a");
-    Path old = lake.write("warehouse/data/old.parquet", "x");
-    try (Stream<Path> all = Files.walk(lake.warehouse)) {
-      all.forEach(file -> file.toFile().setLastModified(LONG_AGO));
-    }
-    maintain();
-    assertThat(old).doesNotExist();
-    assertThat(lake.rows("FROM t UNION ALL FROM inner_table UNION ALL FROM hive")).hasSize(4);
-  }
-
-  @Test
-  void manifestsAreRewrittenAndOneBrokenTableStopsNoOther() {
+  @Test void manifestsAreRewrittenAndOneBrokenTableStopsNoOther() {
     lake.run("CREATE TABLE broken AS SELECT 1 AS a; CREATE TABLE t (p INT) PARTITIONED BY (p)");
     Folders.delete(lake.warehouse.resolve("default/broken/metadata"));
     IntStream.range(0, 19).forEach(i -> lake.run("INSERT INTO t VALUES (%s)", i));

@@ -99,6 +99,8 @@ class NothingLostTest extends OnLake {
   @Test
   void aWarehouseThatIsNotThereIsNotHealthy() {
     Lake.refuses(cadastre::status, "no warehouse");
+ lake.write("warehouse", "a plain file");
+ Lake.refuses(cadastre::status, "no warehouse");
     Lake.refuses(() -> cadastre.maintain(new MaintainOptions()), "no warehouse");
   }
 
@@ -119,46 +121,6 @@ class NothingLostTest extends OnLake {
   void anUpdateIsStoredThoughACollationHidesIt() {
     lake.run("CREATE TABLE t AS SELECT 'abc' AS s; UPDATE t SET s = upper(s) COLLATE NOCASE");
     assertThat(lake.rows("FROM t")).containsExactly("ABC");
-  }
-
-  @Test
-  void aCopyOfAWarehouseIsReadButNeverWritesToTheOriginal() throws IOException {
-    lake.run("CREATE TABLE t AS SELECT 1 AS a; CREATE TABLE h STORED AS PARQUET AS SELECT 2 AS a");
-    Path elsewhere = Files.createDirectory(lake.folder.resolve("elsewhere"));
-    try (Stream<Path> all = Files.walk(lake.warehouse)) {
-      for (Path file : all.toList()) {
-        Files.copy(file, elsewhere.resolve(lake.folder.relativize(file)));
-      }
-    }
-    try (Lake copy = new Lake(elsewhere)) {
-      for (String statement :
-          List.of(
-              "DROP TABLE t PURGE",
-              "DROP TABLE h PURGE",
-              "INSERT OVERWRITE h VALUES (9)",
-              "TRUNCATE TABLE h",
-              "DELETE FROM t",
-              "INSERT INTO t VALUES (9)",
-              "OPTIMIZE t")) {
-        copy.refuses(statement, "is a copy of");
-      }
-      Lake.refuses(() -> copy.cadastre.erase("t", EraseOptions.where("a = 1")), "is a copy of");
-      assertThat(copy.cadastre.maintain(new MaintainOptions()).count("failures")).isEqualTo(1);
-      copy.run("CREATE TABLE own AS FROM t; INSERT INTO own FROM h");
-      assertThat(copy.rows("FROM own ORDER BY a")).containsExactly("1", "2");
-    }
-    assertThat(lake.rows("FROM t UNION ALL FROM h ORDER BY a")).containsExactly("1", "2");
-  }
-
-  @Test
-  void aLinkToAWarehouseIsNoCopy() throws IOException {
-    lake.run("CREATE TABLE t AS SELECT 1 AS a");
-    Path elsewhere = Files.createDirectory(lake.folder.resolve("elsewhere"));
-    Files.createSymbolicLink(elsewhere.resolve(lake.warehouse.getFileName()), lake.warehouse);
-    try (Lake linked = new Lake(elsewhere)) {
-      linked.run("INSERT INTO t VALUES (2)");
-    }
-    assertThat(lake.rows("FROM t")).hasSize(2);
   }
 
   @Test

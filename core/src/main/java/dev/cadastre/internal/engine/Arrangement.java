@@ -40,6 +40,11 @@ public record Arrangement(
         routing);
   }
 
+  /** The same, with the cuts left to the write. */
+  Arrangement unrouted() {
+    return new Arrangement(dividers, layout, region, target, growsTree, null);
+  }
+
   /** The order inside a row group. No reader gains from one under a learned tree. */
   List<Key> order() {
     return switch (layout.strategy()) {

@@ -80,9 +80,9 @@ public final class FileWriter {
     Sizes sizes = sizes(rows, target);
     Pieces pieces = withinMemory(rows.sql(), () -> cut(rows, arrangement, divisions, sizes));
     Optional<Sizes> better = pieces.correction(sizes, target);
-    if (better.isPresent() && arrangement.routing() == null) {
+    if (better.isPresent()) {
       Folders.delete(pieces.folder());
-      pieces = withinMemory(rows.sql(), () -> cut(rows, arrangement, divisions, better.get()));
+      pieces = withinMemory(rows.sql(), () -> cut(rows, arrangement.unrouted(), divisions, better.get()));
     }
     Assembly assembly = new Assembly(duck, schema, encoding, stitched);
     Distribution distribution = pieces.distribution();
@@ -126,7 +126,8 @@ public final class FileWriter {
       copy(rows, Math.min(PLAIN_GROUP_ROWS, 4 * sizes.blockRows()), tally, folder.resolve("all.parquet"));
       return new Pieces(folder, null, tally.take());
     }
-    Distribution distribution = new Distribution(duck, divisions, schema, arrangement, sizes);
+    // Cuts that were planned for narrower rows would make row groups that do not fit.
+ Distribution distribution = new Distribution(duck, divisions, schema, width == null ? arrangement : arrangement.unrouted(), sizes);
     String query =
         "SELECT %s%s, CASE WHEN %s THEN %s END AS piece FROM (%s) WHERE "
             .formatted(

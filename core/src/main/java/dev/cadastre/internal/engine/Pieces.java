@@ -33,22 +33,22 @@ record Pieces(Path folder, @Nullable Distribution distribution, Checksum scanned
         .toList();
     long bytes = files.stream().mapToLong(file -> file.toFile().length()).sum();
     Sizes measured = target.sizes((double) bytes / Math.max(1, scanned.rows()), scanned.rows());
-    double densest =
-        files.stream()
-            .filter(file -> file.toFile().length() > TOO_LARGE * target.bytes())
-            .flatMap(file -> ParquetFile.open(file).groups().stream())
-            .filter(group -> group.bytes() > TOO_LARGE * target.bytes() && group.rows() > 1)
-            .mapToDouble(group -> (double) group.bytes() / group.rows())
-            .max()
-            .orElse(0);
-    if (densest > 0) {
-      long groupRows = Math.max(1, (long) (target.bytes() / densest / 2));
-      return Optional.of(new Sizes(measured.fileRows(), Math.min(groupRows, measured.blockRows())));
-    }
     boolean cutTooFine =
         distribution != null
             && scanned.rows() > 2 * planned.fileRows()
             && planned.fileRows() < TOO_SMALL * measured.fileRows();
-    return cutTooFine ? Optional.of(measured) : Optional.empty();
+    // A small piece has no large row group, and its footer need not be read.
+    List<ParquetFile.Group> large =
+        files.stream()
+            .filter(file -> cutTooFine || file.toFile().length() > TOO_LARGE * target.bytes())
+            .flatMap(file -> ParquetFile.open(file).groups().stream())
+            .filter(group -> group.rows() > 1)
+            .toList();
+    if (!cutTooFine && large.stream().noneMatch(group -> group.bytes() > TOO_LARGE * target.bytes())) {
+      return Optional.empty();
+    }
+    double densest = large.stream().mapToDouble(group -> (double) group.bytes() / group.rows()).max().orElse(1);
+    long groupRows = Math.max(1, (long) (target.bytes() / densest / 2));
+    return Optional.of(new Sizes(measured.fileRows(), Math.min(groupRows, measured.blockRows())));
   }
 }

@@ -90,8 +90,7 @@ record Orphans(Deletions.Verdict verdict, long bytes, Set<String> foreignMetadat
 
   private static Set<String> referenced(IcebergTable table, Collection<TableMetadata> foreign) {
     Reachable reachable = new Reachable(table, false);
-    List<String> all = new ArrayList<>(reachable.all());
-    all.addAll(ReachableFileUtil.metadataFileLocations(table.iceberg(), false));
+    List<String> all = new ArrayList<>(reachable.allWithMetadata());
     Ledger.pages(table).forEach(page -> all.add(page.location()));
     Set<Long> seen = reachable.snapshots().stream().map(Snapshot::snapshotId).collect(toCollection(HashSet::new));
     FileIO io = table.iceberg().io();

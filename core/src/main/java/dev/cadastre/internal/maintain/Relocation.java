@@ -1,5 +1,6 @@
 package dev.cadastre.internal.maintain;
 
+import org.apache.iceberg.exceptions.NotFoundException;
 import java.util.LinkedHashMap;
 import java.io.IOException;
 import dev.cadastre.internal.table.Locks;
@@ -93,8 +94,9 @@ public final class Relocation {
         FileIO io = new LakeFileIO();
         io.initialize(workspace.config().properties());
         try (io) {
-          shared.add(TableMetadataParser.read(io, pointer).location());
-        }
+          shared.add(TableMetadataParser.read(io, pointer).location()); } catch (NotFoundException e) {
+ // The original has dropped it, so it can no longer be opened here either.
+ }
       }
     } catch (IOException e) {
       throw failure("Cannot relocate " + pointer, e);

@@ -65,7 +65,7 @@ final class TableUpkeep {
     for (Runnable step : steps) {
       needs.table().workspace().duck().checkCancelled();
       try {
-        step.run();
+        needs.table().unlessExpired(() -> { step.run(); return step; });
       } catch (CadastreException e) {
         if (e.kind() != CadastreException.Kind.CONFLICT) {
           throw e;

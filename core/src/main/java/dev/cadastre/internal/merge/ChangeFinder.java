@@ -78,6 +78,10 @@ final class ChangeFinder {
   }
 
   Changes find() {
+ return table.unlessExpired(this::search);
+ }
+
+ private Changes search() {
  mentionsOf(merge.alias()).refuseStars();
     Duck.Scope oneMoment = duck.transaction();
     try (oneMoment) {

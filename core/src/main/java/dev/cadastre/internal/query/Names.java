@@ -216,7 +216,7 @@ final class Names implements Tables {
     } else if (!views.add(name)) {
       return;
     }
-    View view = ((ViewCatalog) warehouse.catalog()).loadView(name.identifier());
+    View view = warehouse.view(name);
     SQLViewRepresentation text = view.sqlFor("duckdb");
     if (!text.dialect().equalsIgnoreCase("duckdb")) {
       throw badInput(

@@ -77,7 +77,7 @@ public final class Views {
     for (int i = 0; i < tokens.size(); i++) {
       Token token = tokens.get(i);
       if (token.isName() && query.charAt(token.start()) == '"') {
-        return Optional.of(readAs("a name in double quotes", "text. Use backticks"));
+        return Optional.of(readAs("a name in double quotes", "text"));
       } else if (token.is("[") && (tokens.get(i - 1).isName() || tokens.is(i - 1, ")", "]"))
           && tokens.get(i - 1).end() == token.start() && tokens.get(i + 1).kind() != Token.Kind.STRING) {
         return Optional.of(readAs("an index in brackets", "counting from 0"));

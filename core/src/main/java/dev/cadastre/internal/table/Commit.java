@@ -1,5 +1,6 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.Schema;
 import java.util.Map;
 import dev.cadastre.internal.layout.Filter;
@@ -91,7 +92,11 @@ public final class Commit {
         transaction = creation == null ? SingleAttempt.on(fresh.iceberg()) : creation;
  requireSameColumns(fresh);
  changes.accept(signing(transaction));
-      } catch (RuntimeException e) {
+ } catch (NotFoundException e) {
+ // The version that was read has been superseded and cleaned up since.
+ if (creation != null || attempt > 3) { throw failed(e); }
+ continue;
+ } catch (RuntimeException e) {
         throw failed(e);
       }
       Snapshot made = transaction.table().currentSnapshot();

@@ -99,7 +99,7 @@ public final class Deletions {
 
   /** Drops the table with its files, or refuses if another table uses any. */
   public void purge(Collection<String> sideFiles) {
-    Verdict verdict = released(new Reachable(table, false).all());
+    Verdict verdict = released(new Reachable(table, false).allWithMetadata());
     if (!verdict.kept.isEmpty()) {
       Map.Entry<String, String> first = verdict.kept.entrySet().iterator().next();
       throw refusal("PURGE", table, first.getKey(), first.getValue());

@@ -1,5 +1,7 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.exceptions.NotFoundException;
+import java.io.UncheckedIOException;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -196,14 +198,14 @@ public final class IcebergTable implements LakeTable {
 
   @Override
   public List<TableFile> files(Filter filter) {
-    return plan(filter, null);
+    return unlessExpired(() -> plan(filter, null));
   }
 
   /**
    * The same, with statistics only for some columns, which saves most of a large table's memory.
    */
   public List<TableFile> files(Filter filter, Collection<Integer> withStatistics) {
-    return plan(filter, withStatistics);
+    return unlessExpired(() -> plan(filter, withStatistics));
   }
 
   /**
@@ -279,7 +281,7 @@ public final class IcebergTable implements LakeTable {
 
   @Override
   public String scan(List<TableFile> files, List<NestedField> columns, Filter filter) {
-    return new IcebergScan(this, files).sql(columns, filter);
+    return unlessExpired(() -> new IcebergScan(this, files).sql(columns, filter));
   }
 
   /** The live rows of some files, whose number is checked against the manifests. */
@@ -291,13 +293,33 @@ public final class IcebergTable implements LakeTable {
    * Runs work that reads these files. DuckDB does not say which file it failed on, so that is then
    * found out.
    */
-  public <T> T blamingDamage(List<TableFile> files, Supplier<T> work) {
-    try {
-      return work.get();
+  public <T> T blamingDamage(List<TableFile> files, Supplier<T> work) { try { return unlessExpired(work);
     } catch (CadastreException e) {
       if (e.getCause() instanceof SQLException
           && !e.getMessage().matches("(?s)Out of memory.*|Cancelled.*|.*(write|space).*")) {
         files.forEach(this::readThrough);
+      }
+      throw e;
+    }
+  }
+
+  /**
+   * Runs work on this snapshot. If it fails since a clean-up has taken the snapshot away, then
+   * nothing is damaged, and the work can be planned again.
+   */
+  public <T> T unlessExpired(Supplier<T> work) {
+    try {
+      return work.get();
+    } catch (NotFoundException | UncheckedIOException | CadastreException e) {
+      boolean stopped =
+          e instanceof CadastreException ours
+              && ours.kind() != CadastreException.Kind.FAILURE
+              && ours.kind() != CadastreException.Kind.BAD_INPUT;
+      if (!stopped && creation == null && snapshot != null && refreshed().iceberg().snapshot(snapshot.snapshotId()) == null) {
+        throw new CadastreException(
+            CadastreException.Kind.CONFLICT,
+            "The snapshot of '" + name + "' that was being read has just been expired. Run it again, or keep snapshots longer.",
+            null);
       }
       throw e;
     }

@@ -132,7 +132,7 @@ public final class Neighbours {
 
     private Set<String> referencesOf(TableName name) {
       Reachable reachable = new Reachable(warehouse.iceberg(name, "A clean-up"), false);
-      return reachable.all().stream().map(Locations::real).collect(toSet());
+      return reachable.allWithMetadata().stream().map(Locations::real).collect(toSet());
     }
 
     /** The length of the innermost of the folders that holds a file, or 0. */

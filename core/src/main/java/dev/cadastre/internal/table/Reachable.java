@@ -104,6 +104,13 @@ public final class Reachable {
     return all;
   }
 
+  /** The same, with the metadata files that it lists. */
+  public Set<String> allWithMetadata() {
+    Set<String> all = all();
+    all.addAll(ReachableFileUtil.metadataFileLocations(table.iceberg(), false));
+    return all;
+  }
+
   /** Commits an expiry, and deletes what the expired snapshots alone held. */
   public Deletions.Verdict expire(ExpireSnapshots expiry) {
     table.checkWritable();

@@ -1,5 +1,6 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.view.View;
 import java.util.UUID;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import org.apache.iceberg.exceptions.NotFoundException;
@@ -283,6 +284,15 @@ public final class Warehouse implements AutoCloseable {
       Table table = catalog().loadTable(name.identifier());
       checkReadable(table.location());
       return new IcebergTable(workspace, name, table, null);
+    } catch (NotFoundException e) {
+      checkWritable();
+      throw e;
+    }
+  }
+
+  public View view(TableName name) {
+    try {
+      return ((ViewCatalog) catalog()).loadView(name.identifier());
     } catch (NotFoundException e) {
       checkWritable();
       throw e;
