@@ -112,16 +112,17 @@ public final class Cadastre implements AutoCloseable {
     return reporting(() -> Page.write(workspace, tableOrPath, options, ideas(options), file));
   }
 
-  /** Applies files of changes to a table, by key. */
+  /** Applies files of changes to a table, by key. Events with schemas can create the table. */
   public Report merge(String table, List<Path> files, MergeOptions options) {
-    return reporting(() -> ChangeFiles.merge(iceberg(table, "merge"), files, options));
+    return reporting(() -> ChangeFiles.merge(workspace, name(table), files, options));
   }
 
   /**
    * Merges, exactly once, what arrives in a folder or a staging table, until {@link #cancel}led.
+   * The report's {@code complete} is false if a file was rejected, or waits behind one.
    */
   public Report watch(String table, String folderOrTable, MergeOptions options) {
-    return reporting(() -> Watcher.run(iceberg(table, "merge"), folderOrTable, options));
+    return reporting(() -> Watcher.run(workspace, name(table), folderOrTable, options));
   }
 
   /**

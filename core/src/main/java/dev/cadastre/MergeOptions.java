@@ -1,7 +1,9 @@
 package dev.cadastre;
 
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +39,10 @@ public final class MergeOptions {
   private @Nullable Duration every;
   private long maxSize = 256L << 20;
   private boolean dryRun;
+  private List<String> sourceTables = List.of();
+  private final Map<String, String> decodings = new LinkedHashMap<>();
+  private boolean allowErased;
+  private boolean skipRejected;
 
   /** Options for a merge on these key columns. Null keys match each other. */
   public MergeOptions(String... key) {
@@ -125,6 +131,52 @@ public final class MergeOptions {
 
   public LoadOptions reading() {
     return reading;
+  }
+
+  /**
+   * The source's tables whose Debezium events are taken, as in {@code public.clients}. The events
+   * of others are then skipped, where they would be refused.
+   */
+  public MergeOptions sourceTables(String... names) {
+    sourceTables = List.of(names);
+    return this;
+  }
+
+  public List<String> sourceTables() {
+    return sourceTables;
+  }
+
+  /**
+   * How Debezium events encode a column, where no schema says: {@code text}, {@code base64}, {@code
+   * base64:SCALE}, {@code hex}, {@code days}, {@code millis}, {@code micros} or {@code nanos}.
+   */
+  public MergeOptions decode(String column, String encoding) {
+    decodings.put(column, encoding);
+    return this;
+  }
+
+  public Map<String, String> decodings() {
+    return Map.copyOf(decodings);
+  }
+
+  /** Whether changes may bring back rows that were erased. */
+  public MergeOptions allowErased(boolean allow) {
+    allowErased = allow;
+    return this;
+  }
+
+  public boolean allowErased() {
+    return allowErased;
+  }
+
+  /** Whether a watch goes on past a rejected file, whose changes the table then lacks. */
+  public MergeOptions skipRejected(boolean skip) {
+    skipRejected = skip;
+    return this;
+  }
+
+  public boolean skipRejected() {
+    return skipRejected;
   }
 
   /** How often a watch merges. Without it, a watch merges what is there and returns. */

@@ -2,21 +2,17 @@ package dev.cadastre;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-class ChangeFilesTest extends OnLake {
-  private int files;
-
-  private Report merge(MergeOptions options, String text) {
-    return cadastre.merge("t", List.of(lake.write("changes" + files++, text)), options);
-  }
-
+class ChangeFilesTest extends OnChanges {
   private static MergeOptions cdc() {
     return new MergeOptions("id").orderBy("ts").deleteWhen("op = 'd'");
   }
@@ -68,7 +64,7 @@ class ChangeFilesTest extends OnLake {
         "{\"id\":%s,\"price\":\"%s\",\"day\":19000,\"seen\":1700000000000000,\"body\":\"%s\"}";
     String withheld = "__debezium_unavailable_value";
     merge(
-        new MergeOptions("id"),
+        byId().decode("price", "base64"),
         event.formatted("u", 100, null, row.formatted(1, "/w==", withheld))
             + event.formatted("r", 99, null, row.formatted(1, "AA==", "long"))
             + event.formatted("c", 101, null, row.formatted(2, "AIA=", "two"))
@@ -78,7 +74,7 @@ class ChangeFilesTest extends OnLake {
             "1 -0.01 2022-01-08 2023-11-14T22:13:20 long",
             "2 1.28 2022-01-08 2023-11-14T22:13:20 two");
     merge(
-        new MergeOptions("id"),
+        byId().decode("price", "base64"),
         event.formatted("u", 9, null, row.formatted(1, "AA==", "stale"))
             + event.formatted("d", 200, "{\"id\":2}", null)
             + event.formatted("c", 200, null, row.formatted(3, "AIA=", withheld)));
@@ -101,7 +97,7 @@ class ChangeFilesTest extends OnLake {
     Lake.refuses(
         () ->
             merge(
-                new MergeOptions("id"),
+                byId().decode("price", "base64"),
                 event.formatted("u", 400, null, row.formatted(9, "AA==", withheld))),
         "'body'",
         "no earlier row");
@@ -147,44 +143,93 @@ class ChangeFilesTest extends OnLake {
   }
 
   @Test
-  void aWatchMergesEachFileOnceAndSetsBadOnesAside() {
-    lake.run(
-        "CREATE TABLE t (id INT, v STRING) TBLPROPERTIES ('history.expire.max-snapshot-age-ms' = '1')");
-    Map.of(
-            "1.csv",
-            "id,v\n1,a\n",
-            "2.csv",
-            "id,v\nx,bad\n",
-            "3.csv",
-            "id,v\n1,b\n2,c\n",
-            "4.csv.tmp",
-            "id,v\n9,half")
-        .forEach((name, text) -> lake.write("in/" + name, text).toFile().setLastModified(1000));
-    String inbox = lake.folder.resolve("in").toString();
-    lake.interfere(
-        "Finding",
-        other ->
-            Lake.refuses(
-                () -> other.cadastre.watch("t", inbox, new MergeOptions("id")), "Another watcher"));
-    assertThat(cadastre.watch("t", inbox, new MergeOptions("id")).text())
-        .contains("Merged 2 files", "1 set aside");
-    assertThat(lake.folder.resolve("in/_rejected/2.csv.reason.txt"))
-        .content()
-        .contains("line 2", "'id'");
-    lake.run("DELETE FROM t WHERE id = 2");
-    cadastre.maintain(new MaintainOptions());
-    lake.write("in/3.csv", "id,v\n1,b\n2,c\n").toFile().setLastModified(5000);
-    assertThat(cadastre.watch("t", inbox, new MergeOptions("id")).count("waves")).isZero();
-    assertThat(lake.rows("FROM t")).containsExactly("1 b");
+  void appendOnlyAddsNoChangeTwiceAndRefusesATie() {
+    lake.run("CREATE TABLE t (id INT, v STRING)");
+    MergeOptions options = cdc().contract(MergeOptions.Contract.APPEND_ONLY);
+    merge(options, "id,v,ts,op", "1,a,5,u");
+    Report report = merge(options, "id,v,ts,op", "1,a,5,u", "1,old,4,u", "2,x,1,u", "2,y,1,u");
+    assertThat(fates(report)).containsExactly(1, 1, 1, 1, 0);
+    assertThat(lake.rows("SELECT v FROM t ORDER BY v")).containsExactly("a", "old", "y");
+    Lake.refuses(() -> merge(options, "id,v,ts,op", "1,b,5,u"), "id = 1", "ties");
   }
 
   @Test
-  void aStagingTableIsMergedFromWhereItWasLeft() {
-    lake.run(
-        "CREATE TABLE t (id INT, v STRING, ts INT); CREATE TABLE staging AS SELECT 1 AS id, 'a' AS v, 1 AS ts, 'u' AS op");
-    cadastre.watch("t", "staging", cdc());
-    lake.run("DELETE FROM t; INSERT INTO staging VALUES (2, 'b', 1, 'u'); OPTIMIZE staging");
-    cadastre.watch("t", "staging", cdc());
-    assertThat(lake.rows("FROM t")).containsExactly("2 b 1");
+  void appendOnlyLeavesAUsersOwnViewAlone() {
+    lake.run("CREATE TABLE t (id INT, v STRING); CREATE VIEW t_latest AS SELECT 'mine'");
+    Lake.refuses(
+        () -> merge(cdc().contract(MergeOptions.Contract.APPEND_ONLY), "id,v,ts,op", "1,a,1,u"),
+        "a view of your own");
+    assertThat(lake.rows("FROM t_latest")).containsExactly("mine");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", ", ts INT"})
+  void everyChangeIsAccountedFor(String orderColumn) {
+    lake.run("CREATE TABLE t (id INT, v STRING" + orderColumn + ")");
+    merge(cdc(), "id,v,ts,op", "1,a,5,u", "2,,5,d", "3,c,5,u");
+    String[] changes = {"id,v,ts,op", "1,a,5,u", "2,,5,d", "2,x,4,u", "3,x,4,u", "4,x,1,u", "4,d,2,u"};
+    assertThat(fates(merge(cdc().dryRun(true), changes))).containsExactly(1, 1, 2, 2, 0);
+    assertThat(merge(cdc(), changes).text())
+        .contains("Read 6 changes: 1 applied, 1 superseded, 2 late, 2 replayed.");
+  }
+
+  @Test
+  void everyChangeToAHistoryIsAccountedFor() {
+    lake.run("CREATE TABLE t (id INT, v STRING)");
+    MergeOptions options = cdc().contract(MergeOptions.Contract.SCD2).historyColumns("a", "b", "c");
+    merge(options, "id,v,ts,op", "1,a,5,u", "2,b,5,u", "3,c,5,u");
+    Report report =
+        merge(options, "id,v,ts,op", "1,a,5,u", "2,old,4,u", "3,x,6,u", "3,y,6,u", "3,c,7,u");
+    assertThat(fates(report)).containsExactly(2, 1, 1, 1, 0);
+    assertThat(lake.rows("FROM t WHERE id = 2 ORDER BY a"))
+        .containsExactly("2 old 4 5 false", "2 b 5 null true");
+  }
+
+  @Test
+  void aRecordKeepsWhatItLeavesOutAndClearsWhatItSetsToNull() {
+    lake.run("CREATE TABLE t AS SELECT range::INT AS id, 'a' AS v, 'b' AS w, 5 AS ts FROM range(4)");
+    merge(
+        cdc(),
+        "{`id`:0,`W`:`new`,`ts`:6,`op`:`u`}",
+        "{`id`:1,`v`:null,`ts`:6}",
+        "{`id`:2,`v`:`late`,`ts`:4}",
+        "{`id`:2,`w`:`new`,`ts`:6}",
+        "{`id`:3,`ts`:6,`op`:`d`}",
+        "{`id`:3,`w`:`reborn`,`ts`:7}");
+    assertThat(lake.rows("SELECT v, w FROM t ORDER BY id"))
+        .containsExactly("a new", "null b", "a new", "null reborn");
+    Lake.refuses(() -> merge(byId(), "{`id`:1,`v`:`x`}", "{`v`:`y`}"), "lacks the key");
+  }
+
+  @Test
+  void ordersOfDifferentTypesAreNeverComparedOrRounded() {
+    lake.run("CREATE TABLE t (id INT, v STRING)");
+    merge(cdc(), "id,v,ts,op", "1,,9.6,d");
+    Lake.refuses(() -> merge(cdc(), "id,v,ts,op", "1,a,2024-01-01,u"), "'ts'", "cannot be compared");
+    for (int wave = 0; wave < 17; wave++) {
+      merge(cdc(), "id,v,ts,op", "2,," + wave + ",d");
+    }
+    merge(cdc(), "id,v,ts,op", "1,back,10,u", "2,late,0,u");
+    assertThat(lake.rows("FROM t")).containsExactly("1 back");
+  }
+
+  @Test
+  void aDeleteOfAnAbsentKeyMeetsAChangeThatRacesIt() {
+    lake.run("CREATE TABLE t (id INT, v STRING, ts INT)");
+    Path delete = file("delete.csv", "id,v,ts,op", "1,,5,d");
+    lake.interfere("Finding", other -> other.cadastre.merge("t", List.of(delete), cdc()));
+    assertThat(merge(cdc(), "id,v,ts,op", "1,a,4,u").count("changes_late")).isOne();
+    Path insert = file("insert.csv", "id,v,ts,op", "2,b,4,u");
+    lake.interfere("Finding", other -> other.cadastre.merge("t", List.of(insert), cdc()));
+    assertThat(merge(cdc(), "id,v,ts,op", "2,,5,d").count("rows_deleted")).isOne();
+  }
+
+  @Test
+  void rollingBackLeavesTheLedgerAsItIs() {
+    lake.run("CREATE TABLE t AS SELECT 1 AS id, 'a' AS v");
+    long before = lake.iceberg("t").currentSnapshot().snapshotId();
+    merge(cdc(), "id,v,ts,op", "1,b,5,u");
+    lake.run("RESTORE TABLE t TO VERSION AS OF " + before);
+    assertThat(merge(cdc(), "id,v,ts,op", "1,c,4,u").count("changes_late")).isOne();
   }
 }

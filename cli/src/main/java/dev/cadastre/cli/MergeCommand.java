@@ -3,10 +3,13 @@ package dev.cadastre.cli;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.MergeOptions;
+import dev.cadastre.Report;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -88,6 +91,25 @@ final class MergeCommand implements Action {
   boolean appendOnly;
 
   @Option(
+      names = "--source-table",
+      paramLabel = "NAMES",
+      split = ",",
+      description = "Take the Debezium events of these tables, and skip the others.")
+  String[] sourceTables = {};
+
+  @Option(
+      names = "--decode",
+      paramLabel = "COL=ENCODING",
+      split = ",",
+      hideParamSyntax = true,
+      description =
+          "For events without schemas: text, base64, base64:SCALE, hex, days, millis, micros or nanos.")
+  Map<String, String> decodings = new LinkedHashMap<>();
+
+  @Option(names = "--allow-erased", description = "Let the changes bring erased rows back.")
+  boolean allowErased;
+
+  @Option(
       names = "--watch",
       paramLabel = "SOURCE",
       description = "Merge what arrives in a folder or a staging table, each file once.")
@@ -106,6 +128,9 @@ final class MergeCommand implements Action {
       converter = GlobalOptions.Size.class,
       description = "The most bytes in one wave. Default: 256MB.")
   long maxSize = new MergeOptions().maxSize();
+
+  @Option(names = "--skip-rejected", description = "Go on watching past a rejected file.")
+  boolean skipRejected;
 
   @Option(names = "--dry-run", description = "Report what would change, and change nothing.")
   boolean dryRun;
@@ -127,9 +152,9 @@ final class MergeCommand implements Action {
 
   @Override
   public int run(Main main) {
-    if (files.isEmpty() == (watch == null) || (every != null && watch == null)) {
+    if (files.isEmpty() == (watch == null) || ((every != null || skipRejected) && watch == null)) {
       throw badInput(
-          "Give change files, or --watch with a folder or a table. --every goes with --watch.");
+          "Give change files, or --watch with a folder or a table. --every and --skip-rejected go with --watch.");
     } else if (scd2 && appendOnly) {
       throw badInput("Choose only one of --scd2 and --append-only.");
     } else if (!historyColumns.isEmpty() && historyColumns.size() != 3) {
@@ -142,7 +167,11 @@ final class MergeCommand implements Action {
             .mode(mode.meaning)
             .maxSize(maxSize)
             .reading(reading.toOptions())
+            .sourceTables(sourceTables)
+            .allowErased(allowErased)
+            .skipRejected(skipRejected)
             .dryRun(dryRun);
+    decodings.forEach(options::decode);
     options.contract(
         scd2
             ? MergeOptions.Contract.SCD2
@@ -154,10 +183,11 @@ final class MergeCommand implements Action {
     Optional.ofNullable(where).ifPresent(options::where);
     Optional.ofNullable(horizon).ifPresent(options::horizon);
     Optional.ofNullable(every).ifPresent(options::every);
-    return main.printer()
-        .print(
-            watch == null
-                ? main.cadastre().merge(table, files, options)
-                : main.cadastre().watch(table, watch, options));
+    if (watch == null) {
+      return main.printer().print(main.cadastre().merge(table, files, options));
+    }
+    Report report = main.cadastre().watch(table, watch, options);
+    main.printer().print(report);
+    return Boolean.TRUE.equals(report.values().get("complete")) ? 0 : Main.FAILURE;
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.merge.Staging;
 import dev.cadastre.internal.optimize.Group;
 import dev.cadastre.internal.optimize.Planner;
 import dev.cadastre.internal.optimize.Policy;
@@ -149,7 +150,7 @@ record Needs(IcebergTable table, Upkeep upkeep, StoredLayout stored, List<TableF
 
   /**
    * Iceberg's own expiry, held back to each Flink sink's last checkpoint, which it looks for on
-   * restart.
+   * restart, and to where each watcher of this table has come.
    */
   ExpireSnapshots expiry() {
     long cutoff =
@@ -174,6 +175,9 @@ record Needs(IcebergTable table, Upkeep upkeep, StoredLayout stored, List<TableF
           cutoff = Math.min(cutoff, snapshot.timestampMillis());
         }
       }
+    }
+    for (Snapshot awaited : new Staging(table).awaited()) {
+      cutoff = Math.min(cutoff, awaited.timestampMillis());
     }
     return table.iceberg().expireSnapshots().expireOlderThan(cutoff);
   }

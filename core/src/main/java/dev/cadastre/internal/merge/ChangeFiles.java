@@ -1,41 +1,69 @@
 package dev.cadastre.internal.merge;
 
 import static dev.cadastre.CadastreException.badInput;
-import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.CadastreException;
 import dev.cadastre.MergeOptions;
 import dev.cadastre.Report;
-import dev.cadastre.internal.engine.Casts;
-import dev.cadastre.internal.engine.Duck;
-import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.load.Input;
 import dev.cadastre.internal.plan.Plan;
-import dev.cadastre.internal.query.Views;
 import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.Commit;
+import dev.cadastre.internal.table.DataFolders;
 import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.NewTable;
 import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.table.TableWriter;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.TokenCursor;
-import dev.cadastre.internal.text.Units;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** Merges change files, or a staging table's new rows, into a table, under one of the contracts. */
 public final class ChangeFiles {
   private ChangeFiles() {}
 
-  public static Report merge(IcebergTable table, List<Path> files, MergeOptions options) {
+  public static Report merge(
+      Workspace workspace, TableName name, List<Path> paths, MergeOptions options) {
+    List<Path> files = withEventFolders(paths);
+    IcebergTable table =
+        workspace.warehouse().find(name).isPresent()
+            ? workspace.warehouse().iceberg(name, "merge")
+            : begin(workspace, name, files, options);
     check(table, options);
     return merge(table, files, options, Merger.Rider.NONE, false);
+  }
+
+  /** A folder of events is read file by file; any other is left for {@link Input}. */
+  private static List<Path> withEventFolders(List<Path> paths) {
+    List<Path> files = new ArrayList<>();
+    for (Path path : paths) {
+      List<Path> inside = Files.isDirectory(path) ? DataFolders.filled(path) : List.of(path);
+      files.addAll(Debezium.holdsEvents(inside.get(0)) ? inside : List.of(path));
+    }
+    return files;
+  }
+
+  /** A table with the columns that the events declare. It appears with its first commit. */
+  static IcebergTable begin(
+      Workspace workspace, TableName name, List<Path> files, MergeOptions options) {
+    Debezium events =
+        new Debezium(List.of(), options, new SourceTables(name, null, options.sourceTables()));
+    for (Path file : files) {
+      if (events.declared().isEmpty() && Debezium.holdsEvents(file)) {
+        workspace.duck().scoped(() -> events.flatten(workspace.duck(), file));
+      }
+    }
+    if (events.declared().isEmpty()) {
+      throw workspace.warehouse().unknown(name);
+    }
+    return NewTable.plain(name, DuckTypes.newSchema(events.declared())).begin(workspace, false);
   }
 
   /** Refuses options that would fail whatever the files. */
@@ -44,6 +72,7 @@ public final class ChangeFiles {
       throw badInput("A merge needs --key, with the columns that identify a row.");
     }
     options.key().forEach(name -> Columns.orderable(table.schema(), name));
+    options.decodings().forEach(DebeziumValues::checkEncoding);
     for (String condition :
         Stream.concat(options.deleteWhen().stream(), options.where().stream()).toList()) {
       TokenCursor in = new TokenCursor(condition);
@@ -53,6 +82,9 @@ public final class ChangeFiles {
         throw badInput("'" + condition + "' is not a SQL condition. Write it like op = 'd'.");
       }
     }
+    if (options.contract() == MergeOptions.Contract.APPEND_ONLY) {
+      AppendOnly.checkView(table);
+    }
   }
 
   static Report merge(
@@ -61,129 +93,87 @@ public final class ChangeFiles {
       MergeOptions options,
       Merger.Rider rider,
       boolean laterFileWins) {
-    return Merger.retrying(
-        table,
-        fresh -> {
-          Map<Path, Path> flattened = Debezium.flattenAll(fresh, files, options);
-          List<Path> plain =
-              files.stream().map(file -> flattened.getOrDefault(file, file)).toList();
-          try {
-            return apply(
-                fresh,
-                target -> Input.read(fresh.workspace(), plain, target, options.reading()),
-                options,
-                !flattened.isEmpty(),
-                rider,
-                laterFileWins);
-          } catch (CadastreException e) {
-            String message = e.getMessage();
-            for (Map.Entry<Path, Path> copy : flattened.entrySet()) {
-              message = message.replace(copy.getValue().toString(), copy.getKey().toString());
-            }
-            throw new CadastreException(e.kind(), message, e);
-          }
-        });
+    List<Path> events = files.stream().filter(Debezium::holdsEvents).toList();
+    if (events.isEmpty()) {
+      ChangeSource source =
+          ChangeSource.plain(
+              known -> Input.read(table.workspace(), files, known, options.reading()));
+      return Merger.retrying(table, fresh -> apply(fresh, source, options, rider, laterFileWins));
+    } else if (events.size() < files.size()) {
+      throw badInput(
+          events.get(0)
+              + " holds Debezium events, but other files do not. Merge the two kinds separately.");
+    }
+    return Merger.retrying(table, fresh -> applyEvents(fresh, events, options, rider));
+  }
+
+  private static Report applyEvents(
+      IcebergTable table, List<Path> files, MergeOptions options, Merger.Rider more) {
+    SourceTables sources = new SourceTables(table.name(), table, options.sourceTables());
+    Debezium events = new Debezium(table.schema().columns(), options, sources);
+    Map<Path, Path> originals = new LinkedHashMap<>();
+    for (Path file : files) {
+      FileFault.reading(() -> events.flatten(table.workspace().duck(), file))
+          .ifPresent(rows -> originals.put(rows, file));
+    }
+    Merger.Rider rider = more.and(sources.rider());
+    if (originals.isEmpty()) {
+      return nothing(table, options, rider, events.skipped());
+    }
+    List<Path> rows = List.copyOf(originals.keySet());
+    List<NestedField> declared = events.declared();
+    ChangeSource source =
+        new ChangeSource(
+            known -> Input.read(table.workspace(), rows, known, options.reading()),
+            true,
+            declared,
+            events.skipped());
+    try {
+      return apply(table, source, options, rider, false);
+    } catch (CadastreException e) {
+      String message = e.getMessage();
+      for (Map.Entry<Path, Path> copy : originals.entrySet()) {
+        message = message.replace(copy.getKey().toString(), copy.getValue().toString());
+      }
+      throw new CadastreException(e.kind(), message, e);
+    }
+  }
+
+  private static Report nothing(
+      IcebergTable table, MergeOptions options, Merger.Rider rider, long skipped) {
+    if (!options.dryRun()) {
+      new Commit(table).run(rider.before());
+    }
+    return new Tally(0, skipped)
+        .after(
+            Report.builder()
+                .line("There is no change to " + table.name() + ".")
+                .put("table", table.name().toString())
+                .put("dry_run", options.dryRun())
+                .put("rows_inserted", 0L)
+                .put("rows_updated", 0L)
+                .put("rows_deleted", 0L)
+                .build());
   }
 
   static Report apply(
       IcebergTable table,
-      Function<List<NestedField>, Input> reader,
+      ChangeSource source,
       MergeOptions options,
-      boolean debezium,
       Merger.Rider more,
       boolean laterFileWins) {
-    ChangeSet changes = ChangeSet.read(table, reader, options, debezium);
+    ChangeReader reader = new ChangeReader(table, source, options);
+    ChangeSet changes = reader.read();
     Merger.Rider rider =
-        changes.added().columns().isEmpty()
-            ? more
-            : new Merger.Rider(
-                    transaction -> changes.added().add(transaction, changes.target().schema()),
-                    List.of())
-                .and(more);
-    return switch (options.contract()) {
-      case LATEST -> new Latest(changes, options, laterFileWins).apply(rider);
-      case SCD2 -> new History(changes, options).apply(rider);
-      case APPEND_ONLY ->
-          append(
-              changes,
-              options,
-              options.deleteWhen().orElse(debezium ? Debezium.DELETED : "false"),
-              rider);
-    };
-  }
-
-  private static Report append(
-      ChangeSet changes, MergeOptions options, String deleteWhen, Merger.Rider rider) {
-    IcebergTable table = changes.target();
-    Duck duck = table.workspace().duck();
-    TableName view = new TableName(table.name().namespace(), table.name().name() + "_latest");
-    String flags =
-        changes.partial().stream().map(column -> " OR u" + column.fieldId()).collect(joining());
-    if (changes.order().isEmpty()) {
-      throw badInput(
-          "--append-only needs --order-by, by which the view tells each key's latest row.");
-    } else if (duck.rowsOf(
-            "FROM " + changes.table() + " WHERE NOT deleted AND (false" + flags + ")")
-        > 0) {
-      throw badInput(
-          "--append-only needs whole rows, but some changes leave columns out. Merge them without it.");
-    } else if (table
-        .workspace()
-        .warehouse()
-        .find(view)
-        .filter(taken -> taken.kind() != Warehouse.Kind.VIEW)
-        .isPresent()) {
-      throw badInput(
-          "--append-only keeps a view named '" + view + "', but a table has that name. Rename it.");
-    }
-    String select =
-        table.schema().columns().stream()
-            .map(
-                column ->
-                    Casts.to(
-                            column,
-                            changes.carried().contains(column)
-                                ? Rows.column(column)
-                                : Casts.absent(column))
-                        + " AS "
-                        + Rows.column(column))
-            .collect(joining(", "));
-    // Of changes that tie in the order, the view could not tell the last, so only that one is kept.
-    String last =
-        "FROM %s QUALIFY row_number() OVER (PARTITION BY %s, %s ORDER BY pos DESC) = 1"
-            .formatted(changes.table(), Rows.columns(changes.key()), Rows.columns(changes.order()));
-    Rows rows = new Rows("SELECT " + select + ", pos FROM (" + last + ")", duck.rowsOf(last));
-    if (!options.dryRun()) {
-      List<DataFile> files = TableWriter.of(table).append(rows, table.schema());
-      new Commit(table)
-          .owning(files)
-          .run(rider.before().andThen(transaction -> Commit.append(transaction, files, "merge")));
-      String latest =
-          changes.order().stream()
-              .map(column -> Sql.name(column.name()) + " DESC NULLS LAST")
-              .collect(joining(", "));
-      String query =
-          "SELECT * FROM (SELECT * FROM %s.%s QUALIFY ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %s) = 1) WHERE (%s\n) IS NOT TRUE"
-              .formatted(
-                  Sql.name(view.namespace()),
-                  Sql.name(table.name().name()),
-                  Sql.names(changes.key().stream().map(NestedField::name).toList()),
-                  latest,
-                  deleteWhen);
-      Views.create(table.workspace(), view, List.of(), query, true);
-    }
-    return Report.builder()
-        .line(
-            "%s %s to %s. The view %s shows each key's latest row."
-                .formatted(
-                    options.dryRun() ? "Would append" : "Appended",
-                    Units.count(rows.count(), "row"),
-                    table.name(),
-                    view))
-        .put("table", table.name().toString())
-        .put("dry_run", options.dryRun())
-        .put("rows_inserted", rows.count())
-        .put("view", view.toString())
-        .build();
+        more.and(reader.schemaChange().rider())
+            .and(ErasedKeys.holdBack(changes, options))
+            .and(MergeKey.of(changes, options).rider(table));
+    Report rows =
+        switch (options.contract()) {
+          case LATEST -> new Latest(changes, options, laterFileWins).apply(rider);
+          case SCD2 -> new History(changes, options).apply(rider);
+          case APPEND_ONLY -> new AppendOnly(changes, options, reader.deleteWhen()).apply(rider);
+        };
+    return changes.tally().after(rows);
   }
 }

@@ -1,189 +1,63 @@
 package dev.cadastre.internal.merge;
 
-import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
 
-import dev.cadastre.CadastreException;
 import dev.cadastre.MergeOptions;
 import dev.cadastre.internal.engine.Duck;
-import dev.cadastre.internal.engine.DuckErrors;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.load.Input;
-import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.NewColumns;
 import dev.cadastre.internal.table.Skipping;
 import dev.cadastre.internal.text.Sql;
-import dev.cadastre.internal.text.SqlLexer;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
-import java.util.stream.Stream;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.types.TypeUtil;
-import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Changes in a temporary table. It has the columns of {@code carried} and {@code order} under their
- * ids, then {@code deleted}, {@code pos} for the order of arrival, and a flag such as {@code u7}
- * for each column that a change may leave as it was.
+ * Changes in a temporary table. It has {@code columns} under their ids, then {@code deleted},
+ * {@code pos} for the order of arrival, and a flag such as {@code u7} for each column that some
+ * change leaves as it was.
  *
- * @param target the table as it will be once {@code added} are
+ * @param target the table with the columns that it will have
  * @param carried the target's columns that the changes have
  * @param order the columns that say which change is later; some may not be the target's
  * @param partial those of the carried columns that have a flag
+ * @param position the column of {@link LogPosition}s, if the changes are ordered by those
  */
 record ChangeSet(
     IcebergTable target,
-    NewColumns added,
     String table,
+    List<NestedField> columns,
     List<NestedField> key,
     List<NestedField> carried,
     List<NestedField> order,
-    List<NestedField> partial) {
+    List<NestedField> partial,
+    @Nullable NestedField position,
+    Tally tally) {
   /** Ids for columns that no table has. */
-  private static final int FIRST_SPARE_ID = 1_000_000_000;
+  static final int FIRST_SPARE_ID = 1_000_000_000;
 
-  static ChangeSet read(
-      IcebergTable table,
-      Function<List<NestedField>, Input> reader,
-      MergeOptions options,
-      boolean debezium) {
-    Input input =
-        reader.apply(table.schema().columns().stream().map(NestedField::asOptional).toList());
-    String deleteWhen = options.deleteWhen().orElse(debezium ? Debezium.DELETED : "false");
-    List<String> orderNames =
-        options.orderBy().isEmpty() && debezium && options.contract() != MergeOptions.Contract.SCD2
-            ? List.of(Debezium.POSITION)
-            : options.orderBy();
-    NewColumns added =
-        new NewColumns(toAdd(table, input, options, deleteWhen, orderNames, debezium));
-    if (options.contract() == MergeOptions.Contract.SCD2) {
-      added =
-          History.withColumns(
-              added,
-              table.schema(),
-              Stream.concat(table.schema().columns().stream(), input.extra().stream()).toList(),
-              options);
-    }
-    IcebergTable target = added.preview(table);
-    List<NestedField> carried = target.schema().columns().stream().filter(input::has).toList();
-    AtomicInteger ids = new AtomicInteger(FIRST_SPARE_ID);
-    List<NestedField> spare =
-        input.extra().stream()
-            .filter(column -> target.schema().asStruct().field(column.name()) == null)
-            .toList();
-    List<NestedField> all = new ArrayList<>(carried.stream().map(NestedField::asOptional).toList());
-    all.addAll(
-        TypeUtil.assignFreshIds(Types.StructType.of(spare), ids::incrementAndGet)
-            .asStructType()
-            .fields());
-    List<NestedField> key =
-        options.key().stream().map(name -> Columns.orderable(target.schema(), name)).toList();
-    for (NestedField column : key) {
-      if (!input.lacks(column).equals("false")) {
-        throw badInput("A change file lacks the key column '" + column.name() + "'.");
-      }
-    }
-    List<NestedField> order =
-        orderNames.stream().map(name -> Columns.orderable(new Schema(all), name)).toList();
-    NestedField unchanged = debezium ? Types.StructType.of(all).field(Debezium.UNCHANGED) : null;
-    List<NestedField> partial =
-        carried.stream()
-            .filter(
-                column ->
-                    !input.lacks(column).equals("false")
-                        || (unchanged != null
-                            && !key.contains(column)
-                            && Debezium.mayBeWithheld(column.type())))
-            .toList();
-    Duck duck = table.workspace().duck();
-    String staged = stage(duck, input, all, partial, unchanged, deleteWhen);
-    for (NestedField column : order) {
-      if (duck.rowsOf("FROM " + staged + " WHERE " + Rows.column(column) + " IS NULL") > 0) {
-        throw badInput(
-            "A change has no value for '"
-                + column.name()
-                + "', so its place in the order is unknown.");
-      }
-    }
-    ChangeSet changes = new ChangeSet(target, added, staged, key, carried, order, partial);
-    if (unchanged != null) {
-      Debezium.fillAcrossKeyChanges(changes, new Schema(all));
-    }
-    return changes;
+  Duck duck() {
+    return target.workspace().duck();
   }
 
-  /** Columns that only say what a change is, such as its operation, stay out of the table. */
-  private static List<NestedField> toAdd(
-      IcebergTable table,
-      Input input,
-      MergeOptions options,
-      String deleteWhen,
-      List<String> order,
-      boolean debezium) {
-    Set<String> words =
-        SqlLexer.tokenize(deleteWhen).stream()
-            .map(token -> token.text().toLowerCase(Locale.ROOT))
-            .collect(toSet());
-    List<NestedField> added = new ArrayList<>();
-    for (NestedField column : input.extra()) {
-      boolean orders = order.stream().anyMatch(column.name()::equalsIgnoreCase);
-      boolean marks = words.contains(column.name().toLowerCase(Locale.ROOT));
-      boolean ours = debezium && column.name().startsWith(Debezium.PREFIX);
-      if (options.contract() == MergeOptions.Contract.APPEND_ONLY && (orders || marks)) {
-        added.add(column);
-      } else if (!marks && !ours && options.reading().addColumns()) {
-        added.add(column);
-      } else if (!marks && !ours && !orders) {
-        throw input.unknown(column, table);
-      }
-    }
-    return added;
+  @Nullable NestedField column(String name) {
+    return columns.stream().filter(column -> column.name().equals(name)).findFirst().orElse(null);
   }
 
-  private static String stage(
-      Duck duck,
-      Input input,
-      List<NestedField> all,
-      List<NestedField> partial,
-      @Nullable NestedField unchanged,
-      String deleteWhen) {
-    String flags =
-        partial.stream()
-            .map(
-                column ->
-                    ", "
-                        + input.lacks(column)
-                        + (unchanged == null
-                            ? ""
-                            : " OR coalesce(list_contains(%s, %s), false)"
-                                .formatted(Rows.column(unchanged), Sql.string(column.name())))
-                        + " AS u"
-                        + column.fieldId())
-            .collect(joining());
-    String byName =
-        all.stream()
-            .map(column -> Sql.name(column.name()) + " AS " + Rows.column(column))
-            .collect(joining(", "));
-    String named =
-        "SELECT %s, pos AS \"cadastre$pos\" FROM (%s)"
-            .formatted(Rows.named(all), input.as(all).sql());
-    try {
-      return duck.keep(
-          "changes",
-          "SELECT *%s FROM (SELECT %s, (%s\n) IS TRUE AS deleted, \"cadastre$pos\" AS pos FROM (%s))"
-              .formatted(flags, byName, deleteWhen, named));
-    } catch (CadastreException e) {
-      throw new CadastreException(e.kind(), DuckErrors.withoutExcerpt(e), e);
+  /** Takes out the changes at the {@code pos} that a query gives, and counts them. */
+  void drop(Tally.Fate fate, String query) {
+    String dropped = duck().keep("dropped", "SELECT pos FROM " + table + " WHERE " + among(query));
+    long count = duck().rowsOf("FROM " + dropped);
+    tally.count(fate, count);
+    if (count > 0) {
+      duck().execute("DELETE FROM " + table + " WHERE " + among("FROM " + dropped));
     }
+  }
+
+  /** A condition that a row's {@code pos} is one of a query's. */
+  static String among(String query) {
+    return "pos IN (SELECT pos FROM (" + query + "))";
   }
 
   /** Whether the target itself shows how recent each row is. */
@@ -191,9 +65,50 @@ record ChangeSet(
     return order.stream().allMatch(column -> column.fieldId() < FIRST_SPARE_ID);
   }
 
+  /** A condition that the source did not send a column's value, because it had not changed. */
+  String withheld(NestedField column) {
+    NestedField names = column(Debezium.WITHHELD);
+    return names == null ? "false" : listed(names, column.name());
+  }
+
+  static String listed(NestedField names, String name) {
+    return "coalesce(list_contains(%s, %s), false)".formatted(Rows.column(names), Sql.string(name));
+  }
+
+  static String noEarlierRow(NestedField column) {
+    return "A change leaves '%s' as it was, but the table has no earlier row with its key. Load a snapshot of the source first."
+        .formatted(column.name());
+  }
+
+  /** Refuses the changes in a relation that give null to a column that cannot have it. */
+  void refuseNulls(String relation) {
+    for (NestedField column : carried) {
+      String nulls =
+          "FROM %s WHERE NOT deleted AND NOT %s AND %s IS NULL"
+              .formatted(
+                  relation,
+                  partial.contains(column) ? "u" + column.fieldId() : "false",
+                  Rows.column(column));
+      if (column.isRequired() && duck().rowsOf(nulls) > 0) {
+        throw FileFault.of(
+            "Column '%s' is NOT NULL, but the change to %s has no value for it."
+                .formatted(column.name(), describeKey(nulls)));
+      }
+    }
+  }
+
+  /** The key of a query's first row, as in {@code id = 5}. */
+  String describeKey(String query) {
+    return ChangeFinder.describeKey(duck(), target.schema(), key, query);
+  }
+
   /** A condition that two relations have the same key. */
   String sameKey(String first, String second) {
-    return key.stream()
+    return same(key, first, second);
+  }
+
+  static String same(List<NestedField> columns, String first, String second) {
+    return columns.stream()
         .map(Rows::column)
         .map(column -> first + "." + column + " IS NOT DISTINCT FROM " + second + "." + column)
         .collect(joining(" AND "));
@@ -206,10 +121,30 @@ record ChangeSet(
         .collect(joining(", ", order.size() == 1 ? "(" : "row(", ")"));
   }
 
-  /** The target's rows that may have one of the keys in a table. */
-  String targetRows(String keys) {
-    Filter filter = KeyFilter.of(target.workspace().duck(), key, keys);
+  /** Some columns of the target's rows that may have one of the keys in a table. */
+  String targetRows(String keys, List<NestedField> wanted) {
+    return targetRows(KeyFilter.of(duck(), key, keys), wanted);
+  }
+
+  String targetRows(Filter filter, List<NestedField> wanted) {
+    List<Integer> ids = wanted.stream().map(NestedField::fieldId).toList();
     return target.scanToJoin(
-        new Skipping(target, filter).files(), target.schema().columns(), filter);
+        new Skipping(target, filter).files(),
+        target.schema().columns().stream().filter(own -> ids.contains(own.fieldId())).toList(),
+        filter);
+  }
+
+  /** At least these columns of the target's rows that the changes are about. */
+  String matches(MergeOptions options, List<NestedField> wanted) {
+    List<NestedField> read = options.where().isPresent() ? target.schema().columns() : wanted;
+    String matches =
+        "FROM (%s) t SEMI JOIN %s c ON %s"
+            .formatted(targetRows(table, read), table, sameKey("t", "c"));
+    if (options.where().isEmpty()) {
+      return matches;
+    }
+    return "%s WHERE (SELECT %s\n FROM (SELECT %s) AS %s)"
+        .formatted(
+            matches, options.where().get(), Rows.named(read), Sql.name(target.name().name()));
   }
 }

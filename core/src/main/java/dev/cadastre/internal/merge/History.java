@@ -5,11 +5,11 @@ import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.MergeOptions;
 import dev.cadastre.Report;
+import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.NewColumns;
 import dev.cadastre.internal.text.Sql;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,31 +26,40 @@ import org.apache.iceberg.types.Types.NestedField;
  * not matter.
  */
 record History(ChangeSet changes, MergeOptions options) {
-  /** The new columns, with those of the history that the table lacks. */
-  static NewColumns withColumns(
-      NewColumns added, Schema table, List<NestedField> available, MergeOptions options) {
-    if (options.orderBy().size() != 1) {
+  /** Those of the history's columns that neither the table nor its {@code added} ones are. */
+  static List<NestedField> missingColumns(
+      Schema table,
+      List<NestedField> added,
+      List<NestedField> available,
+      List<String> order,
+      MergeOptions options) {
+    if (order.size() != 1) {
       throw badInput("--scd2 needs --order-by and one column: the time from which a change holds.");
     }
-    Type time = Columns.orderable(DuckTypes.newSchema(available), options.orderBy().get(0)).type();
-    List<NestedField> all = new ArrayList<>(added.columns());
+    Type time = Columns.orderable(DuckTypes.newSchema(available), order.get(0)).type();
+    List<NestedField> missing = new ArrayList<>();
     for (String name : options.historyColumns()) {
       if (table.asStruct().caseInsensitiveField(name) == null
-          && all.stream().noneMatch(column -> column.name().equalsIgnoreCase(name))) {
-        all.add(
-            NestedField.optional(
-                0,
-                name,
-                name.equals(options.historyColumns().get(2)) ? Types.BooleanType.get() : time));
+          && added.stream().noneMatch(column -> column.name().equalsIgnoreCase(name))) {
+        boolean flag = name.equals(options.historyColumns().get(2));
+        missing.add(NestedField.optional(0, name, flag ? Types.BooleanType.get() : time));
       }
     }
-    return new NewColumns(all);
+    return missing;
   }
 
   Report apply(Merger.Rider rider) {
     IcebergTable target = changes.target();
-    Ledger ledger = new Ledger(changes, options.horizon());
-    String timeline = target.workspace().duck().keep("timeline", timeline(events(ledger)));
+    Duck duck = changes.duck();
+    NestedField position = changes.position();
+    Ledger positions = position == null ? null : followLog(position);
+    changes.refuseNulls(changes.table());
+    Ledger ledger = new Ledger(changes, changes.order(), options.horizon());
+    String versions = duck.keep("versions", changes.matches(options, target.schema().columns()));
+    String events = events(ledger, versions);
+    refuseUnknownValues(events);
+    count(ledger, versions);
+    String timeline = duck.keep("timeline", timeline(events));
     String alias = Sql.name(target.name().name());
     String on =
         Stream.concat(changes.key().stream(), Stream.of(history(0)))
@@ -75,48 +84,117 @@ record History(ChangeSet changes, MergeOptions options) {
                     "NOT \"cadastre$deleted\"",
                     Merge.Action.INSERT,
                     List.of())));
-    String unknown =
-        ledger.unopposed(
+    String all = "FROM " + changes.table();
+    String known =
+        ledger.opposed(
             changes.orderOf("r") + " = " + changes.orderOf("c") + " AND r.deleted = c.deleted");
     return Merger.once(
-        target, merge, options.mode(), options.dryRun(), () -> rider.and(ledger.add(unknown)));
+        target,
+        merge,
+        options.mode(),
+        options.dryRun(),
+        () ->
+            rider
+                .and(ledger.add(all + " WHERE NOT " + ChangeSet.among(known)))
+                .and(positions == null ? Merger.Rider.NONE : positions.add(all)));
+  }
+
+  /**
+   * Versions are placed by time, which may stand still or run back where the log goes on. So an
+   * event gets the time of the one before it if its own is earlier, and never displaces a later one.
+   */
+  private Ledger followLog(NestedField position) {
+    Ledger positions = new Ledger(changes, List.of(position), options.horizon());
+    String order = LogOrder.arrange(changes, position, "FROM " + positions.remembered());
+    changes.drop(Tally.Fate.REPLAYED, "FROM " + order + " WHERE behind AND known");
+    changes.drop(Tally.Fate.LATE, "FROM " + order + " WHERE behind AND since IS NULL");
+    changes
+        .duck()
+        .execute(
+            "UPDATE %s c SET %s = epoch_ms(o.since) AT TIME ZONE 'UTC' FROM %s o WHERE c.pos = o.pos"
+                .formatted(changes.table(), Rows.column(changes.order().get(0)), order));
+    return positions;
+  }
+
+  /** A withheld value must come from an earlier state of its key. */
+  private void refuseUnknownValues(String events) {
+    for (NestedField column : changes.partial()) {
+      String unknown =
+          "FROM (FROM %s WHERE u%s AND %s) c ANTI JOIN (%s) e ON %s AND e.%s IS NOT NULL AND (e.since > %s) IS NOT TRUE"
+              .formatted(
+                  changes.table(),
+                  column.fieldId(),
+                  changes.withheld(column),
+                  events,
+                  changes.sameKey("c", "e"),
+                  Rows.column(column),
+                  moment("c"));
+      if (changes.column(Debezium.WITHHELD) != null
+          && attributes().contains(column)
+          && changes.duck().rowsOf(unknown) > 0) {
+        throw badInput(ChangeSet.noEarlierRow(column));
+      }
+    }
+  }
+
+  /** Every change goes into the timeline; this only tells what it does there. */
+  private void count(Ledger ledger, String versions) {
+    String alike =
+        attributes().stream()
+            .filter(column -> changes.carried().contains(column) && !isOrder(column))
+            .map(
+                column ->
+                    " AND (%sc.%2$s IS NOT DISTINCT FROM v.%2$s)"
+                        .formatted(
+                            changes.partial().contains(column) ? "u" + column.fieldId() + " OR " : "",
+                            Rows.column(column)))
+            .collect(joining());
+    String fates =
+        """
+        WITH moments AS (
+          SELECT *, %1$s AS since, row_number() OVER (PARTITION BY %2$s, %1$s ORDER BY pos DESC) AS place FROM %3$s c),
+        judged AS (
+          SELECT *, CASE WHEN deleted THEN %9$s OR EXISTS (FROM %4$s v WHERE %5$s AND v.%7$s = since)
+              ELSE EXISTS (FROM %4$s v WHERE %5$s AND (v.%6$s <= since) IS NOT FALSE AND (since < v.%7$s) IS NOT FALSE%8$s) END AS shown,
+            EXISTS (FROM %4$s v WHERE %5$s AND greatest(v.%6$s, v.%7$s) > since) AS behind
+          FROM moments c WHERE place = 1)
+        SELECT (SELECT count(*) FROM moments WHERE place > 1), count(*) FILTER (held), count(*) FILTER (behind AND NOT held)
+        FROM (SELECT behind, bool_and(shown) OVER (PARTITION BY %2$s ORDER BY since) AS held FROM judged)"""
+            .formatted(
+                moment("c"),
+                Rows.columns(changes.key()),
+                changes.table(),
+                versions,
+                changes.sameKey("c", "v"),
+                Rows.column(history(0)),
+                Rows.column(history(1)),
+                alike,
+                ChangeSet.among(
+                    ledger.opposed(
+                        "r.deleted AND " + changes.orderOf("r") + " = " + changes.orderOf("c"))));
+    changes
+        .duck()
+        .forEach(
+            fates,
+            row -> {
+              changes.tally().count(Tally.Fate.SUPERSEDED, row.getLong(1));
+              changes.tally().count(Tally.Fate.REPLAYED, row.getLong(2));
+              changes.tally().count(Tally.Fate.LATE, row.getLong(3));
+            });
+  }
+
+  private String moment(String relation) {
+    return "CAST(" + changes.orderOf(relation) + " AS " + DuckTypes.sql(history(0).type()) + ")";
   }
 
   /**
    * Every moment at which a key took a state. Each value is in a list, which is null where it is
    * not given.
    */
-  private String events(Ledger ledger) {
+  private String events(Ledger ledger, String versions) {
     String key = Rows.columns(changes.key());
     String from = Rows.column(history(0));
     String to = Rows.column(history(1));
-    String where =
-        options
-            .where()
-            .map(
-                condition ->
-                    " WHERE (SELECT "
-                        + condition
-                        + "\n FROM (SELECT "
-                        + Rows.named(changes.target().schema().columns())
-                        + "))")
-            .orElse("");
-    String versions =
-        changes
-            .target()
-            .workspace()
-            .duck()
-            .keep(
-                "versions",
-                "FROM (%s) t SEMI JOIN %s c ON %s%s"
-                    .formatted(
-                        changes.targetRows(changes.table()),
-                        changes.table(),
-                        changes.sameKey("t", "c"),
-                        where));
-    Function<String, String> moment =
-        relation ->
-            "CAST(" + changes.orderOf(relation) + " AS " + DuckTypes.sql(history(0).type()) + ")";
     String ownKey =
         changes.key().stream().map(column -> "r." + Rows.column(column)).collect(joining(", "));
     return Sql.unionAll(
@@ -129,7 +207,7 @@ record History(ChangeSet changes, MergeOptions options) {
             "SELECT %s, %s, r.deleted, 1, 0%s FROM (FROM %s r SEMI JOIN %s c ON %s) r LEFT JOIN %s v ON %s AND (v.%s <= %2$s) IS NOT FALSE AND (%2$s < v.%s) IS NOT FALSE WHERE r.deleted OR v.pos IS NOT NULL"
                 .formatted(
                     ownKey,
-                    moment.apply("r"),
+                    moment("r"),
                     values(
                         column ->
                             "[" + (isOrder(column) ? "r." : "v.") + Rows.column(column) + "]"),
@@ -141,7 +219,7 @@ record History(ChangeSet changes, MergeOptions options) {
                     from,
                     to),
             "SELECT %s, %s, deleted, 3, pos%s FROM %s c"
-                .formatted(key, moment.apply("c"), values(this::given), changes.table())));
+                .formatted(key, moment("c"), values(this::given), changes.table())));
   }
 
   private String timeline(String events) {

@@ -9,13 +9,12 @@ import dev.cadastre.internal.engine.Casts;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.load.Input;
-import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.text.Sql;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Function;
-import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** Applies changes so that each key has one row, its latest. */
@@ -23,48 +22,99 @@ record Latest(ChangeSet changes, MergeOptions options, boolean laterFileWins) {
   private static final String SOURCE = "cadastre$change";
 
   Report apply(Merger.Rider rider) {
-    IcebergTable target = changes.target();
-    Duck duck = target.workspace().duck();
-    Ledger ledger = changes.order().isEmpty() ? null : new Ledger(changes, options.horizon());
+    Duck duck = changes.duck();
+    Ledger ledger =
+        changes.order().isEmpty() ? null : new Ledger(changes, changes.order(), options.horizon());
+    NestedField position = changes.position();
     if (ledger == null) {
       refuseRepeats(duck);
+    } else if (position == null) {
+      dropOld(ledger);
+    } else {
+      dropOld(ledger, position);
     }
-    String fresh = ledger == null ? changes.table() : "(" + ledger.unopposed(superseded()) + ")";
-    String latest = duck.keep("latest", latestOf(fresh));
-    Supplier<Merger.Rider> riders =
-        () ->
-            ledger == null
-                ? rider
-                : rider.and(
-                    ledger.add(
-                        "FROM " + latest + (changes.targetHasOrder() ? " WHERE deleted" : "")));
-    return Merger.once(target, merge(latest), options.mode(), options.dryRun(), riders);
+    String latest = duck.keep("latest", latest());
+    changes.refuseNulls(latest);
+    Tally tally = changes.tally();
+    tally.count(Tally.Fate.SUPERSEDED, tally.of(Tally.Fate.APPLIED) - duck.rowsOf("FROM " + latest));
+    String noted = "FROM " + latest + (changes.targetHasOrder() ? " WHERE deleted" : "");
+    Report report =
+        Merger.once(
+            changes.target(),
+            merge(latest),
+            options.mode(),
+            options.dryRun(),
+            () -> ledger == null ? rider : rider.and(ledger.add(noted)));
+    // One change meets several rows where the table repeats a key.
+    long updates = duck.rowsOf("FROM " + latest + " WHERE NOT deleted");
+    tally.count(Tally.Fate.REPLAYED, Math.min(updates, report.count("rows_unchanged")));
+    return report;
   }
 
-  /** A delete wins a tie. */
-  private String superseded() {
-    return "%1$s > %2$s OR (r.deleted AND %1$s = %2$s)"
-        .formatted(changes.orderOf("r"), changes.orderOf("c"));
+  /** Drops the changes that the ledger or the table's rows have overtaken. A delete wins a tie. */
+  private void dropOld(Ledger ledger) {
+    String own = changes.orderOf("c");
+    String other = changes.orderOf("r");
+    changes.drop(Tally.Fate.REPLAYED, ledger.opposed("r.deleted AND c.deleted AND " + other + " = " + own));
+    changes.drop(
+        Tally.Fate.LATE,
+        ledger.opposed("%1$s > %2$s OR (r.deleted AND %1$s = %2$s)".formatted(other, own)));
+    if (changes.targetHasOrder()) {
+      // Where the table repeats a key, a change is late only if it is late for every row.
+      changes.drop(
+          Tally.Fate.LATE,
+          "SELECT c.pos FROM %s c JOIN (%s) r ON %s GROUP BY c.pos HAVING bool_and(r.%s IS NOT NULL AND %s > %s)"
+              .formatted(
+                  changes.table(),
+                  stored(),
+                  changes.sameKey("c", "r"),
+                  Rows.column(changes.order().get(0)),
+                  other,
+                  own));
+    }
+  }
+
+  private void dropOld(Ledger ledger, NestedField position) {
+    String remembered = "FROM " + ledger.remembered();
+    if (changes.targetHasOrder()) {
+      remembered +=
+          " UNION ALL SELECT %s, %s, false, 0 FROM (%s)"
+              .formatted(Rows.columns(changes.key()), Rows.column(position), stored());
+    }
+    String order = LogOrder.arrange(changes, position, remembered);
+    changes.drop(Tally.Fate.REPLAYED, "FROM " + order + " WHERE behind AND known");
+    changes.drop(Tally.Fate.LATE, "FROM " + order + " WHERE behind");
+  }
+
+  private String stored() {
+    return changes.matches(
+        options, Stream.concat(changes.key().stream(), changes.order().stream()).toList());
   }
 
   /**
    * Each key's last change, with what it leaves as it was taken from the earlier ones, where they
-   * say.
+   * say. A delete among them leaves nothing to take.
    */
-  private String latestOf(String rows) {
-    String order =
-        changes.order().stream().map(column -> Rows.column(column) + ", ").collect(joining())
-            + "pos";
+  private String latest() {
+    String order = "pos";
+    if (changes.position() == null && !changes.order().isEmpty()) {
+      order = Rows.columns(changes.order()) + ", pos";
+    }
     StringJoiner replaced = new StringJoiner(", ", " REPLACE (", ")").setEmptyValue("");
+    StringJoiner lost = new StringJoiner("");
     for (NestedField column : changes.partial()) {
       String known =
-          "last_value(CASE WHEN NOT u%1$s AND NOT deleted THEN [c%1$s] END IGNORE NULLS) OVER history"
+          "(last_value(CASE WHEN deleted THEN [] WHEN NOT u%1$s THEN [c%1$s] END IGNORE NULLS) OVER history)"
               .formatted(column.fieldId());
       replaced.add(
-          "(%2$s)[1] AS c%1$s, (%2$s) IS NULL AS u%1$s".formatted(column.fieldId(), known));
+          "CASE WHEN len(%2$s) = 0 THEN %3$s ELSE %2$s[1] END AS c%1$s, %2$s IS NULL AS u%1$s"
+              .formatted(column.fieldId(), known, Casts.absent(column)));
+      lost.add(
+          ", %s AS w%s, %s AND len(%s) = 0 AS lost%2$s"
+              .formatted(changes.withheld(column), column.fieldId(), changes.withheld(column), known));
     }
-    return "SELECT *%s FROM %s WINDOW history AS (PARTITION BY %s ORDER BY %s) QUALIFY lead(pos) OVER history IS NULL"
-        .formatted(replaced, rows, Rows.columns(changes.key()), order);
+    return "SELECT *%s%s FROM %s WINDOW history AS (PARTITION BY %s ORDER BY %s) QUALIFY lead(pos) OVER history IS NULL"
+        .formatted(replaced, lost, changes.table(), Rows.columns(changes.key()), order);
   }
 
   private Merge merge(String latest) {
@@ -78,7 +128,7 @@ record Latest(ChangeSet changes, MergeOptions options, boolean laterFileWins) {
             .map(column -> old.apply(column) + " IS NOT DISTINCT FROM " + changed.apply(column))
             .collect(joining(" AND "));
     String newer = "true";
-    if (!changes.order().isEmpty() && changes.targetHasOrder()) {
+    if (!changes.order().isEmpty() && changes.targetHasOrder() && changes.position() == null) {
       Function<Function<NestedField, String>, String> order =
           side ->
               changes.order().stream()
@@ -91,25 +141,25 @@ record Latest(ChangeSet changes, MergeOptions options, boolean laterFileWins) {
     List<Merge.Assignment> updates = new ArrayList<>();
     List<Merge.Assignment> inserts = new ArrayList<>();
     for (NestedField column : changes.carried()) {
-      String either =
-          changes.partial().contains(column)
-              ? "CASE WHEN " + source.apply("u" + column.fieldId()) + " THEN %s ELSE %s END"
-              : "%2$s";
-      String missing =
-          changes.order().stream().anyMatch(order -> order.name().equals(Debezium.POSITION))
-              ? "error("
-                  + Sql.string(
-                      "A change leaves '"
-                          + column.name()
-                          + "' as it was, but the table has no earlier row with its key. Load a snapshot of the source first.")
-                  + ")"
-              : Casts.absent(column);
-      updates.add(
-          new Merge.Assignment(
-              List.of(column.name()), either.formatted(old.apply(column), changed.apply(column))));
-      inserts.add(
-          new Merge.Assignment(
-              List.of(column.name()), either.formatted(missing, changed.apply(column))));
+      String updated = changed.apply(column);
+      String inserted = updated;
+      if (changes.partial().contains(column)) {
+        String refusal = "error(" + Sql.string(ChangeSet.noEarlierRow(column)) + ")";
+        String left = source.apply("u" + column.fieldId());
+        String lost = source.apply("lost" + column.fieldId());
+        String withheld = source.apply("w" + column.fieldId());
+        String either = "CASE WHEN %s THEN %s WHEN %s THEN %s ELSE %s END";
+        inserted =
+            either.formatted(
+                lost + " OR (" + left + " AND " + withheld + ")",
+                refusal,
+                left,
+                Casts.absent(column),
+                updated);
+        updated = either.formatted(lost, refusal, left, old.apply(column), updated);
+      }
+      updates.add(new Merge.Assignment(List.of(column.name()), updated));
+      inserts.add(new Merge.Assignment(List.of(column.name()), inserted));
     }
     String deleted = source.apply("deleted");
     return new Merge(
@@ -139,7 +189,7 @@ record Latest(ChangeSet changes, MergeOptions options, boolean laterFileWins) {
     if (duck.rowsOf(repeated + " LIMIT 1") > 0) {
       throw badInput(
           "The key "
-              + ChangeFinder.describeKey(duck, changes.target().schema(), changes.key(), repeated)
+              + changes.describeKey(repeated)
               + " has more than one change. Nothing was changed. Pass --order-by COLUMN, so that the latest wins.");
     }
   }

@@ -1,37 +1,24 @@
 package dev.cadastre.internal.merge;
 
+import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
-import dev.cadastre.Listener;
-import dev.cadastre.internal.engine.Arrangement;
 import dev.cadastre.internal.engine.Duck;
-import dev.cadastre.internal.engine.Encoding;
-import dev.cadastre.internal.engine.FileWriter;
-import dev.cadastre.internal.engine.ParquetReader;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Scan;
-import dev.cadastre.internal.engine.Target;
-import dev.cadastre.internal.engine.WrittenFile;
-import dev.cadastre.internal.layout.Layout;
-import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.LakeTable;
-import java.nio.file.Path;
+import dev.cadastre.internal.text.Sql;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
-import java.util.UUID;
-import org.apache.iceberg.Schema;
-import org.apache.iceberg.UpdateProperties;
+import org.apache.iceberg.Transaction;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.util.LocationUtil;
 
 /**
  * Remembers, for a while, when keys last changed where the table cannot show it: above all, when
@@ -41,155 +28,181 @@ import org.apache.iceberg.util.LocationUtil;
 public final class Ledger {
   public static final String PREFIX = "cadastre.merge.ledger.";
   private static final int MOST_PAGES = 16;
-  private static final NestedField DELETED =
+  static final NestedField DELETED =
       NestedField.optional(2_000_000_000, "cadastre$deleted", Types.BooleanType.get());
-  private static final NestedField NOTED =
+  static final NestedField NOTED =
       NestedField.optional(2_000_000_001, "cadastre$noted", Types.LongType.get());
-  private static final int FIRST_ORDER_ID = 2_000_000_002;
+  static final int FIRST_ORDER_ID = 2_000_000_002;
 
   private final ChangeSet changes;
-  private final IcebergTable table;
+  private final List<NestedField> order;
+  private final LedgerFiles files;
   private final long cutoff;
   private final String signature;
   private final List<NestedField> columns = new ArrayList<>();
   private final List<Page> pages;
+  private final String stored;
 
   /**
    * One file of the ledger. The signature stands for the key and order columns that it is about.
    */
-  public record Page(String property, String signature, long written, long size, String location) {}
+  public record Page(
+      String property, int version, String signature, long written, long size, String location) {
+    /** Whether it holds the hashes of erased keys, and no key in clear. */
+    public boolean isOfErasures() {
+      return signature.equals(ErasedKeys.SIGNATURE);
+    }
+  }
 
-  Ledger(ChangeSet changes, Duration horizon) {
+  /** The ledger of the changes' key under some order columns. */
+  Ledger(ChangeSet changes, List<NestedField> order, Duration horizon) {
     this.changes = changes;
-    this.table = changes.target();
+    this.order = order;
+    this.files = new LedgerFiles(changes.target());
     this.cutoff = System.currentTimeMillis() - horizon.toMillis();
     changes.key().forEach(column -> columns.add(column.asOptional()));
-    changes
-        .order()
-        .forEach(
-            column ->
-                columns.add(
-                    NestedField.optional(
-                        FIRST_ORDER_ID + columns.size(),
-                        "cadastre$order" + columns.size(),
-                        column.type())));
+    for (NestedField column : order) {
+      int place = columns.size();
+      columns.add(
+          NestedField.optional(FIRST_ORDER_ID + place, "cadastre$order" + place, column.type()));
+    }
     columns.addAll(List.of(DELETED, NOTED));
-    String identity =
-        Rows.columns(changes.key())
-            + changes.order().stream()
-                .map(column -> " " + column.name().toLowerCase(Locale.ROOT))
-                .collect(joining());
-    this.signature = UUID.nameUUIDFromBytes(identity.getBytes(UTF_8)).toString().substring(0, 8);
-    this.pages = pages(table).stream().filter(page -> page.signature().equals(signature)).toList();
+    this.signature = MergeKey.signature(changes.key(), order);
+    this.pages = pages(changes.target().properties(), signature);
+    this.stored = rowsOf(pages);
   }
 
   public static List<Page> pages(LakeTable table) {
+    return pages(table.properties());
+  }
+
+  static List<Page> pages(Map<String, String> properties, String signature) {
+    return pages(properties).stream().filter(page -> page.signature().equals(signature)).toList();
+  }
+
+  static List<Page> pages(Map<String, String> properties) {
     List<Page> pages = new ArrayList<>();
-    new TreeMap<>(table.properties())
+    new TreeMap<>(properties)
         .forEach(
             (property, value) -> {
               if (property.startsWith(PREFIX)) {
-                if (!value.matches("(?s)v1 \\S+ \\d{1,18} \\d{1,18} .+")) {
-                  throw failure(
-                      "The property "
-                          + property
-                          + " is damaged, or was written by a newer Cadastre. Upgrade, or unset it.");
-                }
-                String[] parts = value.split(" ", 5);
-                pages.add(
-                    new Page(
-                        property,
-                        parts[1],
-                        Long.parseLong(parts[2]),
-                        Long.parseLong(parts[3]),
-                        parts[4]));
+                pages.add(page(property, value));
               }
             });
     return pages;
   }
 
-  /** What is remembered: the key and order columns as in the change set, and {@code deleted}. */
-  String remembered() {
-    StringJoiner select = new StringJoiner(", ").add(Rows.columns(changes.key()));
-    for (int i = 0; i < changes.order().size(); i++) {
-      select.add(
-          Rows.column(columns.get(changes.key().size() + i))
-              + " AS "
-              + Rows.column(changes.order().get(i)));
+  private static Page page(String property, String value) {
+    if (!value.matches("(?s)v[12] \\S+ \\d{1,18} \\d{1,18} .+")) {
+      throw failure(
+          "The property %s is damaged, or was written by a newer Cadastre. Upgrade, or unset it."
+              .formatted(property));
     }
-    return "(SELECT %s, %s AS deleted FROM (%s))".formatted(select, Rows.column(DELETED), stored());
+    String[] parts = value.split(" ", 5);
+    return new Page(
+        property,
+        Integer.parseInt(parts[0].substring(1)),
+        parts[1],
+        Long.parseLong(parts[2]),
+        Long.parseLong(parts[3]),
+        parts[4]);
   }
 
   /**
-   * The changes that nothing remembered stands against. {@code against} compares a change {@code c}
-   * with what is remembered of its key, {@code r}.
+   * What is remembered: the key and order columns as in the change set, {@code deleted} and {@code
+   * noted}.
    */
-  String unopposed(String against) {
-    return "FROM %s c ANTI JOIN %s r ON %s AND (%s)"
+  String remembered() {
+    StringJoiner select = new StringJoiner(", ").add(Rows.columns(changes.key()));
+    for (int i = 0; i < order.size(); i++) {
+      select.add(
+          Rows.column(columns.get(changes.key().size() + i)) + " AS " + Rows.column(order.get(i)));
+    }
+    return "(SELECT %s, %s AS deleted, %s AS noted FROM (%s))"
+        .formatted(select, Rows.column(DELETED), Rows.column(NOTED), stored);
+  }
+
+  /**
+   * The changes that something remembered stands against. {@code against} compares a change {@code
+   * c} with what is remembered of its key, {@code r}.
+   */
+  String opposed(String against) {
+    return "FROM %s c SEMI JOIN %s r ON %s AND (%s)"
         .formatted(changes.table(), remembered(), changes.sameKey("c", "r"), against);
   }
 
   /** Writes a page with the rows of a query that has the change set's columns. */
   Merger.Rider add(String query) {
-    Duck duck = table.workspace().duck();
     long now = System.currentTimeMillis();
     boolean compacting = pages.size() >= MOST_PAGES;
-    String fresh =
-        "SELECT %s, %s, deleted, %s FROM (%s)"
-            .formatted(Rows.columns(changes.key()), Rows.columns(changes.order()), now, query);
-    String old =
-        "SELECT %s FROM (%s)"
-            .formatted(Rows.columns(columns), compacting ? stored() : Scan.sql(columns, List.of()));
-    Rows rows = Rows.of(duck, duck.keep("ledger", old + " UNION ALL " + fresh));
-    List<Page> retired =
-        pages.stream().filter(page -> compacting || page.written() < cutoff).toList();
-    Map<Path, String> locations = new HashMap<>();
-    Map<String, String> added = new HashMap<>();
-    for (WrittenFile file :
-        new FileWriter(duck, new Schema(columns), Encoding.DEFAULT, Listener.SILENT)
-            .write(rows, Arrangement.of(Layout.PACKED, Target.UNLIMITED), 1)
-            .files()) {
-      UUID id = UUID.randomUUID();
-      String location =
-          LocationUtil.stripTrailingSlash(table.iceberg().location())
-              + "/_cadastre/ledger-"
-              + id
-              + ".parquet";
-      locations.put(file.path(), location);
-      added.put(
-          PREFIX + id,
-          "v1 %s %s %s %s".formatted(signature, now, file.parquet().source().length(), location));
+    String rows =
+        "%s UNION ALL SELECT %s, %s, deleted, %s FROM (%s)"
+            .formatted(
+                compacting ? stored : rowsOf(List.of()),
+                Rows.columns(changes.key()),
+                Rows.columns(order),
+                now,
+                query);
+    List<NestedField> types = new ArrayList<>(columns);
+    List<Duck.Column> found = changes.duck().describe(rows);
+    for (int i = changes.key().size(); i < changes.key().size() + order.size(); i++) {
+      // An order column that the table lacks may have had a wider type in earlier files.
+      NestedField column = columns.get(i);
+      types.set(
+          i, NestedField.optional(column.fieldId(), column.name(), LedgerFiles.typeOf(found.get(i))));
     }
-    table.storage().publish(locations);
-    return added.isEmpty() && retired.isEmpty()
-        ? Merger.Rider.NONE
-        : new Merger.Rider(
-            transaction -> {
-              UpdateProperties properties = transaction.updateProperties();
-              added.forEach(properties::set);
-              retired.forEach(page -> properties.remove(page.property()));
-              properties.commit();
-            },
-            List.copyOf(locations.values()));
+    // Version 1 would take the text of a position for its order.
+    boolean positions = order.stream().anyMatch(column -> column.name().equals(Debezium.POSITION));
+    return Merger.Rider.of(this::refuseNews)
+        .and(
+            files.write(
+                new LedgerFiles.Content(types, rows),
+                (positions ? "v2 " : "v1 ") + signature,
+                now,
+                pages.stream().filter(page -> compacting || page.written() < cutoff).toList()));
   }
 
-  private String stored() {
-    Path folder = table.workspace().duck().newFolder("ledger");
-    List<Scan.File> files = new ArrayList<>();
-    for (Page page : pages) {
+  /** A delete of a key that has no row touches no file, so Iceberg sees no conflict with it. */
+  private void refuseNews(Transaction transaction) {
+    List<Page> news = new ArrayList<>(pages(transaction.table().properties(), signature));
+    news.removeAll(pages);
+    if (!news.isEmpty()) {
+      String shared =
+          "FROM %s c SEMI JOIN (%s) r ON %s"
+              .formatted(changes.table(), rowsOf(news), changes.sameKey("c", "r"));
+      ValidationException.check(changes.duck().rowsOf(shared) == 0, "it changed the same keys");
+    }
+  }
+
+  private String rowsOf(List<Page> some) {
+    List<String> queries = new ArrayList<>();
+    queries.add("SELECT " + Rows.columns(columns) + " FROM (" + Scan.sql(columns, List.of()) + ")");
+    for (Page page : some) {
       if (page.written() >= cutoff) {
-        if (!table.iceberg().io().newInputFile(page.location()).exists()) {
-          throw failure(
-              "%s, which remembers deleted keys, is missing. Restore it, or forget them with ALTER TABLE %s UNSET TBLPROPERTIES ('%s')."
-                  .formatted(page.location(), table.name().sql(), page.property()));
+        LedgerFiles.Content content = files.read(page);
+        for (int i = 0; i < order.size(); i++) {
+          checkComparable(order.get(i), content.columns().get(changes.key().size() + i).type());
         }
-        files.add(
-            new Scan.File(
-                table.storage().whole(page.location(), page.size(), folder),
-                ParquetReader.ofOwn(columns),
-                Map.of()));
+        queries.add(content.sql() + " WHERE " + Rows.column(NOTED) + " >= " + cutoff);
       }
     }
-    return "FROM (" + Scan.sql(columns, files) + ") WHERE " + Rows.column(NOTED) + " >= " + cutoff;
+    return Sql.unionAll(queries);
+  }
+
+  private void checkComparable(NestedField column, Type earlier) {
+    if (!kind(column.type()).equals(kind(earlier))) {
+      throw badInput(
+          "The order column '%s' is read as %s, but was %s in earlier changes, and the two cannot be compared. Write it in one way, or give '%s' such a column."
+              .formatted(column.name(), column.type(), earlier, changes.target().name()));
+    }
+  }
+
+  private static Type.TypeID kind(Type type) {
+    return switch (type.typeId()) {
+      case INTEGER, LONG, FLOAT, DOUBLE -> Type.TypeID.DECIMAL;
+      case DATE, TIMESTAMP_NANO -> Type.TypeID.TIMESTAMP;
+      case FIXED -> Type.TypeID.BINARY;
+      default -> type.typeId();
+    };
   }
 }

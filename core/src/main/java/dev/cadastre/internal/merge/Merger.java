@@ -18,6 +18,7 @@ import dev.cadastre.internal.text.Units;
 import dev.cadastre.internal.workload.QueryLog;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -26,6 +27,8 @@ import java.util.stream.Stream;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.Transaction;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
@@ -41,6 +44,10 @@ public final class Merger {
   /** What else lands in the merge's transaction, and the files that only it will name. */
   record Rider(Consumer<Transaction> before, List<String> files) {
     static final Rider NONE = new Rider(transaction -> {}, List.of());
+
+    static Rider of(Consumer<Transaction> before) {
+      return new Rider(before, List.of());
+    }
 
     Rider and(Rider other) {
       return other.equals(NONE)
@@ -78,6 +85,12 @@ public final class Merger {
         }
         Commit.pause(number);
         table = table.refreshed();
+      } catch (NotFoundException e) {
+        // An erasure deletes the snapshot that was current a moment ago.
+        table = table.refreshed();
+        if (number == ATTEMPTS || table.snapshot().equals(current.snapshot())) {
+          throw e;
+        }
       }
     }
   }
@@ -103,7 +116,14 @@ public final class Merger {
     if (plan.changed() > 0) {
       writer.write();
     }
-    Rider rider = riders.get();
+    ErasureNote note = merge.verb().equals("erase") ? new ErasureNote(table, merge) : null;
+    Rider rider;
+    try {
+      rider = note == null ? riders.get() : riders.get().and(note.write(changes));
+    } catch (RuntimeException e) {
+      table.storage().discard(writer.locations());
+      throw e;
+    }
     if (plan.changed() > 0 || !rider.equals(Rider.NONE)) {
       new Commit(table)
           .owningLocations(writer.locations())
@@ -113,10 +133,18 @@ public final class Merger {
                 rider.before().accept(transaction);
                 if (plan.changed() > 0) {
                   writer.commit(transaction, merge.verb());
+                } else if (!rider.files().isEmpty()) {
+                  // The ledger is about to say that some keys have no row.
+                  ValidationException.check(
+                      Objects.equals(
+                          transaction.table().currentSnapshot(), table.snapshot().orElse(null)),
+                      "its rows changed");
                 }
               });
     }
-    if (!merge.verb().equals("erase")) {
+    if (note != null) {
+      note.deleteReplaced();
+    } else {
       new QueryLog(table.workspace(), table)
           .record(changes.candidates().either(), merge.source() != null);
     }

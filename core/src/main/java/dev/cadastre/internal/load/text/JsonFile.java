@@ -25,6 +25,14 @@ import org.apache.iceberg.types.Types.NestedField;
  * so one pass finds the structure, and a second writes a copy whose leaves are all strings.
  */
 public final class JsonFile {
+  /**
+   * Among the target's columns, this one asks for the names that a record lacks and others of its
+   * file have. A file whose records are all alike does not get the column.
+   */
+  public static final NestedField ABSENT =
+      NestedField.optional(
+          0, "cadastre$absent", Types.ListType.ofOptional(0, Types.StringType.get()));
+
   private static final int LARGEST_RECORD = 64 << 20;
 
   private JsonFile() {}
@@ -34,6 +42,9 @@ public final class JsonFile {
     JsonNodeShape root =
         new JsonNodeShape(file, "", NestedField.optional(0, "row", Types.StructType.of(target)), 0);
     JsonRecords.forEach(file, root::observe);
+    if (ColumnNames.exactly(target, ABSENT.name()) != null) {
+      root.listAbsentIn(ABSENT);
+    }
     if (!(root.shape() instanceof Shape.Struct shape) || shape.members().isEmpty()) {
       throw CadastreException.badInput(file.name() + " is empty.");
     }

@@ -35,6 +35,8 @@ final class JsonNodeShape {
   private boolean bare;
   private boolean objects;
   private boolean crowded;
+  private long seen;
+  private @Nullable JsonNodeShape absent;
 
   /** {@code field} is the table's field at this path, if it has one. */
   JsonNodeShape(PlainText file, String path, @Nullable NestedField field, int index) {
@@ -47,6 +49,7 @@ final class JsonNodeShape {
   /** Takes in the value at the parser. */
   void observe(JsonParser parser) throws IOException {
     JsonToken token = parser.currentToken();
+    seen++;
     if (token == JsonToken.VALUE_NULL) {
       return;
     }
@@ -65,6 +68,14 @@ final class JsonNodeShape {
     } else {
       objects = true;
       observeMembers(parser);
+    }
+  }
+
+  /** If some objects lacked members, gives each copy a member with the names that it lacks. */
+  void listAbsentIn(NestedField list) {
+    if (members.values().stream().anyMatch(member -> member.seen < seen)) {
+      absent = new JsonNodeShape(file, list.name(), list, members.size());
+      members.put(list.name(), absent);
     }
   }
 
@@ -205,6 +216,15 @@ final class JsonNodeShape {
       out.writeFieldName("c" + member.index);
       parser.nextToken();
       member.copy(parser, out);
+    }
+    if (absent != null) {
+      out.writeArrayFieldStart("c" + absent.index);
+      for (JsonNodeShape member : members.values()) {
+        if (!written.get(member.index) && member.index != absent.index) {
+          out.writeString(member.path);
+        }
+      }
+      out.writeEndArray();
     }
     out.writeEndObject();
   }

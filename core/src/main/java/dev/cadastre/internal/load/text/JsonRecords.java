@@ -40,8 +40,13 @@ public final class JsonRecords {
     }
   }
 
-  /** Visits each object. A bare {@code null}, as in a Kafka tombstone, is no record. */
-  public static void forEach(PlainText file, Visitor visitor) throws IOException {
+  /**
+   * Visits each object. A bare {@code null}, as in a Kafka tombstone, is no record.
+   *
+   * @return how many such nulls there were
+   */
+  public static long forEach(PlainText file, Visitor visitor) throws IOException {
+    long nulls = 0;
     try (JsonParser parser = FACTORY.createParser(file.open())) {
       try {
         for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
@@ -51,7 +56,9 @@ public final class JsonRecords {
                       && parser.getParsingContext().getParent().inRoot());
           if (token == JsonToken.START_OBJECT) {
             visitor.visit(parser);
-          } else if (!outerArray && token != JsonToken.VALUE_NULL) {
+          } else if (token == JsonToken.VALUE_NULL) {
+            nulls++;
+          } else if (!outerArray) {
             throw CadastreException.badInput(
                 place(file, parser) + ": each record must be a JSON object.");
           }
@@ -68,6 +75,7 @@ public final class JsonRecords {
                 + ".");
       }
     }
+    return nulls;
   }
 
   /** Names the file and the line of the parser's token. */

@@ -1,0 +1,222 @@
+package dev.cadastre.internal.merge;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Locations;
+import dev.cadastre.internal.table.Reachable;
+import dev.cadastre.internal.table.Skipping;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.text.Sql;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.types.Types.NestedField;
+
+/**
+ * What an erasure leaves for {@link ErasedKeys}. It takes the keys out of the ledger's other pages,
+ * where they stand in clear.
+ */
+final class ErasureNote {
+  private final IcebergTable table;
+  private final Merge erasure;
+  private final Duck duck;
+  private final LedgerFiles files;
+  private final Map<Ledger.Page, LedgerFiles.Content> pages = new LinkedHashMap<>();
+  private final List<Ledger.Page> replaced = new ArrayList<>();
+  private final long now = System.currentTimeMillis();
+
+  ErasureNote(IcebergTable table, Merge erasure) {
+    this.table = table;
+    this.erasure = erasure;
+    this.duck = table.workspace().duck();
+    this.files = new LedgerFiles(table);
+  }
+
+  Merger.Rider write(Changes changes) {
+    List<Ledger.Page> before = Ledger.pages(table);
+    before.stream()
+        .filter(page -> !page.isOfErasures())
+        .forEach(page -> pages.put(page, files.read(page)));
+    List<MergeKey> keys = keys();
+    Merger.Rider rider =
+        Merger.Rider.of(
+            transaction ->
+                ValidationException.check(
+                    before.equals(Ledger.pages(transaction.table().properties())),
+                    "it merged changes"));
+    if (keys.isEmpty()) {
+      return rider;
+    }
+    String rows = erasedRows(keys, changes);
+    List<String> marks = new ArrayList<>();
+    for (MergeKey key : keys) {
+      String erased = "SELECT " + Rows.columns(key.columns()) + " FROM " + rows;
+      if (listed().size() == key.columns().size() && listed().containsAll(key.columns())) {
+        erased += " UNION ALL SELECT " + Rows.columns(key.columns()) + " FROM (" + erasure.source() + ")";
+      }
+      marks.add(marks(key, List.of(), false, erased));
+      if (!key.shown().isEmpty()) {
+        marks.add(marks(key, key.shown(), key.last(), "FROM " + rows));
+      }
+      for (Ledger.Page page : Ledger.pages(table.properties(), key.signature())) {
+        rider = rider.and(move(page, key, erased, marks));
+      }
+    }
+    if (duck.rowsOf(Sql.unionAll(marks)) == 0) {
+      return rider;
+    }
+    marks.addAll(ErasedKeys.marks(table));
+    List<Ledger.Page> earlier = Ledger.pages(table.properties(), ErasedKeys.SIGNATURE);
+    replaced.addAll(earlier);
+    List<NestedField> columns = ErasedKeys.columns();
+    String all =
+        "SELECT DISTINCT * FROM (%s) AS marks(%s)".formatted(Sql.unionAll(marks), Rows.columns(columns));
+    return rider.and(
+        files.write(
+            new LedgerFiles.Content(columns, all), "v2 " + ErasedKeys.SIGNATURE, now, earlier));
+  }
+
+  /** Deletes the pages that {@link #write} replaced, once that has been committed. */
+  void deleteReplaced() {
+    if (table.props().flag(TableProperties.GC_ENABLED, true)) {
+      table
+          .storage()
+          .discard(
+              replaced.stream()
+                  .map(Ledger.Page::location)
+                  .filter(
+                      location ->
+                          Locations.isInside(
+                              Locations.canonical(location), Locations.canonical(files.folder())))
+                  .toList());
+    }
+  }
+
+  /** The keys that merges have noted or left in the ledger, and that of the erasure itself. */
+  private List<MergeKey> keys() {
+    Map<String, MergeKey> keys = new LinkedHashMap<>();
+    MergeKey.noted(table).forEach(key -> keys.put(key.signature(), key));
+    pages.forEach(
+        (page, content) -> {
+          Stream<NestedField> own =
+              content.columns().stream()
+                  .filter(column -> column.fieldId() < ChangeSet.FIRST_SPARE_ID);
+          keys.putIfAbsent(
+              page.signature(),
+              new MergeKey(
+                  page.signature(), MergeKey.find(table, MergeKey.ids(own)), List.of(), false));
+        });
+    // Once the keys are known, a hash of any other column would be a trace without a use.
+    if (keys.isEmpty()) {
+      keys.put("", new MergeKey("", listed(), List.of(), false));
+    }
+    return keys.values().stream().filter(key -> !key.columns().isEmpty()).toList();
+  }
+
+  /** The columns of the keys that the erasure was given, if it was. */
+  private List<NestedField> listed() {
+    String source = erasure.source();
+    if (source == null) {
+      return List.of();
+    }
+    List<String> names = duck.describe(source).stream().map(Duck.Column::name).toList();
+    return table.schema().columns().stream()
+        .filter(column -> names.contains(Rows.column(column)))
+        .toList();
+  }
+
+  /** Rows that were deleted earlier count too: the erasure takes them out of the history. */
+  private String erasedRows(List<MergeKey> keys, Changes changes) {
+    List<NestedField> wanted =
+        keys.stream()
+            .flatMap(key -> Stream.concat(key.columns().stream(), key.shown().stream()))
+            .distinct()
+            .toList();
+    Reachable reachable = new Reachable(table, true);
+    try {
+      List<TableFile> ever = new ArrayList<>();
+      for (ContentFile<?> file : reachable.content(reachable.snapshots()).values()) {
+        if (file instanceof DataFile data) {
+          ever.add(
+              new TableFile(
+                  data, requireNonNull(table.iceberg().specs().get(data.specId())), List.of()));
+        }
+      }
+      Skipping skipping = new Skipping(table, changes.candidates().either());
+      return matching(skipping.afterBounds(skipping.afterPartitions(ever)), wanted);
+    } catch (CadastreException e) {
+      // An old file that cannot be read must not keep the live rows from being erased.
+      return matching(changes.considered(), wanted);
+    }
+  }
+
+  private String matching(List<TableFile> data, List<NestedField> wanted) {
+    String alias = Sql.name(erasure.alias());
+    List<NestedField> all = table.schema().columns();
+    String test =
+        erasure.source() == null
+            ? "WHERE"
+            : "SEMI JOIN (" + erasure.source() + ") AS " + Sql.name(erasure.sourceAlias()) + " ON";
+    return duck.keep(
+        "erased",
+        "SELECT DISTINCT %s FROM (SELECT %s FROM (%s)) AS %s %s %s\n"
+            .formatted(
+                wanted.stream()
+                    .map(column -> alias + "." + Sql.name(column.name()) + " AS " + Rows.column(column))
+                    .collect(joining(", ")),
+                Rows.named(all),
+                table.scanToJoin(data, all, Filter.all()),
+                alias,
+                test,
+                erasure.on()));
+  }
+
+  /** Turns a page's entries for the erased keys into marks, and writes it again without them. */
+  private Merger.Rider move(Ledger.Page page, MergeKey key, String erased, List<String> marks) {
+    LedgerFiles.Content content = requireNonNull(pages.get(page));
+    String join = " JOIN (" + erased + ") e ON " + ChangeSet.same(key.columns(), "p", "e");
+    String entries = "FROM (" + content.sql() + ") p SEMI" + join;
+    if (duck.rowsOf(entries) == 0) {
+      return Merger.Rider.NONE;
+    }
+    List<NestedField> order =
+        content.columns().stream()
+            .filter(column -> column.fieldId() >= Ledger.FIRST_ORDER_ID)
+            .toList();
+    // Where the rows show the order, the ledger has only deletes, and rows may have followed.
+    marks.add(marks(key, order, key.shown().isEmpty() || !key.last(), entries));
+    replaced.add(page);
+    return files.write(
+        new LedgerFiles.Content(content.columns(), "FROM (" + content.sql() + ") p ANTI" + join),
+        "v" + page.version() + " " + page.signature(),
+        page.written(),
+        List.of(page));
+  }
+
+  private String marks(MergeKey key, List<NestedField> order, boolean last, String rows) {
+    String bound =
+        order.stream()
+            .map(column -> "CAST(" + Rows.column(column) + " AS VARCHAR)")
+            .collect(joining(", ", "to_json([", "])"));
+    return "SELECT %s, %s, CAST(%s AS VARCHAR), %s, CAST(%s AS BIGINT) FROM (%s)"
+        .formatted(
+            ErasedKeys.digest(table, key.columns()),
+            Sql.string(key.signature()),
+            order.isEmpty() ? "NULL" : bound,
+            last,
+            now,
+            rows);
+  }
+}

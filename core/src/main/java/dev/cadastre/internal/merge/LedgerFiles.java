@@ -1,0 +1,106 @@
+package dev.cadastre.internal.merge;
+
+import static dev.cadastre.CadastreException.failure;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.Listener;
+import dev.cadastre.internal.engine.Arrangement;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.engine.Encoding;
+import dev.cadastre.internal.engine.FileWriter;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.engine.WrittenFile;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.text.Sql;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.UpdateProperties;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.util.LocationUtil;
+
+/** Reads and writes the pages of a table's {@link Ledger}. */
+record LedgerFiles(IcebergTable table) {
+  /** A page's columns, as it was written, and a query that names them after their ids. */
+  record Content(List<NestedField> columns, String sql) {}
+
+  String folder() {
+    return LocationUtil.stripTrailingSlash(table.iceberg().location()) + "/_cadastre";
+  }
+
+  Content read(Ledger.Page page) {
+    if (!table.iceberg().io().newInputFile(page.location()).exists()) {
+      throw missing(page);
+    }
+    Duck duck = table.workspace().duck();
+    String path =
+        Sql.path(table.storage().whole(page.location(), page.size(), duck.newFolder("ledger")));
+    String rows = "FROM read_parquet(" + path + ", hive_partitioning = false)";
+    List<Integer> ids =
+        duck.list(
+            "SELECT field_id FROM parquet_schema(" + path + ") WHERE field_id IS NOT NULL",
+            row -> row.getInt(1));
+    List<NestedField> columns = new ArrayList<>();
+    for (Duck.Column column : duck.describe(rows)) {
+      columns.add(NestedField.optional(ids.get(columns.size()), column.name(), typeOf(column)));
+    }
+    return new Content(columns, rows + " AS page(" + Rows.columns(columns) + ")");
+  }
+
+  static Type typeOf(Duck.Column column) {
+    boolean nanos = column.type().equals("TIMESTAMP_NS");
+    return nanos ? Types.TimestampNanoType.withoutZone() : DuckTypes.toIceberg(column);
+  }
+
+  private CadastreException missing(Ledger.Page page) {
+    if (!table.refreshed().properties().containsKey(page.property())) {
+      return new CadastreException(
+          CadastreException.Kind.CONFLICT,
+          "Rows of '" + table.name() + "' were erased meanwhile. Nothing was committed.",
+          null);
+    }
+    return failure(
+        "%s, which remembers deleted keys, is missing. Restore it, or forget them with ALTER TABLE %s UNSET TBLPROPERTIES ('%s')."
+            .formatted(page.location(), table.name().sql(), page.property()));
+  }
+
+  /** Writes a query's rows as a page that takes the place of others. With no row, it has none. */
+  Merger.Rider write(Content content, String heading, long written, List<Ledger.Page> retired) {
+    Duck duck = table.workspace().duck();
+    Rows rows = Rows.of(duck, duck.keep("ledger", content.sql()));
+    Map<Path, String> locations = new HashMap<>();
+    Map<String, String> added = new HashMap<>();
+    for (WrittenFile file :
+        new FileWriter(duck, new Schema(content.columns()), Encoding.DEFAULT, Listener.SILENT)
+            .write(rows, Arrangement.of(Layout.PACKED, Target.UNLIMITED), 1)
+            .files()) {
+      UUID id = UUID.randomUUID();
+      String location = folder() + "/ledger-" + id + ".parquet";
+      locations.put(file.path(), location);
+      added.put(
+          Ledger.PREFIX + id,
+          "%s %s %s %s".formatted(heading, written, file.parquet().source().length(), location));
+    }
+    table.storage().publish(locations);
+    if (added.isEmpty() && retired.isEmpty()) {
+      return Merger.Rider.NONE;
+    }
+    return new Merger.Rider(
+        transaction -> {
+          UpdateProperties properties = transaction.updateProperties();
+          added.forEach(properties::set);
+          retired.forEach(page -> properties.remove(page.property()));
+          properties.commit();
+        },
+        List.copyOf(locations.values()));
+  }
+}

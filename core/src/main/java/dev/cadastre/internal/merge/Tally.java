@@ -1,0 +1,85 @@
+package dev.cadastre.internal.merge;
+
+import dev.cadastre.Report;
+import dev.cadastre.internal.text.Units;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.StringJoiner;
+
+/** Accounts for every change that was read: each has one fate. */
+final class Tally {
+  /** What became of a change. */
+  enum Fate {
+    APPLIED,
+    /** A later change to its key came with it. */
+    SUPERSEDED,
+    /** A later change to its key had been merged before. */
+    LATE,
+    /** The table showed it already. */
+    REPLAYED,
+    /** It would have brought an erased row back. */
+    ERASED;
+
+    private String word() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+
+    private String key() {
+      return "changes_" + word();
+    }
+  }
+
+  private static final String READ = "changes_read";
+  private static final String SKIPPED = "records_skipped";
+
+  private final Map<Fate, Long> counts = new EnumMap<>(Fate.class);
+  private long skipped;
+
+  /** {@code skipped} counts the records that are no change to this table, such as heartbeats. */
+  Tally(long read, long skipped) {
+    counts.put(Fate.APPLIED, read);
+    this.skipped = skipped;
+  }
+
+  /** A change counts as applied until it is given another fate. */
+  void count(Fate fate, long changes) {
+    counts.merge(Fate.APPLIED, -changes, Long::sum);
+    counts.merge(fate, changes, Long::sum);
+  }
+
+  long of(Fate fate) {
+    return counts.getOrDefault(fate, 0L);
+  }
+
+  /** Adds the account of an earlier merge. */
+  void add(Report merge) {
+    for (Fate fate : Fate.values()) {
+      counts.merge(fate, merge.count(fate.key()), Long::sum);
+    }
+    skipped += merge.count(SKIPPED);
+  }
+
+  /** The report, followed by this account. */
+  Report after(Report rows) {
+    Report.Builder report = Report.builder().line(rows.text());
+    rows.values().forEach(report::put);
+    long read = counts.values().stream().mapToLong(Long::longValue).sum();
+    report.put(READ, read);
+    StringJoiner fates = new StringJoiner(", ", "Read " + Units.count(read, "change") + ": ", ".");
+    for (Fate fate : Fate.values()) {
+      report.put(fate.key(), of(fate));
+      if (fate != Fate.ERASED || of(fate) > 0) {
+        fates.add(Units.number(of(fate)) + " " + fate.word());
+      }
+    }
+    report.line(fates.toString()).put(SKIPPED, skipped);
+    if (skipped > 0) {
+      report.line("Skipped " + Units.count(skipped, "record") + " with no change to this table.");
+    }
+    if (of(Fate.ERASED) > 0) {
+      report.line("Changes to erased rows were left out. If they are new, pass --allow-erased.");
+    }
+    return report.build();
+  }
+}
