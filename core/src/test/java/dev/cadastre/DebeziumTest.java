@@ -115,6 +115,14 @@ class DebeziumTest extends OnChanges {
   }
 
   @Test
+  void flattenedEventsKeepWithheldTextToo() {
+    lake.run("CREATE TABLE t AS SELECT 1 AS id, 'long' AS v");
+    merge(byId(), "id,v", "1," + WITHHELD);
+    Lake.refuses(() -> merge(byId(), "id,v", "2," + WITHHELD), "no earlier row");
+    assertThat(lake.rows("FROM t")).containsExactly("1 long");
+  }
+
+  @Test
   void aWithheldValueFollowsItsRowThroughTwoNewKeys() {
     lake.run("CREATE TABLE t AS FROM (VALUES (1, 'long'), (2, 'other')) v(id, v)");
     merge(

@@ -3,6 +3,7 @@ package dev.cadastre;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cadastre.MergeOptions.Contract;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -45,6 +46,7 @@ class ErasedKeysTest extends OnChanges {
     MergeOptions options = byId().orderBy("n").contract(contract);
     merge(options, "id,v,n", "1,kept,1", "2,secret,8", "2,secret,9");
     cadastre.erase("t", EraseOptions.keys(file("keys.csv", "id", "2")));
+    cadastre.erase("t", EraseOptions.keys(file("again.csv", "id", "2")));
     Report report = merge(options, "id,v,n", "2,secret,8", "2,secret,9");
     assertThat(fates(report)).containsExactly(0, 0, 0, 0, 2);
     merge(options, "id,v,n", "2,another,10");
@@ -73,6 +75,14 @@ class ErasedKeysTest extends OnChanges {
     lake.run("ALTER TABLE t ALTER COLUMN id TYPE BIGINT");
     cadastre.maintain(new MaintainOptions());
     assertThat(merge(byId(), "id,v", "1,secret", "2,other").count("changes_erased")).isEqualTo(2);
+  }
+
+  @Test
+  void aReplayThatRacesAnErasureIsPlannedAgain() {
+    merge(byId(), "id,v", "1,kept");
+    Path keys = file("keys.csv", "id", "2");
+    lake.interfere("Finding", other -> other.cadastre.erase("t", EraseOptions.keys(keys)));
+    assertThat(merge(byId(), "id,v", "2,secret").count("changes_erased")).isOne();
   }
 
   @Test

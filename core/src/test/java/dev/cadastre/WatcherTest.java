@@ -126,6 +126,14 @@ class WatcherTest extends OnChanges {
   }
 
   @Test
+  void aFileWithoutChangesIsNoFault() {
+    file("in/1.csv", "id,v");
+    file("in/2.json", "[]");
+    file("in/3.csv", "id,v", "1,a");
+    assertThat(watch(byId().maxSize(1)).count("files_merged")).isEqualTo(3);
+  }
+
+  @Test
   void aFileWaitsForAnEarlierOneThatIsStillBeingWritten() {
     long now = System.currentTimeMillis();
     Path slow = file("in/1.csv", "id,v", "1,first");

@@ -78,7 +78,7 @@ record AppendOnly(ChangeSet changes, MergeOptions options, String deleteWhen) {
     if (!options.dryRun()) {
       table.checkWritable();
       List<DataFile> files = TableWriter.of(table).append(rows, table.schema());
-      new Commit(table)
+      new Commit(changes.base())
           .owning(files)
           .run(rider.before().andThen(transaction -> Commit.append(transaction, files, "merge")));
       Views.create(table.workspace(), view(table), List.of(), latest(), true);

@@ -120,15 +120,16 @@ final class ChangeReader {
     return added;
   }
 
-  /** Until a key has served, it is as likely that the option is wrong. */
+  /** It is as likely that an option is wrong, unless the key has served and none shapes the header. */
   private CadastreException lacksKey(String name) {
     String message = "A change lacks the key column '" + name + "'.";
     List<NestedField> key =
         options.key().stream().map(part -> Columns.find(table.schema(), part)).toList();
-    if (MergeKey.noted(table).stream().anyMatch(known -> known.columns().equals(key))) {
+    boolean guessed = options.reading().separator().isEmpty() && options.reading().headerLine().isEmpty();
+    if (guessed && MergeKey.noted(table).stream().anyMatch(known -> known.columns().equals(key))) {
       return FileFault.of(message);
     }
-    return badInput(message + " Check --key.");
+    return badInput(message + " Check --key, and how the file is read.");
   }
 
   ChangeSet read() {
@@ -160,6 +161,7 @@ final class ChangeReader {
     }
     ChangeSet changes =
         new ChangeSet(
+            table,
             target,
             rows,
             all,
@@ -215,6 +217,18 @@ final class ChangeReader {
         flags.put(column, input.lacks(column));
       }
     }
+    List<NestedField> values = carried.stream().filter(column -> !key.contains(column)).toList();
+    duck.forEach(
+        values.stream()
+            .map(column -> "bool_or(" + ChangeSet.isPlaceholder(column) + "), ")
+            .collect(joining("", "SELECT ", "count(*) FROM " + rows)),
+        row -> {
+          for (int i = 0; i < values.size(); i++) {
+            if (row.getBoolean(i + 1)) {
+              flags.merge(values.get(i), ChangeSet.isPlaceholder(values.get(i)), ChangeReader::either);
+            }
+          }
+        });
     for (NestedField names :
         Stream.of(JsonFile.ABSENT.name(), Debezium.WITHHELD)
             .flatMap(name -> Stream.ofNullable(staged.asStruct().field(name)))
@@ -235,11 +249,15 @@ final class ChangeReader {
             if (column != null && key.contains(column)) {
               throw lacksKey(column.name());
             } else if (column != null && !row.getBoolean(2)) {
-              flags.merge(column, ChangeSet.listed(names, name), (one, two) -> one + " OR " + two);
+              flags.merge(column, ChangeSet.listed(names, name), ChangeReader::either);
             }
           });
     }
     return flags;
+  }
+
+  private static String either(String first, String second) {
+    return first + " OR " + second;
   }
 
   private void refuseUnordered(ChangeSet changes) {

@@ -10,6 +10,7 @@ import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.Skipping;
 import dev.cadastre.internal.text.Sql;
 import java.util.List;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * {@code pos} for the order of arrival, and a flag such as {@code u7} for each column that some
  * change leaves as it was.
  *
+ * @param base the table as it is
  * @param target the table with the columns that it will have
  * @param carried the target's columns that the changes have
  * @param order the columns that say which change is later; some may not be the target's
@@ -25,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  * @param position the column of {@link LogPosition}s, if the changes are ordered by those
  */
 record ChangeSet(
+    IcebergTable base,
     IcebergTable target,
     String table,
     List<NestedField> columns,
@@ -68,7 +71,16 @@ record ChangeSet(
   /** A condition that the source did not send a column's value, because it had not changed. */
   String withheld(NestedField column) {
     NestedField names = column(Debezium.WITHHELD);
-    return names == null ? "false" : listed(names, column.name());
+    return names == null ? isPlaceholder(column) : listed(names, column.name());
+  }
+
+  /** Events that were flattened on their way still have Debezium's placeholder in their text. */
+  static String isPlaceholder(NestedField column) {
+    if (column.type().typeId() != Type.TypeID.STRING) {
+      return "false";
+    }
+    return "(%s IS NOT DISTINCT FROM %s)"
+        .formatted(Rows.column(column), Sql.string(DebeziumValues.PLACEHOLDER));
   }
 
   static String listed(NestedField names, String name) {

@@ -111,8 +111,8 @@ final class Debezium {
                     || event.path("before").isObject()
                     || event.path("source").has("connector"));
           }
-          between = true;
         }
+        between = true;
       }
       return between;
     } catch (IOException e) {

@@ -38,7 +38,7 @@ final class DebeziumValues {
   private static final Pattern NUMBER = Pattern.compile("\\+?\\d+([Ee]\\+?\\d+)?");
   private static final Pattern HEX = Pattern.compile("\\p{XDigit}+");
 
-  private static final String PLACEHOLDER = "__debezium_unavailable_value";
+  static final String PLACEHOLDER = "__debezium_unavailable_value";
   private static final byte[] PLACEHOLDER_BYTES = PLACEHOLDER.getBytes(UTF_8);
 
   /** The placeholder as text, as bytes in each encoding, and as an hstore written in JSON. */

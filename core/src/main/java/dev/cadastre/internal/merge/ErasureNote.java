@@ -7,8 +7,8 @@ import dev.cadastre.CadastreException;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.table.Deletions;
 import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Locations;
 import dev.cadastre.internal.table.Reachable;
 import dev.cadastre.internal.table.Skipping;
 import dev.cadastre.internal.table.TableFile;
@@ -20,7 +20,6 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -60,13 +59,20 @@ final class ErasureNote {
       return rider;
     }
     String rows = erasedRows(keys, changes);
+    List<String> old = ErasedKeys.marks(table);
     List<String> marks = new ArrayList<>();
     for (MergeKey key : keys) {
       String erased = "SELECT " + Rows.columns(key.columns()) + " FROM " + rows;
-      if (listed().size() == key.columns().size() && listed().containsAll(key.columns())) {
-        erased += " UNION ALL SELECT " + Rows.columns(key.columns()) + " FROM (" + erasure.source() + ")";
-      }
       marks.add(marks(key, List.of(), false, erased));
+      if (listed().size() == key.columns().size() && listed().containsAll(key.columns())) {
+        String named = "SELECT " + Rows.columns(key.columns()) + " FROM (" + erasure.source() + ")";
+        erased += " UNION ALL " + named;
+        // Erasing a key again, when it has no row, must not lose how far its changes had come.
+        for (String page : old) {
+          named = "FROM (%s) WHERE %s NOT IN (SELECT digest FROM (%s))".formatted(named, ErasedKeys.digest(table, key.columns()), page);
+        }
+        marks.add(marks(key, List.of(), false, named));
+      }
       if (!key.shown().isEmpty()) {
         marks.add(marks(key, key.shown(), key.last(), "FROM " + rows));
       }
@@ -77,7 +83,7 @@ final class ErasureNote {
     if (duck.rowsOf(Sql.unionAll(marks)) == 0) {
       return rider;
     }
-    marks.addAll(ErasedKeys.marks(table));
+    marks.addAll(old);
     List<Ledger.Page> earlier = Ledger.pages(table.properties(), ErasedKeys.SIGNATURE);
     replaced.addAll(earlier);
     List<NestedField> columns = ErasedKeys.columns();
@@ -90,17 +96,8 @@ final class ErasureNote {
 
   /** Deletes the pages that {@link #write} replaced, once that has been committed. */
   void deleteReplaced() {
-    if (table.props().flag(TableProperties.GC_ENABLED, true)) {
-      table
-          .storage()
-          .discard(
-              replaced.stream()
-                  .map(Ledger.Page::location)
-                  .filter(
-                      location ->
-                          Locations.isInside(
-                              Locations.canonical(location), Locations.canonical(files.folder())))
-                  .toList());
+    if (!replaced.isEmpty()) {
+      new Deletions(table).released(replaced.stream().map(Ledger.Page::location).toList()).delete();
     }
   }
 

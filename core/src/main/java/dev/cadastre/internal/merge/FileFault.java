@@ -1,6 +1,8 @@
 package dev.cadastre.internal.merge;
 
 import dev.cadastre.CadastreException;
+import java.sql.SQLException;
+import java.util.Objects;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -33,6 +35,7 @@ final class FileFault extends Exception {
       return work.get();
     } catch (CadastreException e) {
       if (e.kind() != CadastreException.Kind.BAD_INPUT
+          || isOurs(e)
           || MENDED_ELSEWHERE.matcher(e.getMessage()).find()) {
         throw e;
       }
@@ -41,7 +44,17 @@ final class FileFault extends Exception {
   }
 
   static boolean caused(CadastreException error) {
-    return Stream.<Throwable>iterate(error, cause -> cause != null, Throwable::getCause)
-        .anyMatch(FileFault.class::isInstance);
+    return causes(error).anyMatch(FileFault.class::isInstance);
+  }
+
+  /** Whether DuckDB refused a statement before it read any value. */
+  private static boolean isOurs(CadastreException error) {
+    return causes(error)
+        .filter(SQLException.class::isInstance)
+        .anyMatch(cause -> cause.toString().matches("(?s).*(Binder|Catalog|Parser) Error: .*"));
+  }
+
+  private static Stream<Throwable> causes(Throwable error) {
+    return Stream.iterate(error, Objects::nonNull, Throwable::getCause);
   }
 }

@@ -89,6 +89,7 @@ record History(ChangeSet changes, MergeOptions options) {
         ledger.opposed(
             changes.orderOf("r") + " = " + changes.orderOf("c") + " AND r.deleted = c.deleted");
     return Merger.once(
+        changes.base(),
         target,
         merge,
         options.mode(),
@@ -129,8 +130,7 @@ record History(ChangeSet changes, MergeOptions options) {
                   changes.sameKey("c", "e"),
                   Rows.column(column),
                   moment("c"));
-      if (changes.column(Debezium.WITHHELD) != null
-          && attributes().contains(column)
+      if (attributes().contains(column)
           && changes.duck().rowsOf(unknown) > 0) {
         throw badInput(ChangeSet.noEarlierRow(column));
       }

@@ -40,6 +40,7 @@ record Latest(ChangeSet changes, MergeOptions options, boolean laterFileWins) {
     String noted = "FROM " + latest + (changes.targetHasOrder() ? " WHERE deleted" : "");
     Report report =
         Merger.once(
+            changes.base(),
             changes.target(),
             merge(latest),
             options.mode(),

@@ -33,7 +33,7 @@ record LedgerFiles(IcebergTable table) {
   /** A page's columns, as it was written, and a query that names them after their ids. */
   record Content(List<NestedField> columns, String sql) {}
 
-  String folder() {
+  private String folder() {
     return LocationUtil.stripTrailingSlash(table.iceberg().location()) + "/_cadastre";
   }
 

@@ -1,5 +1,7 @@
 package dev.cadastre.internal.merge;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Rows;
 import java.sql.ResultSet;
@@ -7,6 +9,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.apache.iceberg.types.Types.NestedField;
 import org.duckdb.DuckDBAppender;
 
@@ -103,11 +106,13 @@ final class LogOrder {
       since = Math.max(since, event.position().committed());
     }
     long latest = since;
+    Map<String, List<Event>> byOffset =
+        merged.stream().collect(groupingBy(event -> event.position().offset()));
     List<Event> heads = heads();
     for (Event event : arrived) {
       LogPosition position = event.position();
       boolean known =
-          merged.stream()
+          byOffset.getOrDefault(position.offset(), List.of()).stream()
               .anyMatch(old -> position.isAt(old.position()) && old.deleted() == event.deleted());
       boolean behind = heads.stream().anyMatch(head -> isBehind(event, head));
       String text = position.text("p");

@@ -101,13 +101,24 @@ public final class Merger {
       MergeOptions.Mode asked,
       boolean dryRun,
       Supplier<Rider> riders) {
+    return once(table, table, merge, asked, dryRun, riders);
+  }
+
+  /** {@code table} is {@code base} with the columns that a rider will give it. */
+  static Report once(
+      IcebergTable base,
+      IcebergTable table,
+      Merge merge,
+      MergeOptions.Mode asked,
+      boolean dryRun,
+      Supplier<Rider> riders) {
     MergeOptions.Mode mode =
         MergePlan.mode(table, merge.verb().equals("erase") ? "delete" : merge.verb(), asked);
     if (!dryRun) {
       table.checkWritable();
     }
     table.workspace().listener().progress("Finding the rows to change", 0.05);
-    Changes changes = new ChangeFinder(table, merge).find();
+    Changes changes = find(table, merge);
     MergePlan plan = MergePlan.of(table, changes, mode);
     if (dryRun) {
       return report(table, changes, plan, null);
@@ -125,7 +136,7 @@ public final class Merger {
       throw e;
     }
     if (plan.changed() > 0 || !rider.equals(Rider.NONE)) {
-      new Commit(table)
+      new Commit(base)
           .owningLocations(writer.locations())
           .owningLocations(rider.files())
           .run(
@@ -149,6 +160,16 @@ public final class Merger {
           .record(changes.candidates().either(), merge.source() != null);
     }
     return report(table, changes, plan, writer);
+  }
+
+  private static Changes find(IcebergTable table, Merge merge) {
+    try {
+      return new ChangeFinder(table, merge).find();
+    } catch (RuntimeException e) {
+      // The rollback may take away the schema that DuckDB was told to use, and fail all that follows.
+      table.workspace().duck().tidy("USE memory.main");
+      throw e;
+    }
   }
 
   private static Report report(
