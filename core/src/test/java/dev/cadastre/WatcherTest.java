@@ -56,6 +56,19 @@ class WatcherTest extends OnChanges {
   }
 
   @Test
+  void onlyFilesThatLeftEveryWatchedFolderAreEverForgotten() {
+    String other = file("other/1.csv", "id,v", "1,a").getParent().toString();
+    cadastre.watch("t", other, byId());
+    String property = "cadastre.merge.progress.files";
+    String many = lake.iceberg("t").properties().get(property) + " departed".repeat(2500);
+    lake.iceberg("t").updateProperties().set(property, many).commit();
+    file("in/2.csv", "id,v", "1,b");
+    watch(byId());
+    assertThat(lake.iceberg("t").properties().get(property).split(" ", -1)).hasSize(2003);
+    assertThat(cadastre.watch("t", other, byId()).count("waves")).isZero();
+  }
+
+  @Test
   void aWaveThatIsCutShortIsMergedByTheNextPass() {
     file("in/1.csv", "id,v,n", "1,a,1");
     MergeOptions options = byId().orderBy("n").contract(Contract.APPEND_ONLY);

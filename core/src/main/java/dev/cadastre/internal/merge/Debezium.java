@@ -45,6 +45,8 @@ final class Debezium {
   private static final String REPLICA_IDENTITY =
       " The source's replica identity must include the key.";
 
+  private static final List<String> OPERATIONS = List.of("c", "r", "u", "d");
+
   private static final ObjectMapper JSON =
       new ObjectMapper()
           .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
@@ -63,7 +65,7 @@ final class Debezium {
   private long written;
 
   /** How one field of the events is read, under the name of the column that it fills. */
-  private record Column(String name, DebeziumValues values) {}
+  private record Column(String name, DebeziumValues values, boolean ignored, boolean identifies) {}
 
   /** {@code columns} are the table's, or none if it does not exist yet. */
   Debezium(List<NestedField> columns, MergeOptions options, SourceTables sources) {
@@ -219,7 +221,7 @@ final class Debezium {
       throw badInput(
           place
               + " truncates the source table. Run TRUNCATE TABLE yourself, then merge the events after it.");
-    } else if (!operation.matches("[crud]")) {
+    } else if (!OPERATIONS.contains(operation)) {
       throw badInput(place + " is no Debezium change event.");
     } else if (event.path("source").path("connector").asText().equals("mongodb")
         && !event.path("after").isObject()
@@ -242,8 +244,7 @@ final class Debezium {
     for (Map.Entry<String, JsonNode> entry : event.path(image).properties()) {
       Column column = column(entry.getKey(), event.path(image));
       String name = column.name();
-      if (isAmong(options.reading().ignoredColumns(), name)
-          || (deleted && !isAmong(key, name) && !isAmong(options.orderBy(), name))) {
+      if (column.ignored() || (deleted && !column.identifies())) {
         continue;
       } else if (row.has(name)) {
         throw badInput(place + " has two fields for the column '" + name + "'.");
@@ -280,7 +281,7 @@ final class Debezium {
           String name = match == null ? field : match.name();
           key.replaceAll(typed -> typed.equalsIgnoreCase(name) ? name : typed);
           return new Column(
-              name, new DebeziumValues(name, match == null ? null : match.type(), options));
+              name, new DebeziumValues(name, match == null ? null : match.type(), options), isAmong(options.reading().ignoredColumns(), name), isAmong(key, name) || isAmong(options.orderBy(), name));
         });
   }
 

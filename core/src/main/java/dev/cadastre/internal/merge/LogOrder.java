@@ -157,7 +157,7 @@ final class LogOrder {
 
   /** The first word is p, and counts up from q000001 each time that the offsets fall back. */
   private static String textAbove(String last, LogPosition position) {
-    boolean counting = last.matches("(?s)q\\d{6} .*");
+    boolean counting = last.startsWith("q") && last.matches("(?s)q\\d{6} .*");
     String text = position.text(counting ? last.substring(0, 7) : "p");
     if (text.compareTo(last) >= 0) {
       return text;

@@ -37,6 +37,8 @@ record LogPosition(
   private static final Pattern NUMBER =
       Pattern.compile("(?<![\\p{XDigit}:])\\d{1,20}(?![\\p{XDigit}:])");
 
+  private static final Pattern FILE_NUMBER = Pattern.compile("\\d+$");
+
   /** Parts the offset from the rest, and sorts before anything that could lengthen an offset. */
   private static final String DETAILS = " !";
 
@@ -50,7 +52,8 @@ record LogPosition(
     String kind = "ts_ms";
     String offset = Long.toString(committed);
     for (List<String> names : OFFSETS) {
-      if (!source.path(names.get(0)).asText("").matches("|0")) {
+      String first = source.path(names.get(0)).asText("");
+ if (!first.isEmpty() && !first.equals("0")) {
         kind = names.get(0).replace("commit_scn", "scn");
         offset = names.stream().map(name -> source.path(name).asText("")).collect(joining(" "));
         break;
@@ -62,7 +65,7 @@ record LogPosition(
             source.path("connector").asText(""),
             source.path("name").asText(""),
             source.path("db").asText(""),
-            source.path("file").asText("").replaceFirst("\\d+$", ""))) {
+            FILE_NUMBER.matcher(source.path("file").asText("")).replaceFirst(""))) {
       owner.update((part + "\0").getBytes(UTF_8));
     }
     return new LogPosition(
