@@ -1,6 +1,5 @@
 package dev.cadastre;
 
-import dev.cadastre.internal.maintain.Relocation;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.internal.adopt.Adopter;
@@ -9,6 +8,7 @@ import dev.cadastre.internal.advise.Design;
 import dev.cadastre.internal.advise.Page;
 import dev.cadastre.internal.load.Loader;
 import dev.cadastre.internal.maintain.Maintainer;
+import dev.cadastre.internal.maintain.Relocation;
 import dev.cadastre.internal.maintain.Status;
 import dev.cadastre.internal.merge.ChangeFiles;
 import dev.cadastre.internal.merge.Eraser;

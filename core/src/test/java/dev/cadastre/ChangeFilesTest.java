@@ -167,7 +167,9 @@ class ChangeFilesTest extends OnChanges {
   void everyChangeIsAccountedFor(String orderColumn) {
     lake.run("CREATE TABLE t (id INT, v STRING" + orderColumn + ")");
     merge(cdc(), "id,v,ts,op", "1,a,5,u", "2,,5,d", "3,c,5,u");
-    String[] changes = {"id,v,ts,op", "1,a,5,u", "2,,5,d", "2,x,4,u", "3,x,4,u", "4,x,1,u", "4,d,2,u"};
+    String[] changes = {
+      "id,v,ts,op", "1,a,5,u", "2,,5,d", "2,x,4,u", "3,x,4,u", "4,x,1,u", "4,d,2,u"
+    };
     assertThat(fates(merge(cdc().dryRun(true), changes))).containsExactly(1, 1, 2, 2, 0);
     assertThat(merge(cdc(), changes).text())
         .contains("Read 6 changes: 1 applied, 1 superseded, 2 late, 2 replayed.");
@@ -187,7 +189,8 @@ class ChangeFilesTest extends OnChanges {
 
   @Test
   void aRecordKeepsWhatItLeavesOutAndClearsWhatItSetsToNull() {
-    lake.run("CREATE TABLE t AS SELECT range::INT AS id, 'a' AS v, 'b' AS w, 5 AS ts FROM range(4)");
+    lake.run(
+        "CREATE TABLE t AS SELECT range::INT AS id, 'a' AS v, 'b' AS w, 5 AS ts FROM range(4)");
     merge(
         cdc(),
         "{`id`:0,`W`:`new`,`ts`:6,`op`:`u`}",
@@ -205,7 +208,8 @@ class ChangeFilesTest extends OnChanges {
   void ordersOfDifferentTypesAreNeverComparedOrRounded() {
     lake.run("CREATE TABLE t (id INT, v STRING)");
     merge(cdc(), "id,v,ts,op", "1,,9.6,d");
-    Lake.refuses(() -> merge(cdc(), "id,v,ts,op", "1,a,2024-01-01,u"), "'ts'", "cannot be compared");
+    Lake.refuses(
+        () -> merge(cdc(), "id,v,ts,op", "1,a,2024-01-01,u"), "'ts'", "cannot be compared");
     for (int wave = 0; wave < 17; wave++) {
       merge(cdc(), "id,v,ts,op", "2,," + wave + ",d");
     }

@@ -156,7 +156,8 @@ class DebeziumTest extends OnChanges {
         declaring(
             event(
                 "c",
-                row(1, "007") + ",`price`:`BBo=`,`day`:`2022-01-08Z`,`at`:5,`noon`:`12:00:00Z`,`n`:null",
+                row(1, "007")
+                    + ",`price`:`BBo=`,`day`:`2022-01-08Z`,`at`:5,`noon`:`12:00:00Z`,`n`:null",
                 postgres(1)),
             ID,
             "{`field`:`v`,`type`:`string`}",
@@ -188,7 +189,9 @@ class DebeziumTest extends OnChanges {
         byId(),
         event("c", "`id`:1,`price`:1.5", postgres(1)),
         event("c", "`id`:2,`price`:2.5", postgres(1)));
-    String[] fields = {"{`field`:`id`,`type`:`int64`}", decimal("price", 9, 2), decimal("tax", 5, 3)};
+    String[] fields = {
+      "{`field`:`id`,`type`:`int64`}", decimal("price", 9, 2), decimal("tax", 5, 3)
+    };
     String[] events = {
       declaring(event("c", "`id`:5000000000,`price`:`D0JA`,`tax`:null", postgres(2)), fields),
       declaring(event("u", "`id`:1,`price`:`BBo=`,`tax`:`BBo=`", postgres(3)), fields)
@@ -240,7 +243,8 @@ class DebeziumTest extends OnChanges {
   @Test
   void eventsThatCannotBeAppliedAreRefusedWithTheRemedy() {
     lake.run("CREATE TABLE t (id INT, v STRING)");
-    Lake.refuses(() -> merge(byId(), "{`op`:`t`,`source`:{" + postgres(1) + "}}"), "TRUNCATE TABLE");
+    Lake.refuses(
+        () -> merge(byId(), "{`op`:`t`,`source`:{" + postgres(1) + "}}"), "TRUNCATE TABLE");
     Lake.refuses(() -> merge(byId(), event("d", "`id`:null", postgres(1))), "replica identity");
     Lake.refuses(
         () -> merge(byId(), "{`op`:`c`,`after`:`{}`,`source`:{`connector`:`mongodb`}}"),

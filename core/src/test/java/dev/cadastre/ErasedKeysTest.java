@@ -88,8 +88,7 @@ class ErasedKeysTest extends OnChanges {
   @Test
   void anErasureStopsAMergeThatWasPlannedBeforeIt() {
     merge(byId().orderBy("n").contract(Contract.APPEND_ONLY), "id,v,n", "1,secret,5");
-    lake.interfere(
-        "Reading", other -> other.cadastre.erase("t", EraseOptions.where("id = 1")));
+    lake.interfere("Reading", other -> other.cadastre.erase("t", EraseOptions.where("id = 1")));
     merge(byId().orderBy("n").contract(Contract.APPEND_ONLY), "id,v,n", "1,secret,4");
     assertThat(lake.rows("FROM t")).isEmpty();
   }
@@ -103,7 +102,9 @@ class ErasedKeysTest extends OnChanges {
         lake.rows(
             "SELECT p::VARCHAR FROM read_parquet('%s/default/t/_cadastre/*', union_by_name = true) p",
             lake.warehouse);
-    assertThat(pages).anyMatch(row -> row.contains("kept")).noneMatch(row -> row.contains("secret"));
+    assertThat(pages)
+        .anyMatch(row -> row.contains("kept"))
+        .noneMatch(row -> row.contains("secret"));
     assertThat(fates(merge(byName, "id,v,n", "9,kept,4", "2,secret,5")))
         .containsExactly(0, 0, 1, 0, 1);
   }

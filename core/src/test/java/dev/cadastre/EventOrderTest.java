@@ -33,7 +33,8 @@ class EventOrderTest extends OnChanges {
         event("u", row(1, "new"), mysql(8, 1, 10, 300)),
         event("d", "`id`:2", mysql(8, 1, 20, 300)));
     assertThat(fates(merge(byId().contract(contract), old))).containsExactly(0, 0, 0, 1, 0);
-    assertThat(fates(merge(byId().contract(contract), event("u", row(1, "x"), mysql(7, 901, 4, 9)))))
+    assertThat(
+            fates(merge(byId().contract(contract), event("u", row(1, "x"), mysql(7, 901, 4, 9)))))
         .containsExactly(0, 0, 1, 0, 0);
     assertThat(current(contract)).containsExactly("1 new");
   }
@@ -141,8 +142,10 @@ class EventOrderTest extends OnChanges {
     Lake.refuses(
         () -> merge(byId().orderBy("v"), event("d", row(1, "a"), postgres(11))),
         "Leave out --order-by");
-    String inLocalTime = event("c", row(2, "b") + ",`updated`:" + (START + 7_200_000), postgres(12));
-    Lake.refuses(() -> merge(options, inLocalTime, event("d", "`id`:3", postgres(13))), "'updated'");
+    String inLocalTime =
+        event("c", row(2, "b") + ",`updated`:" + (START + 7_200_000), postgres(12));
+    Lake.refuses(
+        () -> merge(options, inLocalTime, event("d", "`id`:3", postgres(13))), "'updated'");
   }
 
   @Test

@@ -18,7 +18,8 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class WatcherTest extends OnChanges {
-  private static final String EXPIRING = "TBLPROPERTIES ('history.expire.max-snapshot-age-ms' = '1')";
+  private static final String EXPIRING =
+      "TBLPROPERTIES ('history.expire.max-snapshot-age-ms' = '1')";
 
   @BeforeEach
   void createTable() {
@@ -92,7 +93,9 @@ class WatcherTest extends OnChanges {
         .content()
         .contains("line 2", "'id'");
     Report blocked = watch(byId());
-    assertThat(blocked.values()).containsEntry("files_waiting", 1L).containsEntry("complete", false);
+    assertThat(blocked.values())
+        .containsEntry("files_waiting", 1L)
+        .containsEntry("complete", false);
     assertThat(blocked.text()).contains("2.csv", "--skip-rejected");
     file("in/2.csv", "id,v", "2,corrected");
     assertThat(watch(byId()).values()).containsEntry("complete", true);
@@ -133,8 +136,7 @@ class WatcherTest extends OnChanges {
     assertThat(lake.rows("FROM t")).containsExactly("1 a");
     Path data = Path.of(lake.files("t").get(0));
     Files.write(data, new byte[(int) Files.size(data)]);
-    assertThatThrownBy(() -> watch(adding()))
-        .isInstanceOf(CadastreException.class);
+    assertThatThrownBy(() -> watch(adding())).isInstanceOf(CadastreException.class);
     assertThat(List.of(good, wider)).allMatch(Files::exists);
   }
 
@@ -165,7 +167,8 @@ class WatcherTest extends OnChanges {
     file("in/_rejected/2.csv.reason.txt", "It is bad.");
     file("in/3.csv", "id,v", "3,new");
     byte[] hash =
-        MessageDigest.getInstance("SHA-256").digest("1.csv\0id,v\n1,merged before\n".getBytes(UTF_8));
+        MessageDigest.getInstance("SHA-256")
+            .digest("1.csv\0id,v\n1,merged before\n".getBytes(UTF_8));
     String progress = "v1 " + Base64.getUrlEncoder().encodeToString(Arrays.copyOf(hash, 12));
     lake.iceberg("t").updateProperties().set("cadastre.merge.progress.files", progress).commit();
     assertThat(watch(byId()).values()).containsEntry("complete", true);

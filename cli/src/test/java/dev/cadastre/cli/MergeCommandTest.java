@@ -41,10 +41,7 @@ class MergeCommandTest extends OnLake {
             """);
     Run run =
         merge(
-            events,
-            "--decode=price=base64:2,paid=millis",
-            "--source-table=sales",
-            "--format=json");
+            events, "--decode=price=base64:2,paid=millis", "--source-table=sales", "--format=json");
     assertThat(run.json().path("changes_applied").asInt()).isOne();
     assertThat(run.json().path("records_skipped").asInt()).isOne();
     assertThat(lake.rows("FROM t")).containsExactly("1 10.50 1970-01-01T00:00:01");

@@ -68,7 +68,8 @@ record AppendOnly(ChangeSet changes, MergeOptions options, String deleteWhen) {
     IcebergTable table = changes.target();
     List<String> select = new ArrayList<>();
     for (NestedField column : table.schema().columns()) {
-      String value = changes.carried().contains(column) ? Rows.column(column) : Casts.absent(column);
+      String value =
+          changes.carried().contains(column) ? Rows.column(column) : Casts.absent(column);
       select.add(Casts.to(column, value) + " AS " + Rows.column(column));
     }
     Rows rows =
@@ -145,8 +146,11 @@ record AppendOnly(ChangeSet changes, MergeOptions options, String deleteWhen) {
                 LogPosition.offsetIn("c." + text),
                 LogPosition.offsetIn("s." + text)));
     String order =
-        LogOrder.arrange(changes, position, "SELECT *, false AS deleted, 0 AS noted FROM " + stored);
-    changes.tally().count(Tally.Fate.LATE, changes.duck().rowsOf("FROM " + order + " WHERE behind"));
+        LogOrder.arrange(
+            changes, position, "SELECT *, false AS deleted, 0 AS noted FROM " + stored);
+    changes
+        .tally()
+        .count(Tally.Fate.LATE, changes.duck().rowsOf("FROM " + order + " WHERE behind"));
   }
 
   private void dropAllButLast(Tally.Fate fate, String alike) {

@@ -120,12 +120,15 @@ final class ChangeReader {
     return added;
   }
 
-  /** It is as likely that an option is wrong, unless the key has served and none shapes the header. */
+  /**
+   * It is as likely that an option is wrong, unless the key has served and none shapes the header.
+   */
   private CadastreException lacksKey(String name) {
     String message = "A change lacks the key column '" + name + "'.";
     List<NestedField> key =
         options.key().stream().map(part -> Columns.find(table.schema(), part)).toList();
-    boolean guessed = options.reading().separator().isEmpty() && options.reading().headerLine().isEmpty();
+    boolean guessed =
+        options.reading().separator().isEmpty() && options.reading().headerLine().isEmpty();
     if (guessed && MergeKey.noted(table).stream().anyMatch(known -> known.columns().equals(key))) {
       return FileFault.of(message);
     }
@@ -225,7 +228,8 @@ final class ChangeReader {
         row -> {
           for (int i = 0; i < values.size(); i++) {
             if (row.getBoolean(i + 1)) {
-              flags.merge(values.get(i), ChangeSet.isPlaceholder(values.get(i)), ChangeReader::either);
+              flags.merge(
+                  values.get(i), ChangeSet.isPlaceholder(values.get(i)), ChangeReader::either);
             }
           }
         });
@@ -245,7 +249,10 @@ final class ChangeReader {
             NestedField column =
                 staged.asStruct().field(name) == null
                     ? ColumnNames.find(carried, name)
-                    : carried.stream().filter(own -> own.name().equals(name)).findAny().orElse(null);
+                    : carried.stream()
+                        .filter(own -> own.name().equals(name))
+                        .findAny()
+                        .orElse(null);
             if (column != null && key.contains(column)) {
               throw lacksKey(column.name());
             } else if (column != null && !row.getBoolean(2)) {

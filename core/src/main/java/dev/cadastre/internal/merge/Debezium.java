@@ -281,7 +281,10 @@ final class Debezium {
           String name = match == null ? field : match.name();
           key.replaceAll(typed -> typed.equalsIgnoreCase(name) ? name : typed);
           return new Column(
-              name, new DebeziumValues(name, match == null ? null : match.type(), options), isAmong(options.reading().ignoredColumns(), name), isAmong(key, name) || isAmong(options.orderBy(), name));
+              name,
+              new DebeziumValues(name, match == null ? null : match.type(), options),
+              isAmong(options.reading().ignoredColumns(), name),
+              isAmong(key, name) || isAmong(options.orderBy(), name));
         });
   }
 

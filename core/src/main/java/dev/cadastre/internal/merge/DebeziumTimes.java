@@ -98,7 +98,9 @@ final class DebeziumTimes {
    */
   static String withoutOffset(String text, String meaning, @Nullable Type type) {
     boolean local =
-        type == null ? meaning.startsWith("Iso") || meaning.equals("ZonedTime") : isTime(type) && !DuckTypes.hasZone(type);
+        type == null
+            ? meaning.startsWith("Iso") || meaning.equals("ZonedTime")
+            : isTime(type) && !DuckTypes.hasZone(type);
     if (!local) {
       return text;
     } else if (ZONED_TIME.matcher(text).matches()) {

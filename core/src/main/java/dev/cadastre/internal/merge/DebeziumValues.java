@@ -175,7 +175,8 @@ final class DebeziumValues {
 
   private JsonNode integer(JsonNode value, String meaning, @Nullable Type type, String connector) {
     if (DebeziumTimes.isCounted(meaning)) {
-      return new TextNode(DebeziumTimes.declared(value.bigIntegerValue().longValueExact(), meaning));
+      return new TextNode(
+          DebeziumTimes.declared(value.bigIntegerValue().longValueExact(), meaning));
     }
     boolean told = DebeziumTimes.isUnit(encoding);
     if (type == null ? !told : !DebeziumTimes.isTime(type)) {
@@ -222,8 +223,7 @@ final class DebeziumValues {
   }
 
   private CadastreException ambiguous(String doubt, String choices) {
-    return badInput(
-        "%s. Pass --decode %s=ENCODING with %s.".formatted(doubt, column, choices));
+    return badInput("%s. Pass --decode %s=ENCODING with %s.".formatted(doubt, column, choices));
   }
 
   private static boolean isBase64(String text) {

@@ -78,7 +78,9 @@ final class ErasedKeys {
   /** A query for each page of erasures. */
   static List<String> marks(IcebergTable table) {
     return Ledger.pages(table.properties(), SIGNATURE).stream()
-        .map(page -> "FROM (%s) AS marks(%s)".formatted(new LedgerFiles(table).read(page).sql(), NAMES))
+        .map(
+            page ->
+                "FROM (%s) AS marks(%s)".formatted(new LedgerFiles(table).read(page).sql(), NAMES))
         .toList();
   }
 
@@ -179,7 +181,8 @@ final class ErasedKeys {
    */
   private String isFresh(String met) {
     StringJoiner fresh = new StringJoiner(" OR ", "(", ") IS TRUE").add("false");
-    Stream.concat(Stream.ofNullable(changes.column(Debezium.TIME)), changes.order().stream().limit(1))
+    Stream.concat(
+            Stream.ofNullable(changes.column(Debezium.TIME)), changes.order().stream().limit(1))
         .filter(column -> column.type().typeId() == Type.TypeID.TIMESTAMP)
         .findFirst()
         .ifPresent(time -> fresh.add("epoch_ms(" + Rows.column(time) + ") > noted"));

@@ -69,7 +69,9 @@ final class ErasureNote {
         erased += " UNION ALL " + named;
         // Erasing a key again, when it has no row, must not lose how far its changes had come.
         for (String page : old) {
-          named = "FROM (%s) WHERE %s NOT IN (SELECT digest FROM (%s))".formatted(named, ErasedKeys.digest(table, key.columns()), page);
+          named =
+              "FROM (%s) WHERE %s NOT IN (SELECT digest FROM (%s))"
+                  .formatted(named, ErasedKeys.digest(table, key.columns()), page);
         }
         marks.add(marks(key, List.of(), false, named));
       }
@@ -88,7 +90,8 @@ final class ErasureNote {
     replaced.addAll(earlier);
     List<NestedField> columns = ErasedKeys.columns();
     String all =
-        "SELECT DISTINCT * FROM (%s) AS marks(%s)".formatted(Sql.unionAll(marks), Rows.columns(columns));
+        "SELECT DISTINCT * FROM (%s) AS marks(%s)"
+            .formatted(Sql.unionAll(marks), Rows.columns(columns));
     return rider.and(
         files.write(
             new LedgerFiles.Content(columns, all), "v2 " + ErasedKeys.SIGNATURE, now, earlier));
@@ -171,7 +174,9 @@ final class ErasureNote {
         "SELECT DISTINCT %s FROM (SELECT %s FROM (%s)) AS %s %s %s\n"
             .formatted(
                 wanted.stream()
-                    .map(column -> alias + "." + Sql.name(column.name()) + " AS " + Rows.column(column))
+                    .map(
+                        column ->
+                            alias + "." + Sql.name(column.name()) + " AS " + Rows.column(column))
                     .collect(joining(", ")),
                 Rows.named(all),
                 table.scanToJoin(data, all, Filter.all()),

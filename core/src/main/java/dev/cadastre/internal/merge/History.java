@@ -102,7 +102,8 @@ record History(ChangeSet changes, MergeOptions options) {
 
   /**
    * Versions are placed by time, which may stand still or run back where the log goes on. So an
-   * event gets the time of the one before it if its own is earlier, and never displaces a later one.
+   * event gets the time of the one before it if its own is earlier, and never displaces a later
+   * one.
    */
   private Ledger followLog(NestedField position) {
     Ledger positions = new Ledger(changes, List.of(position), options.horizon());
@@ -130,8 +131,7 @@ record History(ChangeSet changes, MergeOptions options) {
                   changes.sameKey("c", "e"),
                   Rows.column(column),
                   moment("c"));
-      if (attributes().contains(column)
-          && changes.duck().rowsOf(unknown) > 0) {
+      if (attributes().contains(column) && changes.duck().rowsOf(unknown) > 0) {
         throw badInput(ChangeSet.noEarlierRow(column));
       }
     }
@@ -146,7 +146,9 @@ record History(ChangeSet changes, MergeOptions options) {
                 column ->
                     " AND (%sc.%2$s IS NOT DISTINCT FROM v.%2$s)"
                         .formatted(
-                            changes.partial().contains(column) ? "u" + column.fieldId() + " OR " : "",
+                            changes.partial().contains(column)
+                                ? "u" + column.fieldId() + " OR "
+                                : "",
                             Rows.column(column)))
             .collect(joining());
     String fates =

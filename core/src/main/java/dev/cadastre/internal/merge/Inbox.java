@@ -105,7 +105,8 @@ final class Inbox {
 
   /** Moves a file out of the way. The gap is noted first, so that no crash can hide it. */
   Gap reject(Path file, String reason) {
-    Path aside = Folders.create(folder.resolve(REJECTED)).resolve(requireNonNull(file.getFileName()));
+    Path aside =
+        Folders.create(folder.resolve(REJECTED)).resolve(requireNonNull(file.getFileName()));
     if (Files.exists(aside)) {
       aside = aside.resolveSibling(Layout.newId() + "-" + aside.getFileName());
     }
@@ -141,7 +142,8 @@ final class Inbox {
     try {
       String text = Files.readString(note);
       if (!text.startsWith("v1 ")) {
-        throw failure(note + " is damaged, or was written by a newer Cadastre. Upgrade, or remove it.");
+        throw failure(
+            note + " is damaged, or was written by a newer Cadastre. Upgrade, or remove it.");
       }
       return text.substring("v1 ".length());
     } catch (IOException e) {

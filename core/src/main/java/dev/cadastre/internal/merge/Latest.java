@@ -36,7 +36,8 @@ record Latest(ChangeSet changes, MergeOptions options, boolean laterFileWins) {
     String latest = duck.keep("latest", latest());
     changes.refuseNulls(latest);
     Tally tally = changes.tally();
-    tally.count(Tally.Fate.SUPERSEDED, tally.of(Tally.Fate.APPLIED) - duck.rowsOf("FROM " + latest));
+    tally.count(
+        Tally.Fate.SUPERSEDED, tally.of(Tally.Fate.APPLIED) - duck.rowsOf("FROM " + latest));
     String noted = "FROM " + latest + (changes.targetHasOrder() ? " WHERE deleted" : "");
     Report report =
         Merger.once(
@@ -56,7 +57,8 @@ record Latest(ChangeSet changes, MergeOptions options, boolean laterFileWins) {
   private void dropOld(Ledger ledger) {
     String own = changes.orderOf("c");
     String other = changes.orderOf("r");
-    changes.drop(Tally.Fate.REPLAYED, ledger.opposed("r.deleted AND c.deleted AND " + other + " = " + own));
+    changes.drop(
+        Tally.Fate.REPLAYED, ledger.opposed("r.deleted AND c.deleted AND " + other + " = " + own));
     changes.drop(
         Tally.Fate.LATE,
         ledger.opposed("%1$s > %2$s OR (r.deleted AND %1$s = %2$s)".formatted(other, own)));
@@ -112,7 +114,8 @@ record Latest(ChangeSet changes, MergeOptions options, boolean laterFileWins) {
               .formatted(column.fieldId(), known, Casts.absent(column)));
       lost.add(
           ", %s AS w%s, %s AND len(%s) = 0 AS lost%2$s"
-              .formatted(changes.withheld(column), column.fieldId(), changes.withheld(column), known));
+              .formatted(
+                  changes.withheld(column), column.fieldId(), changes.withheld(column), known));
     }
     return "SELECT *%s%s FROM %s WINDOW history AS (PARTITION BY %s ORDER BY %s) QUALIFY lead(pos) OVER history IS NULL"
         .formatted(replaced, lost, changes.table(), Rows.columns(changes.key()), order);

@@ -149,7 +149,8 @@ public final class Ledger {
       // An order column that the table lacks may have had a wider type in earlier files.
       NestedField column = columns.get(i);
       types.set(
-          i, NestedField.optional(column.fieldId(), column.name(), LedgerFiles.typeOf(found.get(i))));
+          i,
+          NestedField.optional(column.fieldId(), column.name(), LedgerFiles.typeOf(found.get(i))));
     }
     // Version 1 would take the text of a position for its order.
     boolean positions = order.stream().anyMatch(column -> column.name().equals(Debezium.POSITION));

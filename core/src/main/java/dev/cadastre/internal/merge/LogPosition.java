@@ -53,7 +53,7 @@ record LogPosition(
     String offset = Long.toString(committed);
     for (List<String> names : OFFSETS) {
       String first = source.path(names.get(0)).asText("");
- if (!first.isEmpty() && !first.equals("0")) {
+      if (!first.isEmpty() && !first.equals("0")) {
         kind = names.get(0).replace("commit_scn", "scn");
         offset = names.stream().map(name -> source.path(name).asText("")).collect(joining(" "));
         break;

@@ -166,7 +166,8 @@ public final class Merger {
     try {
       return new ChangeFinder(table, merge).find();
     } catch (RuntimeException e) {
-      // The rollback may take away the schema that DuckDB was told to use, and fail all that follows.
+      // The rollback may take away the schema that DuckDB was told to use, and fail all that
+      // follows.
       table.workspace().duck().tidy("USE memory.main");
       throw e;
     }

@@ -26,7 +26,8 @@ final class Notes {
   }
 
   static void write(Transaction transaction, String property, List<String> words) {
-    String text = words.stream().map(word -> " " + URLEncoder.encode(word, UTF_8)).collect(joining());
+    String text =
+        words.stream().map(word -> " " + URLEncoder.encode(word, UTF_8)).collect(joining());
     transaction.updateProperties().set(property, "v1" + text).commit();
   }
 }

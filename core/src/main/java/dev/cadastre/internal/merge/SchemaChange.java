@@ -34,7 +34,7 @@ record SchemaChange(IcebergTable table, List<NestedField> added, List<NestedFiel
           && wide.type().isPrimitiveType()
           && !own.type().equals(wide.type())
           && TypeUtil.isPromotionAllowed(own.type(), wide.type().asPrimitiveType())
- && !partitioning.contains(own.fieldId())) {
+          && !partitioning.contains(own.fieldId())) {
         widened.add(NestedField.optional(own.fieldId(), own.name(), wide.type()));
       }
     }
@@ -58,7 +58,8 @@ record SchemaChange(IcebergTable table, List<NestedField> added, List<NestedFiel
 
   private Table copyWith(TableMetadata metadata) {
     return new BaseTable(
-        new StaticTableOperations(metadata, table.iceberg().io(), table.iceberg().locationProvider()),
+        new StaticTableOperations(
+            metadata, table.iceberg().io(), table.iceberg().locationProvider()),
         table.name().toString());
   }
 

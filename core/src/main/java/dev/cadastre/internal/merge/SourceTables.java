@@ -88,7 +88,8 @@ final class SourceTables {
       // A mistyped name would otherwise skip every event, and a watcher would not return to them.
       throw badInput(
           "No event is of %s. Correct --source-table: the events are of %s."
-              .formatted(String.join(", ", chosen), String.join(", ", new TreeSet<>(met.keySet()))));
+              .formatted(
+                  String.join(", ", chosen), String.join(", ", new TreeSet<>(met.keySet()))));
     }
     String before = table == null ? null : table.properties().get(PROPERTY);
     return Merger.Rider.of(

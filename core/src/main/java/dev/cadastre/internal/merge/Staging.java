@@ -100,7 +100,9 @@ public record Staging(IcebergTable table) {
       if (changesRows(snapshot)) {
         throw lost(
             target,
-            "its snapshot " + snapshot.snapshotId() + " updated or overwrote rows, and did not only append");
+            "its snapshot "
+                + snapshot.snapshotId()
+                + " updated or overwrote rows, and did not only append");
       } else if (Objects.equals(snapshot.parentId(), last)) {
         return table.appendedSince(last);
       }

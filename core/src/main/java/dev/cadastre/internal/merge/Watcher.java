@@ -197,7 +197,9 @@ public final class Watcher {
       wave.clear();
     }
     Set<String> done = new HashSet<>(Notes.read(table, FILES));
-    inbox.gaps().stream().filter(gap -> done.contains(ready.get(gap.place()))).forEach(inbox::close);
+    inbox.gaps().stream()
+        .filter(gap -> done.contains(ready.get(gap.place())))
+        .forEach(inbox::close);
     gaps = options.skipRejected() ? List.of() : inbox.gaps();
     waiting = due(ready).stream().filter(Files::exists).count();
   }
@@ -248,7 +250,9 @@ public final class Watcher {
   private boolean reject(Inbox inbox, Path file, Map<Path, String> ready, CadastreException error) {
     if (!FileFault.caused(error)) {
       throw new CadastreException(
-          error.kind(), error.getMessage() + "\n" + file + " stays where it is, not merged.", error);
+          error.kind(),
+          error.getMessage() + "\n" + file + " stays where it is, not merged.",
+          error);
     } else if (!inbox.fingerprint(file).equals(ready.get(file))) {
       workspace.listener().notice(file + " is still being written, and is left for later.");
       return false;
