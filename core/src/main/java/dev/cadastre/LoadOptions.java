@@ -18,6 +18,7 @@ public final class LoadOptions {
   private List<String> nullTexts = List.of();
   private List<String> ignoredColumns = List.of();
   private boolean addColumns;
+ private boolean roundNanos;
 
   /** The character between the fields of a CSV file. */
   public LoadOptions separator(char character) {
@@ -105,5 +106,18 @@ public final class LoadOptions {
 
   public boolean addColumns() {
     return addColumns;
+  }
+
+  /**
+   * Whether the nanoseconds of a Parquet file's times are rounded down for a column that keeps
+   * microseconds. Otherwise they are an error.
+   */
+  public LoadOptions roundNanos(boolean round) {
+    roundNanos = round;
+    return this;
+  }
+
+  public boolean roundNanos() {
+    return roundNanos;
   }
 }

@@ -50,7 +50,7 @@ class SkippingTest extends OnLake {
     assertThat(file.lowerBounds()).doesNotContainKey(3);
     assertThat(
             Conversions.<Double>fromByteBuffer(Types.DoubleType.get(), file.lowerBounds().get(4)))
-        .isEqualTo(Double.valueOf(-0.0));
+        .isEqualTo(Double.valueOf(0.0));
     assertThat(lake.rows("FROM t WHERE s = '%s'", text)).hasSize(2);
   }
 

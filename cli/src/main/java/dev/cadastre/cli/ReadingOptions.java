@@ -10,7 +10,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that settle how a text file is read. */
+/** The options that settle how a file is read. */
 final class ReadingOptions {
   @Option(
       names = "--separator",
@@ -55,6 +55,11 @@ final class ReadingOptions {
   @Option(names = "--add-columns", description = "Add the columns that the table lacks.")
   boolean addColumns;
 
+  @Option(
+      names = "--round-nanos",
+      description = "Round Parquet's nanoseconds down to microseconds.")
+  boolean roundNanos;
+
   /** The order of a date's parts. */
   enum DateOrder {
     DMY,
@@ -63,7 +68,7 @@ final class ReadingOptions {
 
   LoadOptions toOptions() {
     LoadOptions options =
-        new LoadOptions().nullTexts(nullTexts).ignoredColumns(ignored).addColumns(addColumns);
+        new LoadOptions().nullTexts(nullTexts).ignoredColumns(ignored).addColumns(addColumns).roundNanos(roundNanos);
     if (separator != null) {
       String character = separator.matches("(?i)tab|\\\\t") ? "\t" : separator;
       if (character.length() != 1) {

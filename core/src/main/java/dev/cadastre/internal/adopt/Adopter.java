@@ -1,5 +1,14 @@
 package dev.cadastre.internal.adopt;
 
+import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.Scan;
+import dev.cadastre.internal.engine.Fields;
+import dev.cadastre.internal.engine.FloatCounts;
+import java.util.LinkedHashSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Set;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.Report;
@@ -47,6 +56,12 @@ public final class Adopter {
     }
     HiveTable source = source(workspace, folder);
     List<TableFile> files = source.files();
+    if (!files.isEmpty()) {
+      ParquetFolder.refuseTwoValues(
+          workspace.duck(),
+          source.folder(),
+          files.stream().map(file -> Path.of(file.location())).toList());
+    }
     IcebergTable table =
         new NewTable(
                 name,
@@ -65,7 +80,20 @@ public final class Adopter {
     Schema schema = table.schema();
     NameMapping names = MappingUtil.create(schema);
     MetricsConfig metrics = MetricsConfig.forTable(table.iceberg());
-    List<DataFile> data = Parallel.map(files, file -> describe(table, file, names, metrics));
+    Portability portability = new Portability(schema, names);
+    Set<Integer> inDoubt = new HashSet<>();
+    Parallel.map(files, file -> portability.check(open(file))).forEach(inDoubt::addAll);
+    Map<String, FloatCounts> floats = survey(source, inDoubt);
+    List<DataFile> data =
+        Parallel.map(
+            files,
+            file ->
+                describe(
+                    table,
+                    file,
+                    names,
+                    metrics,
+                    floats.getOrDefault(file.location(), new FloatCounts())));
     new Commit(table)
         .run(
             transaction -> {
@@ -112,45 +140,60 @@ public final class Adopter {
         .orElseGet(() -> ParquetFolder.open(workspace, folder));
   }
 
+  /**
+   * Reads the floating-point columns, and those that only their values can show to be readable. The
+   * read fails on a value that is not.
+   */
+  private static Map<String, FloatCounts> survey(HiveTable source, Set<Integer> inDoubt) {
+    Schema schema = source.schema();
+    List<NestedField> floats = FloatCounts.fields(schema);
+    List<NestedField> doubted =
+        source.dataColumns().stream().filter(column -> inDoubt.contains(column.fieldId())).toList();
+    Set<NestedField> read = new LinkedHashSet<>(doubted);
+    floats.forEach(field -> read.add(Fields.path(schema, field.fieldId()).get(0)));
+    Map<String, FloatCounts> counts = new HashMap<>();
+    if (read.isEmpty()) {
+      return counts;
+    }
+    List<TableFile> files = source.files();
+    source.workspace().listener().progress("Reading " + Units.count(read.size(), "column"), 0.3);
+    source
+        .workspace()
+        .duck()
+        .forEach(
+            "SELECT %s, %s%s FROM (%s) GROUP BY 1"
+                .formatted(
+                    Scan.FILE,
+                    doubted.isEmpty() ? "0" : "max(hash(" + Rows.columns(doubted) + "))",
+                    FloatCounts.aggregates(schema, floats),
+                    source.scan(files, List.copyOf(read), Filter.all())),
+            row ->
+                counts
+                    .computeIfAbsent(files.get(row.getInt(1)).location(), file -> new FloatCounts())
+                    .read(floats, row, 3));
+    return counts;
+  }
+
+  private static ParquetFile open(TableFile file) {
+    return ParquetFile.open(Path.of(file.location()));
+  }
+
   private static DataFile describe(
-      IcebergTable table, TableFile file, NameMapping names, MetricsConfig metrics) {
-    ParquetFile footer = ParquetFile.open(Path.of(file.location()));
-    checkIds(footer.root(), footer.root().hasIds(), table.schema().asStruct(), file);
+      IcebergTable table,
+      TableFile file,
+      NameMapping names,
+      MetricsConfig metrics,
+      FloatCounts floats) {
+    ParquetFile footer = open(file);
     return DataFiles.builder(table.spec())
         .withPath(file.location())
         .withFormat(FileFormat.PARQUET)
         .withPartition(new Partition(table.spec(), file.partition().values()))
         .withFileSizeInBytes(file.bytes())
-        .withMetrics(FooterMetrics.of(footer, table.schema(), metrics, names, Map.of()))
+        .withMetrics(FooterMetrics.of(footer, table.schema(), metrics, names, floats))
         .withSplitOffsets(FooterMetrics.splitOffsets(footer))
         .build();
   }
 
-  /**
-   * Every engine reads a file by its ids if it has any, so ids that disagree with ours would swap
-   * columns.
-   */
-  private static void checkIds(FileColumn parent, boolean hasIds, Type type, TableFile file) {
-    List<NestedField> fields = type.isNestedType() ? type.asNestedType().fields() : List.of();
-    for (int i = 0; i < parent.children().size() && !fields.isEmpty(); i++) {
-      FileColumn column = parent.children().get(i);
-      NestedField field =
-          type.isStructType()
-              ? type.asStructType().caseInsensitiveField(column.name())
-              : fields.get(Math.min(i, fields.size() - 1));
-      if (field == null) {
-        continue;
-      } else if (hasIds
-          ? column.element().getField_id() != field.fieldId()
-          : type.isStructType() && !field.name().equals(column.name())) {
-        throw badInput(
-            "%s gives column '%s' %s than the table would, so other engines would misread it. Copy the files with cadastre load instead."
-                .formatted(
-                    file.location(),
-                    column.name(),
-                    hasIds ? "another field id" : "in another case"));
-      }
-      checkIds(column, hasIds, field.type(), file);
-    }
-  }
+  
 }

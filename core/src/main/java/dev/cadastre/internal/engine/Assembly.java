@@ -42,8 +42,8 @@ final class Assembly {
       Target target,
       double tolerance) {
     List<Stitcher.Part> parts = new ArrayList<>();
-    if (FixedLength.isNeeded(schema)) {
-      pieces.forEach(piece -> FixedLength.convert(piece, schema));
+    if (FixedLength.isNeeded(schema, encoding)) {
+      pieces.forEach(piece -> FixedLength.convert(piece, schema, encoding));
     }
     pieces.forEach(piece -> parts.addAll(parts(ParquetFile.open(piece))));
     if (parts.isEmpty()) {
@@ -71,7 +71,7 @@ final class Assembly {
     }
     for (List<Stitcher.Part> content : byFile.values()) {
       ParquetFile file = stitcher.write(content, folder.resolve(files.size() + ".parquet"));
-      WrittenFile written = new WrittenFile(file, division, region, new HashMap<>());
+      WrittenFile written = new WrittenFile(file, division, region, new FloatCounts());
       files.add(written);
       stitched.accept(written);
     }
@@ -80,13 +80,8 @@ final class Assembly {
 
   /** The files, once their rows are known to be those scanned. The same pass counts NaNs. */
   List<WrittenFile> verify(Checksum scanned, long expectedRows) {
-    List<NestedField> floats =
-        Fields.keys(schema).stream().filter(column -> DuckTypes.isFloating(column.type())).toList();
-    String nans =
-        floats.stream()
-            .map(
-                column -> ", count(*) FILTER (isnan(" + Rows.value(schema, column.fieldId()) + "))")
-            .collect(joining());
+    List<NestedField> floats = FloatCounts.fields(schema);
+ String nans = FloatCounts.aggregates(schema, floats);
     List<Checksum> written = List.of();
     if (!files.isEmpty()) {
       String rows =
@@ -97,12 +92,7 @@ final class Assembly {
               "SELECT file_index, %s%s FROM (%s) GROUP BY file_index"
                   .formatted(Checksum.aggregates(schema.columns()), nans, rows),
               row -> {
-                for (int i = 0; i < floats.size(); i++) {
-                  files
-                      .get(row.getInt(1))
-                      .nanCounts()
-                      .put(floats.get(i).fieldId(), row.getLong(4 + i));
-                }
+                files.get(row.getInt(1)).floats().read(floats, row, 4);
                 return Checksum.read(row, 2);
               });
     }

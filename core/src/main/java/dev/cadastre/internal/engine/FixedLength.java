@@ -1,5 +1,9 @@
 package dev.cadastre.internal.engine;
 
+import org.jspecify.annotations.Nullable;
+import java.util.Arrays;
+import org.apache.parquet.format.Statistics;
+import static org.apache.parquet.format.Encoding.PLAIN;
 import static dev.cadastre.CadastreException.failure;
 
 import java.io.ByteArrayInputStream;
@@ -25,7 +29,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.parquet.format.ColumnMetaData;
-import org.apache.parquet.format.Encoding;
+
 import org.apache.parquet.format.FieldRepetitionType;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageType;
@@ -33,29 +37,44 @@ import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Util;
 
 /**
- * Gives Iceberg's fixed columns their proper Parquet type. DuckDB writes every binary value behind
- * its length, and other engines cannot read that as fixed, so the lengths are taken out of the
- * pages here. The pages must be gzipped, which is the one codec that Java has by itself.
+ * Gives columns of a fixed length the Parquet type that Iceberg prescribes, by taking bytes out of
+ * each value. DuckDB writes a binary value behind its length, which other engines cannot read as
+ * fixed. It also pads long decimals to 16 bytes, where other engines hash fewer to look one up in a
+ * bloom filter. The pages must be gzipped, which is the one codec that Java has by itself.
  */
 final class FixedLength {
-  private final ParquetFile piece;
+  private static final int DECIMAL_BYTES = 16;
+
+ private final ParquetFile piece;
+ private final Encoding encoding;
   private final Map<Integer, Leaf> leaves = new HashMap<>();
   private int chunks;
 
-  /** A fixed column's length, and how many runs of levels precede the values of its pages. */
-  private record Leaf(int length, int levels) {}
+  /**
+   * @param dropped the bytes to take from the start of each value
+   * @param levels how many runs of levels precede the values of a page
+   */
+  private record Leaf(int length, int dropped, int levels) {}
 
-  private FixedLength(ParquetFile piece) {
+  private FixedLength(ParquetFile piece, Encoding encoding) {
     this.piece = piece;
+    this.encoding = encoding;
   }
 
-  static boolean isNeeded(Schema schema) {
-    return TypeUtil.find(schema, type -> type.typeId() == Type.TypeID.FIXED) != null;
+  static boolean isNeeded(Schema schema, Encoding encoding) {
+    return TypeUtil.find(schema, type -> type.typeId() == Type.TypeID.FIXED) != null
+        || encoding.bloomFilters().keySet().stream().anyMatch(id -> isPadded(schema.findType(id)));
+  }
+
+  private static boolean isPadded(@Nullable Type type) {
+    return type instanceof Types.DecimalType decimal
+        && decimal.precision() > 18
+        && TypeUtil.decimalRequiredBytes(decimal.precision()) < DECIMAL_BYTES;
   }
 
   /** Rewrites a piece in place. */
-  static void convert(Path file, Schema schema) {
-    FixedLength converter = new FixedLength(ParquetFile.open(file));
+  static void convert(Path file, Schema schema, Encoding encoding) {
+    FixedLength converter = new FixedLength(ParquetFile.open(file), encoding);
     converter.retype(converter.piece.footer().getSchema().iterator(), schema, false, false);
     Path converted = file.resolveSibling(file.getFileName() + ".fixed");
     try {
@@ -75,12 +94,17 @@ final class FixedLength {
     boolean repeated = inList || element.getRepetition_type() == FieldRepetitionType.REPEATED;
     boolean optional =
         nullable || repeated || element.getRepetition_type() == FieldRepetitionType.OPTIONAL;
-    if (element.isSetField_id()
-        && schema.findType(element.getField_id()) instanceof Types.FixedType fixed) {
+    Type type = element.isSetField_id() ? schema.findType(element.getField_id()) : null;
+    int levels = (repeated ? 1 : 0) + (optional ? 1 : 0);
+    if (type instanceof Types.FixedType fixed) {
       element
           .setType(org.apache.parquet.format.Type.FIXED_LEN_BYTE_ARRAY)
           .setType_length(fixed.length());
-      leaves.put(chunks, new Leaf(fixed.length(), (repeated ? 1 : 0) + (optional ? 1 : 0)));
+      leaves.put(chunks, new Leaf(fixed.length(), Integer.BYTES, levels));
+    } else if (isPadded(type) && encoding.bloomFilters().containsKey(element.getField_id())) {
+      int length = TypeUtil.decimalRequiredBytes(element.getPrecision());
+      element.setType_length(length);
+      leaves.put(chunks, new Leaf(length, DECIMAL_BYTES - length, levels));
     }
     chunks += element.isSetType() ? 1 : 0;
     for (int i = 0; i < element.getNum_children(); i++) {
@@ -103,6 +127,9 @@ final class FixedLength {
                         group.start(leaf.getKey()),
                         Math.toIntExact(chunk.getTotal_compressed_size())));
         long start = channel.position();
+        if (chunk.getType() == org.apache.parquet.format.Type.FIXED_LEN_BYTE_ARRAY) {
+          trim(chunk.getStatistics(), leaf.getValue());
+        }
         chunk
             .setType(org.apache.parquet.format.Type.FIXED_LEN_BYTE_ARRAY)
             .setData_page_offset(start)
@@ -118,11 +145,20 @@ final class FixedLength {
     Stitcher.writeFooter(piece.footer(), out);
   }
 
+  private static void trim(@Nullable Statistics bounds, Leaf leaf) {
+    if (bounds != null && bounds.isSetMin_value() && bounds.isSetMax_value()) {
+      bounds.setMin_value(Arrays.copyOfRange(bounds.getMin_value(), leaf.dropped(), DECIMAL_BYTES));
+      bounds.setMax_value(Arrays.copyOfRange(bounds.getMax_value(), leaf.dropped(), DECIMAL_BYTES));
+      bounds.unsetMin();
+      bounds.unsetMax();
+    }
+  }
+
   private static PageType copyPage(InputStream in, OutputStream out, Leaf leaf) throws IOException {
     PageHeader header = Util.readPageHeader(in);
     byte[] stored = in.readNBytes(header.getCompressed_page_size());
     boolean dictionary = header.getType() == PageType.DICTIONARY_PAGE;
-    if (dictionary || header.getData_page_header().getEncoding() == Encoding.PLAIN) {
+    if (dictionary || header.getData_page_header().getEncoding() == PLAIN) {
       ByteBuffer page =
           ByteBuffer.wrap(new GZIPInputStream(new ByteArrayInputStream(stored)).readAllBytes())
               .order(ByteOrder.LITTLE_ENDIAN);
@@ -132,8 +168,8 @@ final class FixedLength {
       }
       ByteArrayOutputStream bare = new ByteArrayOutputStream();
       bare.write(page.array(), 0, values);
-      for (int at = values; at < page.limit(); at += Integer.BYTES + leaf.length()) {
-        bare.write(page.array(), at + Integer.BYTES, leaf.length());
+      for (int at = values; at < page.limit(); at += leaf.dropped() + leaf.length()) {
+        bare.write(page.array(), at + leaf.dropped(), leaf.length());
       }
       ByteArrayOutputStream zipped = new ByteArrayOutputStream();
       try (OutputStream zip = new GZIPOutputStream(zipped)) {

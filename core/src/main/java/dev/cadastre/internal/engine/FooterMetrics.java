@@ -1,5 +1,6 @@
 package dev.cadastre.internal.engine;
 
+import java.util.OptionalLong;
 import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.layout.Values;
 import java.nio.ByteBuffer;
@@ -27,14 +28,16 @@ public final class FooterMetrics {
   private final ParquetFile file;
   private final MetricsConfig config;
   private final NameMapping names;
+ private final FloatCounts floats;
   private final Map<Integer, Long> sizes = new HashMap<>();
   private final Map<Integer, Long> values = new HashMap<>();
   private final Map<Integer, Long> nulls = new HashMap<>();
   private final Map<Integer, ByteBuffer> lower = new HashMap<>();
   private final Map<Integer, ByteBuffer> upper = new HashMap<>();
 
-  private FooterMetrics(ParquetFile file, MetricsConfig config, NameMapping names) {
-    this.file = file;
+  private FooterMetrics(ParquetFile file, MetricsConfig config, NameMapping names, FloatCounts floats) {
+ this.floats = floats;
+ this.file = file;
     this.config = config;
     this.names = names;
   }
@@ -44,10 +47,10 @@ public final class FooterMetrics {
       Schema schema,
       MetricsConfig config,
       NameMapping names,
-      Map<Integer, Long> nanCounts) {
-    FooterMetrics metrics = new FooterMetrics(file, config, names);
+      FloatCounts floats) {
+    FooterMetrics metrics = new FooterMetrics(file, config, names, floats);
     metrics.addMembers(schema.columns(), file.root());
-    Map<Integer, Long> nans = new HashMap<>(nanCounts);
+    Map<Integer, Long> nans = new HashMap<>(floats.nans());
     nans.keySet().retainAll(metrics.values.keySet());
     return new Metrics(
         file.rows(),
@@ -87,11 +90,10 @@ public final class FooterMetrics {
     sizes.put(
         field.fieldId(), chunks.stream().mapToLong(ColumnMetaData::getTotal_compressed_size).sum());
     values.put(field.fieldId(), file.rows());
-    if (chunks.stream()
-        .allMatch(chunk -> chunk.isSetStatistics() && chunk.getStatistics().isSetNull_count())) {
-      nulls.put(
-          field.fieldId(),
-          chunks.stream().mapToLong(chunk -> chunk.getStatistics().getNull_count()).sum());
+    List<OptionalLong> counts =
+        file.groups().stream().map(group -> group.statistics(column).nulls()).toList();
+    if (counts.stream().allMatch(OptionalLong::isPresent)) {
+      nulls.put(field.fieldId(), counts.stream().mapToLong(OptionalLong::getAsLong).sum());
     }
     // Iceberg compares UUIDs as signed numbers, so true bounds would make it drop matching files.
     if (!(mode instanceof MetricsModes.Counts) && field.type().typeId() != Type.TypeID.UUID) {
@@ -115,10 +117,11 @@ public final class FooterMetrics {
       }
     }
     if (min != null && max != null) {
-      put(
+ double leastZero = floats.mayHaveNegativeZero(field.fieldId()) ? -0.0 : 0.0;
+ put(
           lower,
           field,
-          widened(IcebergValues.to(field.type(), signedZero(min, -0.0)), length, false));
+          widened(IcebergValues.to(field.type(), signedZero(min, leastZero)), length, false));
       put(
           upper,
           field,

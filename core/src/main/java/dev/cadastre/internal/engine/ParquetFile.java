@@ -1,5 +1,6 @@
 package dev.cadastre.internal.engine;
 
+import java.util.OptionalLong;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -31,12 +32,17 @@ import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Util;
 
 /** A Parquet file's footer: its columns, and the statistics of its row groups. */
-public record ParquetFile(ByteSource source, FileMetaData footer, FileColumn root) {
+public record ParquetFile(
+ ByteSource source, FileMetaData footer, FileColumn root, Producer producer) {
   /** For files that are read by field id alone. */
   public static final NameMapping NO_NAMES = NameMapping.empty();
 
   static final byte[] MAGIC = "PAR1".getBytes(UTF_8);
   private static final int TAIL_GUESS = 16 << 10;
+
+  ParquetFile(ByteSource source, FileMetaData footer) {
+    this(source, footer, FileColumn.root(footer.getSchema()), Producer.of(footer));
+  }
 
   public static ParquetFile open(Path path) {
     return open(new ByteSource.Local(path));
@@ -54,7 +60,9 @@ public record ParquetFile(ByteSource source, FileMetaData footer, FileColumn roo
       int size =
           guess < 12 ? -1 : ByteBuffer.wrap(tail).order(ByteOrder.LITTLE_ENDIAN).getInt(guess - 8);
       if (!magic.equals("PAR1") || size <= 0 || size > length - 12) {
-        throw damaged(source);
+        throw FileFormats.insteadOfParquet(source)
+            .map(format -> badInput(source.name() + " is " + format))
+            .orElseGet(() -> damaged(source));
       }
       byte[] bytes =
           size + 8 <= guess
@@ -72,7 +80,7 @@ public record ParquetFile(ByteSource source, FileMetaData footer, FileColumn roo
       if (footer.isSetEncryption_algorithm()) {
         throw badInput(source.name() + " is encrypted, which is not supported.");
       }
-      return new ParquetFile(source, footer, FileColumn.root(footer.getSchema()));
+      return new ParquetFile(source, footer);
     } catch (IOException | NoSuchElementException e) {
       throw damaged(source);
     }
@@ -86,13 +94,17 @@ public record ParquetFile(ByteSource source, FileMetaData footer, FileColumn roo
 
   /** The same file, to be read by name even if it has field ids. */
   public ParquetFile withoutIds() {
+ if (footer.getSchema().stream().noneMatch(SchemaElement::isSetField_id)) {
+ return this;
+ }
     List<SchemaElement> schema = footer.getSchema().stream().map(SchemaElement::deepCopy).toList();
     schema.forEach(SchemaElement::unsetField_id);
-    return new ParquetFile(source, footer, FileColumn.root(schema));
+    return new ParquetFile(source, footer, FileColumn.root(schema), producer);
   }
 
+  /** The rows of its row groups, which are what readers read. The footer's own total may be false. */
   public long rows() {
-    return footer.getNum_rows();
+    return footer.getRow_groups().stream().mapToLong(RowGroup::getNum_rows).sum();
   }
 
   public List<Group> groups() {
@@ -153,26 +165,26 @@ public record ParquetFile(ByteSource source, FileMetaData footer, FileColumn roo
       return metadata.getColumns().get(place).getMeta_data();
     }
 
+    public ChunkStatistics statistics(FileColumn leaf) {
+      return new ChunkStatistics(file, leaf, chunk(leaf.firstChunk()));
+    }
+
     /**
      * What the statistics say of a primitive column. They never count NaN, so neither does this.
      */
     public Bounds bounds(FileColumn column, Type type) {
-      if (!column.element().isSetType() || !chunk(column.firstChunk()).isSetStatistics()) {
+      if (column.kind() != FileColumn.Kind.VALUE) {
         return Bounds.UNKNOWN;
       }
-      Statistics statistics = chunk(column.firstChunk()).getStatistics();
+      ChunkStatistics statistics = statistics(column);
+      List<byte[]> range = statistics.range();
       PlainValues values = new PlainValues(column, type);
-      boolean counted = statistics.isSetNull_count();
-      Object min =
-          statistics.isSetMin_value() ? values.decode(statistics.getMin_value(), false) : null;
-      Object max =
-          statistics.isSetMax_value() ? values.decode(statistics.getMax_value(), true) : null;
+      Object min = range.isEmpty() ? null : values.decode(range.get(0), false);
+      Object max = range.isEmpty() ? null : values.decode(range.get(1), true);
       boolean both = min != null && max != null;
+      OptionalLong nulls = statistics.nulls();
       return new Bounds(
-          both ? min : null,
-          both ? max : null,
-          !counted || statistics.getNull_count() > 0,
-          !counted || statistics.getNull_count() < rows());
+          both ? min : null, both ? max : null, nulls.orElse(1) > 0, nulls.orElse(-1) < rows());
     }
   }
 }

@@ -41,7 +41,7 @@ record PlainValues(FileColumn column, Type type) {
         || (column.unitsPerSecond() != 0 && column.unitsPerSecond() != ourUnitsPerSecond())) {
       return null;
     } else if (value instanceof BigDecimal decimal) {
-      return decimal.scale() == column.element().getScale()
+      return decimal.scale() == ((Types.DecimalType) type).scale()
           ? encode(decimal.unscaledValue())
           : null;
     } else if (value instanceof Long number) {
@@ -76,22 +76,26 @@ record PlainValues(FileColumn column, Type type) {
 
   /** Whether the file stores the column as our type does, so that its order is ours. */
   private boolean isComparable() {
-    String converted = String.valueOf(column.element().getConverted_type());
-    boolean integer = physical().equals("INT32") || physical().equals("INT64");
+    Type stored = StoredTypes.value(column, false);
+    if (column.isInt96()
+        || column.unsignedBits() >= 32
+        || column.annotation().equals("FLOAT16")
+        || StoredTypes.obstacle(column).isPresent()) {
+      return false;
+    }
+    Type.TypeID theirs = stored.typeId();
     return switch (type.typeId()) {
-      case BOOLEAN -> physical().equals("BOOLEAN");
-      case INTEGER, LONG ->
-          integer && converted.matches("null|INT_\\d+|UINT_(8|16)") && column.unitsPerSecond() == 0;
-      case DATE -> converted.equals("DATE");
-      case TIME, TIMESTAMP, TIMESTAMP_NANO -> integer && column.unitsPerSecond() > 0;
-      case FLOAT -> physical().equals("FLOAT");
-      case DOUBLE -> physical().equals("FLOAT") || physical().equals("DOUBLE");
+      case INTEGER, LONG -> theirs == Type.TypeID.INTEGER || theirs == Type.TypeID.LONG;
+      case TIMESTAMP, TIMESTAMP_NANO -> theirs == Type.TypeID.TIMESTAMP;
+      case DOUBLE -> DuckTypes.isFloating(stored);
       case DECIMAL ->
-          converted.equals("DECIMAL")
-              && column.element().getScale() == ((Types.DecimalType) type).scale();
-      case UUID -> column.element().getType_length() == 16;
-      case STRING, BINARY, FIXED ->
-          physical().endsWith("BYTE_ARRAY") && !converted.equals("DECIMAL");
+          stored instanceof Types.DecimalType decimal
+              && decimal.scale() == ((Types.DecimalType) type).scale();
+      case UUID ->
+          (theirs == Type.TypeID.UUID || theirs == Type.TypeID.BINARY)
+              && column.element().getType_length() == 16;
+      case STRING, BINARY, FIXED -> theirs == Type.TypeID.STRING || theirs == Type.TypeID.BINARY;
+      case BOOLEAN, DATE, TIME, FLOAT -> theirs == type.typeId();
       default -> false;
     };
   }
@@ -99,6 +103,8 @@ record PlainValues(FileColumn column, Type type) {
   private @Nullable Object fromInteger(long number, boolean upper) {
     if (type instanceof Types.DecimalType decimal) {
       return BigDecimal.valueOf(number, decimal.scale());
+    } else if (type.typeId() == Type.TypeID.INTEGER && number != (int) number) {
+      return null;
     }
     long theirs = column.unitsPerSecond();
     if (theirs > ourUnitsPerSecond()) {

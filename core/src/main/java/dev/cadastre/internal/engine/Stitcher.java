@@ -46,6 +46,7 @@ public final class Stitcher {
   }
 
   public ParquetFile write(List<Part> parts, Path file) {
+    parts.stream().map(part -> part.group().file()).forEach(this::checkSchema);
     try (FileChannel channel =
         FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
       OutputStream out = Channels.newOutputStream(channel);
@@ -70,10 +71,18 @@ public final class Stitcher {
       }
       FileMetaData footer = footer(groups);
       writeFooter(footer, out);
-      return new ParquetFile(
-          new ByteSource.Local(file), footer, FileColumn.root(footer.getSchema()));
+      return new ParquetFile(new ByteSource.Local(file), footer);
     } catch (IOException e) {
       throw failure("Cannot write to the scratch folder; --scratch names another", e);
+    }
+  }
+
+  /** Pages mean something only under their own schema, down to which columns may be null. */
+  private void checkSchema(ParquetFile source) {
+    if (!source.footer().getSchema().equals(model.footer().getSchema())) {
+      throw failure(
+          "%s and %s differ in their columns, so they cannot be joined. Nothing was committed."
+              .formatted(model.source().name(), source.source().name()));
     }
   }
 
@@ -128,7 +137,7 @@ public final class Stitcher {
     long rows = groups.stream().mapToLong(RowGroup::getNum_rows).sum();
     FileMetaData footer =
         new FileMetaData(original.getVersion(), schema(), rows, groups)
-            .setCreated_by(original.getCreated_by());
+            .setCreated_by(original.getCreated_by()).setKey_value_metadata(original.getKey_value_metadata());
     if (original.isSetColumn_orders()) {
       footer.setColumn_orders(kept.stream().mapToObj(original.getColumn_orders()::get).toList());
     }

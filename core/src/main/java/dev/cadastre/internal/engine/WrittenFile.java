@@ -2,7 +2,7 @@ package dev.cadastre.internal.engine;
 
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
+
 import org.jspecify.annotations.Nullable;
 
 /** A finished and checked file in the scratch folder. */
@@ -10,7 +10,7 @@ public record WrittenFile(
     ParquetFile parquet,
     List<@Nullable Object> division,
     String region,
-    Map<Integer, Long> nanCounts) {
+    FloatCounts floats) {
   public Path path() {
     return Path.of(parquet.source().name());
   }

@@ -1,5 +1,7 @@
 package dev.cadastre.internal.load;
 
+import dev.cadastre.internal.engine.ByteSource;
+import dev.cadastre.internal.engine.FileFormats;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.LoadOptions;
@@ -37,27 +39,7 @@ import org.apache.iceberg.types.Types.NestedField;
 /** Opens one input: Parquet where it lies, and text as typed rows in a temporary table. */
 record PartReader(
     Duck duck, LoadOptions options, List<NestedField> target, Consumer<String> notices) {
-  /** Formats that people try to load, by how their files begin. */
-  private static final Map<String, String> UNSUPPORTED =
-      Map.of(
-          "ORC\n",
-          "an ORC file",
-          "ORC\u0011",
-          "an ORC file",
-          "Obj\u0001",
-          "an Avro file",
-          "PK\u0003\u0004",
-          "a zip archive or a spreadsheet",
-          "\u00d0\u00cf\u0011\u00e0",
-          "an Excel workbook",
-          "(\u00b5/\u00fd",
-          "compressed with zstd",
-          "BZh9",
-          "compressed with bzip2",
-          "ARRO",
-          "an Arrow file",
-          "PARE",
-          "encrypted");
+  
 
   List<Part> read(Path input) {
     try {
@@ -66,7 +48,7 @@ record PartReader(
       }
       Path plain = unpacked(input);
       return isParquet(input, plain)
-          ? List.of(parquet(input.toString(), List.of(plain), List.of(), plain))
+          ? parquet().file(input.toString(), plain)
           : List.of(text(input.toString(), plain));
     } catch (IOException e) {
       throw TextFiles.unreadable(input, e);
@@ -74,13 +56,13 @@ record PartReader(
   }
 
   private List<Part> folder(Path root) throws IOException {
-    List<Path> files = DataFolders.filled(root);
+    List<Path> files = ParquetFolder.files(root, notices);
     List<NestedField> fromFolders = ParquetFolder.partitionColumns(root, files);
     if (start(files.get(0)).equals("PAR1")) {
-      return ParquetFolder.bySchema(files).stream()
-          .map(alike -> parquet(alike.get(0).toString(), alike, fromFolders, root))
-          .toList();
+      return parquet().folder(root, files, fromFolders);
     } else if (!fromFolders.isEmpty()) {
+      // Another binary format is refused by its own name.
+      isParquet(files.get(0), unpacked(files.get(0)));
       throw badInput(
           root
               + " holds text in k=v folders. Attach it with CREATE EXTERNAL TABLE ... STORED AS TEXTFILE LOCATION, then INSERT from it.");
@@ -88,70 +70,8 @@ record PartReader(
     return files.stream().flatMap(file -> read(file).stream()).toList();
   }
 
-  private Part parquet(String name, List<Path> files, List<NestedField> fromFolders, Path root) {
-    List<Duck.Column> columns = new ArrayList<>(ParquetFolder.describe(duck, files.get(0)));
-    String source =
-        "read_parquet(%s, hive_partitioning = false) AS input(%s)"
-            .formatted(Sql.paths(files), Part.aliases(columns.size()));
-    StringBuilder select = new StringBuilder(Part.aliases(columns.size()));
-    for (NestedField column : fromFolders) {
-      if (columns.stream().noneMatch(stored -> stored.name().equalsIgnoreCase(column.name()))) {
-        List<String> literals =
-            files.stream()
-                .map(
-                    file ->
-                        DuckValues.literal(
-                            column.type(),
-                            FolderValues.parse(
-                                column,
-                                ParquetFolder.folderValues(root, file)
-                                    .getOrDefault(column.name(), Optional.empty())
-                                    .orElse(null),
-                                file)))
-                .toList();
-        select.append(
-            ", CAST("
-                + Scan.lookUp(literals, "file_index")
-                + " AS "
-                + DuckTypes.sql(column.type())
-                + ") AS x"
-                + columns.size());
-        columns.add(new Duck.Column(column.name(), DuckTypes.sql(column.type())));
-      }
-    }
-    List<NestedField> fields =
-        columns.stream()
-            .map(column -> NestedField.optional(0, column.name(), typeOf(column)))
-            .toList();
-    long rows = files.stream().mapToLong(file -> ParquetFile.open(file).rows()).sum();
-    List<String> types = columns.stream().map(Duck.Column::type).toList();
-    if (columns.stream()
-        .anyMatch(column -> column.name().matches("(?i)file_index|file_row_number"))) {
-      // The user's columns hide those that number DuckDB's rows.
-      return new Part(
-          name,
-          "SELECT *, rowid AS pos FROM "
-              + duck.keep("input", "SELECT " + select + " FROM " + source),
-          fields,
-          types,
-          rows);
-    }
-    return new Part(
-        name,
-        "SELECT "
-            + select
-            + ", (CAST(file_index AS BIGINT) << 32) + file_row_number AS pos FROM "
-            + source,
-        fields,
-        types,
-        rows);
-  }
-
-  private Type typeOf(Duck.Column column) {
-    boolean unneeded =
-        options.ignoredColumns().stream().anyMatch(column.name()::equalsIgnoreCase)
-            || column.type().equals("\"NULL\"");
-    return unneeded ? Types.UnknownType.get() : DuckTypes.toIceberg(column);
+  private ParquetParts parquet() {
+    return new ParquetParts(duck, options, target);
   }
 
   private Part text(String name, Path file) throws IOException {
@@ -186,15 +106,16 @@ record PartReader(
   }
 
   private static boolean isParquet(Path named, Path content) throws IOException {
-    String start = start(content);
-    if (UNSUPPORTED.containsKey(start)) {
-      throw badInput(
-          named
-              + " is "
-              + UNSUPPORTED.get(start)
-              + ", which cannot be loaded. Save it as Parquet, CSV or JSON Lines.");
+    if (start(content).equals("PAR1")) {
+      return true;
     }
-    return start.equals("PAR1") || named.toString().toLowerCase(Locale.ROOT).endsWith(".parquet");
+    Optional<String> format = FileFormats.of(new ByteSource.Local(content));
+    if (format.isPresent()) {
+      throw badInput(
+          "%s is %s, which cannot be loaded. Save it as Parquet, CSV or JSON Lines."
+              .formatted(named, format.get()));
+    }
+    return named.toString().toLowerCase(Locale.ROOT).endsWith(".parquet");
   }
 
   private static String start(Path file) throws IOException {

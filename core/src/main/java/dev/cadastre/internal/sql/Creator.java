@@ -197,8 +197,7 @@ record Creator(Workspace workspace, Statement.CreateTable statement) {
       throw badInput(folder + " already holds files. Attach them without AS SELECT, then INSERT.");
     }
     definition.hashVersion();
-    table.files();
-    table.checkBuckets();
+    table.inspect();
     Rows fitted =
         rows == null
             ? null

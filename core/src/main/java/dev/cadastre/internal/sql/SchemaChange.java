@@ -1,5 +1,6 @@
 package dev.cadastre.internal.sql;
 
+import dev.cadastre.internal.table.NameMappings;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.internal.engine.DuckTypes;
@@ -41,7 +42,7 @@ record SchemaChange(Transaction transaction) {
         || result.columns().isEmpty()) {
       throw badInput("A table, or a struct, must keep at least one column.");
     }
-    update.commit();
+    NameMappings.commit(transaction, update);
   }
 
   private void add(UpdateSchema update, Alteration.NewColumn added) {

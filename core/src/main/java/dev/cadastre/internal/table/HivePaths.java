@@ -1,5 +1,8 @@
 package dev.cadastre.internal.table;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.Optional;
@@ -13,7 +16,7 @@ public final class HivePaths {
   public static final String DEFAULT_PARTITION = "__HIVE_DEFAULT_PARTITION__";
 
   private static final String ESCAPED = "\"#%'*/:=?\\{[]^\u007f";
-  private static final Pattern ESCAPE = Pattern.compile("%(\\p{XDigit}{2})");
+  private static final Pattern ESCAPE = Pattern.compile("(?:%\\p{XDigit}{2})++");
   private static final Pattern BUCKET_FILE = Pattern.compile("(\\d{5,9})_\\d.*");
 
   private HivePaths() {}
@@ -63,12 +66,14 @@ public final class HivePaths {
     return escaped.toString();
   }
 
-  private static String unescape(String text) {
-    return ESCAPE
-        .matcher(text)
-        .replaceAll(
-            code ->
-                Matcher.quoteReplacement(
-                    Character.toString(HexFormat.fromHexDigits(code.group(1)))));
+  static String unescape(String text) {
+    return ESCAPE.matcher(text).replaceAll(run -> Matcher.quoteReplacement(decode(run.group())));
+  }
+
+  /** Hive escapes only ASCII. Others escape each byte of UTF-8, and a few each Latin-1 letter. */
+  private static String decode(String escapes) {
+    byte[] bytes = HexFormat.of().withPrefix("%").parseHex(escapes);
+    String text = new String(bytes, UTF_8);
+    return Arrays.equals(text.getBytes(UTF_8), bytes) ? text : new String(bytes, ISO_8859_1);
   }
 }

@@ -1,5 +1,9 @@
 package dev.cadastre.internal.table;
 
+import java.util.function.UnaryOperator;
+import dev.cadastre.internal.engine.FileColumn;
+import dev.cadastre.internal.engine.Conversion;
+import dev.cadastre.internal.engine.FloatCounts;
 import static dev.cadastre.CadastreException.badInput;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
@@ -64,7 +68,8 @@ public final class HiveTable implements LakeTable {
     this.name = name;
     this.definition = definition;
     this.schema = SchemaParser.fromJson(definition.schemaJson());
-    this.names = MappingUtil.create(schema);
+    // A partition's value is its folder's, whatever a file stores under that name.
+    this.names = MappingUtil.create(new Schema(dataColumns()));
     PartitionSpec.Builder fields = PartitionSpec.builderFor(schema);
     partitionColumns().forEach(column -> fields.identity(column.name()));
     this.spec = fields.build();
@@ -151,6 +156,27 @@ public final class HiveTable implements LakeTable {
     return listed;
   }
 
+  /** This table, made of just these files of its folder. */
+  HiveTable restrictedTo(List<Path> files) {
+    Set<Path> kept = Set.copyOf(files);
+    listed =
+        HiveWrite.betweenWrites(
+            folder(),
+            () ->
+                describe(
+                    folder(),
+                    DataFolders.files(folder()).stream()
+                        .filter(entry -> kept.contains(entry.path()))
+                        .toList()));
+    return this;
+  }
+
+  /** Refuses a folder that could not be read as defined, by a look at some of its files. */
+  public void inspect() {
+    workspace.duck().scoped(() -> scan(TableSample.spread(files(), CHECKED_FILES), schema.columns(), Filter.all()));
+    checkBuckets();
+  }
+
   /**
    * The files with row counts and bounds, which takes a read of each footer, or of all the text.
    */
@@ -163,7 +189,7 @@ public final class HiveTable implements LakeTable {
     Function<TableFile, Metrics> metrics =
         file ->
             footer(file)
-                .map(footer -> FooterMetrics.of(footer, schema, all, names, Map.of()))
+                .map(footer -> FooterMetrics.of(footer, schema, all, names, new FloatCounts()))
                 .orElseGet(
                     () ->
                         new Metrics(
@@ -187,8 +213,15 @@ public final class HiveTable implements LakeTable {
    * Lists the files under the table's folder, as {@code root} spells it. Row counts are not known.
    */
   List<TableFile> list(Path root) {
+    List<DataFolders.Entry> entries = DataFolders.files(root);
+    CommitLogs.refuse(
+        root, entries.stream().filter(entry -> entry.size() > 0).map(DataFolders.Entry::path).toList());
+    return describe(root, entries);
+  }
+
+  private List<TableFile> describe(Path root, List<DataFolders.Entry> entries) {
     List<TableFile> files = new ArrayList<>();
-    for (DataFolders.Entry entry : DataFolders.files(root)) {
+    for (DataFolders.Entry entry : entries) {
       Partition partition = partition(root.relativize(entry.path()), entry.path());
       if (entry.size() > 0) {
         DataFile data =
@@ -264,7 +297,11 @@ public final class HiveTable implements LakeTable {
 
   @Override
   public String scan(List<TableFile> files, List<NestedField> columns, Filter filter) {
-    HiveText text = new HiveText(dataColumns(), columns, properties());
+    HiveText text = text(columns);
+    UnaryOperator<Path> lines =
+        definition.text()
+            ? new HiveTextFiles(workspace.duck(), properties())::readable
+            : UnaryOperator.identity();
     return Scan.sql(
         columns,
         Parallel.map(
@@ -278,10 +315,38 @@ public final class HiveTable implements LakeTable {
               }
               FileReader reader =
                   footer(file)
-                      .<FileReader>map(footer -> ParquetReader.of(columns, footer, names))
+                      .<FileReader>map(footer -> reader(columns, footer))
                       .orElse(text);
-              return new Scan.File(Path.of(file.location()), reader, constants);
+              return new Scan.File(lines.apply(Path.of(file.location())), reader, constants);
             }));
+  }
+
+  /** How the lines of a text table give these columns. */
+  HiveText text(List<NestedField> wanted) {
+    return new HiveText(dataColumns(), definition.hiveTypes(), wanted, properties());
+  }
+
+  private ParquetReader reader(List<NestedField> columns, ParquetFile file) {
+    boolean byPlace = new Props(properties()).flag("parquet.column.index.access", false);
+    List<NestedField> declared = dataColumns();
+    List<FileColumn> stored = file.root().children();
+    for (int i = 0; byPlace && i < Math.min(declared.size(), stored.size()); i++) {
+      if (!declared.get(i).name().equalsIgnoreCase(stored.get(i).name())) {
+        throw badInput(
+            "Table '%s' asks for columns by their place, but they are read by name, and %s has '%s' in the place of '%s'. Declare the file's names."
+                .formatted(name, file.source().name(), stored.get(i).name(), declared.get(i).name()));
+      }
+    }
+    if (!declared.isEmpty()
+        && declared.stream().allMatch(column -> file.column(column, names).isEmpty())) {
+      throw badInput(
+          "%s has none of the columns of table '%s', so its rows would be all null. Its own are %s. Declare those, or move the file."
+              .formatted(
+                  file.source().name(),
+                  name,
+                  String.join(", ", stored.stream().limit(10).map(FileColumn::name).toList())));
+    }
+    return ParquetReader.of(columns, file, names, Conversion.Mode.EXACT);
   }
 
   @Override

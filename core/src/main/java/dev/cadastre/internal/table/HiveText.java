@@ -1,5 +1,7 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.types.Types;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 
@@ -19,14 +21,25 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Hive's delimited text: no quotes, a marker for null, and null for any value that cannot be read.
+ *
+ * @param hiveTypes Hive's name for the type of each stored column
  */
-record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, String> properties)
+record HiveText(List<NestedField> stored, List<String> hiveTypes, List<NestedField> wanted, Map<String, String> properties)
     implements FileReader {
   /** Stand-ins, from a private-use block, for escaped characters while a line is split. */
   private static final int FIRST_STAND_IN = 0x10FF00;
 
   /** No line holds this, so DuckDB's reader returns each line whole. */
   private static final String NO_SEPARATOR = Sql.string(Character.toString(0x10FFFD));
+
+  /** What Hive takes for a value of each type. DuckDB's casts take much more, such as 0x1F. */
+  private static final String WHOLE = "[-+]?\\d+(\\.\\d*)?|[-+]?\\.\\d*";
+
+  private static final String DECIMAL = " *[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)? *";
+  private static final String FLOATING =
+      "\\s*[-+]?((\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?[dDfF]?|NaN|Infinity)\\s*";
+  private static final String DAY = "\\d{4,}-\\d\\d?-\\d\\d?( \\(BC\\))?";
+  private static final String MOMENT = " *" + DAY + "([ T]\\d.*)? *";
 
   static void check(List<NestedField> columns, Map<String, String> properties) {
     for (NestedField column : columns) {
@@ -41,7 +54,7 @@ record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, 
     }
     if (!properties.getOrDefault("line.delim", "\n").equals("\n")) {
       throw badInput("As in Hive, lines can only be terminated by '\\n'.");
-    } else if (new HiveText(columns, columns, properties)
+    } else if (new HiveText(columns, List.of(), columns, properties)
         .special().stream().anyMatch(text -> text.length() != 1)) {
       throw badInput("As in Hive, a separator or an escape is one character.");
     }
@@ -59,7 +72,7 @@ record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, 
             .map(
                 column ->
                     (stored.contains(column)
-                            ? read(column.type(), "parts[" + (stored.indexOf(column) + 1) + "]")
+                            ? read(column, "parts[" + (stored.indexOf(column) + 1) + "]")
                             : "NULL")
                         + " AS "
                         + Rows.column(column))
@@ -80,9 +93,16 @@ record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, 
 
   /** The statement that writes a query's rows to a file. */
   String copy(String query, Path file) {
+    if (!HiveTextFiles.charset(properties).equals(UTF_8)) {
+      throw badInput("Text is written only as UTF-8, and the table has another encoding.");
+    }
+    if (HiveTextFiles.footerLines(properties) > 0) {
+      throw badInput(
+          "The table skips the last lines of each file, so rows written to it would be lost. Write to a table without skip.footer.line.count.");
+    }
     String line =
         stored.stream()
-            .map(column -> write(column.type(), Rows.column(column), column.name()))
+            .map(column -> write(column.type(), inRange(column), column.name()))
             .collect(joining(" || " + Sql.string(fieldSeparator()) + " || "));
     String header = stored.stream().map(NestedField::name).collect(joining(fieldSeparator()));
     return "COPY (SELECT %s FROM (%s)) TO %s (FORMAT csv, HEADER false, SEP %s, QUOTE '', ESCAPE ''%s)"
@@ -99,6 +119,32 @@ record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, 
                     + Sql.string("\n"));
   }
 
+  /** Iceberg has no TINYINT or SMALLINT, so their ranges are kept here. */
+  private String narrowType(NestedField column) {
+    String type = hiveTypes.get(stored.indexOf(column));
+    return type.equals("tinyint") || type.equals("smallint") ? type : "";
+  }
+
+  private String inRange(NestedField column) {
+    String value = Rows.column(column);
+    String narrow = narrowType(column);
+    if (narrow.isEmpty()) {
+      return value;
+    }
+    return "CASE WHEN TRY_CAST(%1$s AS %2$s) IS DISTINCT FROM %1$s THEN error(concat(%3$s, %1$s, %4$s)) ELSE %1$s END"
+        .formatted(
+            value,
+            narrow,
+            Sql.string("Column '" + column.name() + "' is a " + narrow + ", so Hive would read "),
+            Sql.string(" back as null. Declare it as INT."));
+  }
+
+  private String read(NestedField column, String text) {
+    String value = read(column.type(), text);
+    String narrow = narrowType(column);
+    return narrow.isEmpty() ? value : "CAST(TRY_CAST(%s AS %s) AS INTEGER)".formatted(value, narrow);
+  }
+
   private String read(Type type, String text) {
     String present = "nullif(" + text + ", " + Sql.string(nullMarker()) + ")";
     String items =
@@ -108,12 +154,7 @@ record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, 
       return "list_transform(%s, lambda item: %s)"
           .formatted(items, read(type.asListType().elementType(), "item"));
     } else if (type.isMapType()) {
-      String part = "string_split(item, " + Sql.string(keySeparator()) + ")";
-      return "map_from_entries(list_transform(%s, lambda item: (%s, %s)))"
-          .formatted(
-              items,
-              read(type.asMapType().keyType(), part + "[1]"),
-              read(type.asMapType().valueType(), part + "[2]"));
+      return map(type.asMapType(), items);
     } else if (type.isStructType()) {
       List<NestedField> fields = type.asStructType().fields();
       String part = "string_split(" + text + ", " + Sql.string(itemSeparator()) + ")";
@@ -126,17 +167,59 @@ record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, 
           .collect(
               joining(", ", "CASE WHEN " + present + " IS NOT NULL THEN struct_pack(", ") END"));
     }
-    List<String> special = special();
-    for (int i = 0; escape() != null && i < special.size(); i++) {
-      present = replace(present, Character.toString(FIRST_STAND_IN + i), special.get(i));
+    return parse(type, unescaped(present));
+  }
+
+  /** An entry ends its key at the first separator. Of equal keys the first counts, and no null. */
+  private String map(Types.MapType type, String items) {
+    String separator = Sql.string(keySeparator());
+    String key = read(type.keyType(), "split_part(item, " + separator + ", 1)");
+    String rest =
+        "CASE WHEN contains(item, %1$s) THEN item[strpos(item, %1$s) + 1:] END".formatted(separator);
+    return """
+        list_transform([list_transform(%s, lambda item: {key: %s, value: %s})], lambda entries:
+          map_from_entries(list_filter(entries, lambda entry, place: entry.key IS NOT NULL
+            AND list_position(list_transform(entries, lambda other: other.key), entry.key) = place)))[1]"""
+        .formatted(items, key, read(type.valueType(), rest));
+  }
+
+  /** Any character may follow the escape, and stands for itself unless it is n or r. */
+  private String unescaped(String text) {
+    String escape = escape();
+    if (escape == null) {
+      return text;
     }
+    String result = replace(replace(text, escape + "n", "\n"), escape + "r", "\r");
+    result =
+        "regexp_replace(%s, %s, '\\1', 'gs')"
+            .formatted(result, Sql.string("\\x{%x}(.)".formatted(escape.codePointAt(0))));
+    List<String> special = special();
+    for (int i = 0; i < special.size(); i++) {
+      result = replace(result, Character.toString(FIRST_STAND_IN + i), special.get(i));
+    }
+    return result;
+  }
+
+  private static String parse(Type type, String text) {
     return switch (type.typeId()) {
-      case BINARY, FIXED -> "try(from_base64(" + present + "))";
+      case STRING -> text;
+      // Hive takes what is not Base64 for the bytes themselves.
+      case BINARY, FIXED ->
+          "coalesce(try(from_base64(%1$s)), try(from_base64(%1$s || '=')), try(from_base64(%1$s || '==')), encode(%1$s))"
+              .formatted(text);
+      case BOOLEAN -> cast(type, text, "(?i)true|false", text);
       // Hive drops a fraction, where DuckDB would round it.
-      case INTEGER, LONG ->
-          "TRY_CAST(split_part(" + present + ", '.', 1) AS " + DuckTypes.sql(type) + ")";
-      default -> "TRY_CAST(" + present + " AS " + DuckTypes.sql(type) + ")";
+      case INTEGER, LONG -> cast(type, text, WHOLE, "split_part(" + text + ", '.', 1)");
+      case FLOAT, DOUBLE -> cast(type, text, FLOATING, "rtrim(" + text + ", 'dDfF')");
+      case DECIMAL -> cast(type, text, DECIMAL, text);
+      case DATE, TIMESTAMP, TIMESTAMP_NANO -> cast(type, text, MOMENT, text);
+      default -> "TRY_CAST(" + text + " AS " + DuckTypes.sql(type) + ")";
     };
+  }
+
+  private static String cast(Type type, String text, String form, String cleaned) {
+    return "CASE WHEN regexp_full_match(%s, %s) THEN TRY_CAST(%s AS %s) END"
+        .formatted(text, Sql.string(form), cleaned, DuckTypes.sql(type));
   }
 
   private String write(Type type, String value, String column) {
@@ -226,15 +309,23 @@ record HiveText(List<NestedField> stored, List<NestedField> wanted, Map<String, 
   }
 
   private String fieldSeparator() {
-    return properties.getOrDefault("field.delim", "\u0001");
+    return character("field.delim", character("serialization.format", "\u0001"));
   }
 
   private String itemSeparator() {
-    return properties.getOrDefault("collection.delim", "\u0002");
+    // Hive misspelled the key until release 3.
+ return character("collection.delim", character("colelction.delim", "\u0002"));
   }
 
   private String keySeparator() {
-    return properties.getOrDefault("mapkey.delim", "\u0003");
+    return character("mapkey.delim", "\u0003");
+  }
+
+  /** Hive takes a number for a character's code, so that '9' is a tab. */
+  private String character(String key, String fallback) {
+    String text = properties.getOrDefault(key, fallback);
+    boolean code = text.matches("\\d{1,3}") && Integer.parseInt(text) <= Byte.MAX_VALUE;
+    return code ? Character.toString(Integer.parseInt(text)) : text;
   }
 
   private String nullMarker() {

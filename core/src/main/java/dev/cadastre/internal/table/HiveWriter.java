@@ -156,7 +156,7 @@ public record HiveWriter(HiveTable table) {
     if (table.definition().text()) {
       Duck duck = table.workspace().duck();
       List<NestedField> columns = table.dataColumns();
-      HiveText text = new HiveText(columns, columns, table.properties());
+      HiveText text = table.text(columns);
       String rows = ParquetReader.ofOwn(columns).select(List.of(file.path()));
       duck.execute(text.copy(rows, staged));
       Checksum.of(duck, rows, columns)

@@ -1,5 +1,6 @@
 package dev.cadastre.internal.table;
 
+import dev.cadastre.internal.text.Units;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.util.stream.Collectors.joining;
@@ -190,6 +191,11 @@ final class IcebergScan {
   /** Another writer's file may lack field ids, and the columns that its partition gives. */
   private Scan.File foreign(TableFile file, Path local, List<NestedField> columns) {
     ParquetFile footer = ParquetFile.open(local);
+    if (Locations.isLocal(file.location()) && footer.rows() != file.rows()) {
+      throw failure(
+          "The data file %s holds %s, but table '%s' records %s. Adopt its folder again, or restore the file."
+              .formatted(local, Units.count(footer.rows(), "row"), table.name(), file.rows()));
+    }
     Map<Integer, Optional<Object>> constants = new HashMap<>();
     List<PartitionField> fields = file.spec().fields();
     for (int i = 0; i < fields.size(); i++) {

@@ -254,6 +254,8 @@ public final class IcebergTable implements LakeTable {
       }
     } catch (IOException e) {
       throw failure("Cannot read the manifests of " + name, e);
+    } catch (RuntimeException e) {
+      throw FixedPartitions.explain(e, name, specs.values());
     }
     files.sort(
         Comparator.comparingLong(TableFile::sequence)

@@ -25,7 +25,7 @@ public record NewColumns(List<NestedField> columns) {
                   column ->
                       transaction.table().schema().caseInsensitiveFindField(column.name()) == null),
           "its columns changed");
-      update(transaction.updateSchema()).commit();
+      NameMappings.commit(transaction, update(transaction.updateSchema()));
       ValidationException.check(
           transaction.table().schema().sameSchema(expected), "its columns changed");
     }

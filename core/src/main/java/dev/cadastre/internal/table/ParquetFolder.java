@@ -1,5 +1,14 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.mapping.MappingUtil;
+import dev.cadastre.internal.engine.ParquetReader;
+import dev.cadastre.internal.engine.Scan;
+import dev.cadastre.internal.engine.StoredTypes;
+import dev.cadastre.internal.engine.Inspection;
+import dev.cadastre.internal.text.Units;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BinaryOperator;
+import java.util.function.Consumer;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.internal.engine.Casts;
@@ -38,16 +47,9 @@ public final class ParquetFolder {
     if (Files.notExists(root)) {
       throw badInput("There is no file or folder " + path + ".");
     }
-    List<Path> files = DataFolders.filled(root);
+    List<Path> files = files(root, workspace.listener()::notice);
     List<NestedField> partitions = partitionColumns(root, files);
-    List<NestedField> columns = List.of();
-    for (List<Path> alike : bySchema(files)) {
-      List<Duck.Column> described = describe(workspace.duck(), alike.get(0));
-      columns =
-          Widening.union(
-              columns, DuckTypes.schemaOf(described).columns(), alike.get(0).toString(), false);
-      refuseLossyTypes(workspace.duck(), alike, described);
-    }
+    List<NestedField> columns = columns(files).stream().map(ParquetFolder::storable).toList();
     List<NestedField> all = new ArrayList<>(columns);
     for (NestedField partition : partitions) {
       NestedField stored = Types.StructType.of(columns).caseInsensitiveField(partition.name());
@@ -71,29 +73,111 @@ public final class ParquetFolder {
     return new HiveTable(
         workspace,
         new TableName("", String.valueOf(root.getFileName()).replaceFirst("\\.parquet$", "")),
-        definition);
+        definition)
+        .restrictedTo(files);
   }
 
-  /** Files with equal columns, together. */
-  public static Collection<List<Path>> bySchema(List<Path> files) {
-    List<List<SchemaElement>> schemas =
-        Parallel.map(files, file -> ParquetFile.open(file).footer().getSchema());
-    Map<List<SchemaElement>, List<Path>> alike = new LinkedHashMap<>();
-    IntStream.range(0, files.size())
-        .forEach(
-            i -> alike.computeIfAbsent(schemas.get(i), key -> new ArrayList<>()).add(files.get(i)));
-    return alike.values();
-  }
-
-  public static List<Duck.Column> describe(Duck duck, Path file) {
-    Set<String> seen = new HashSet<>();
-    for (FileColumn column : ParquetFile.open(file).root().children()) {
-      if (!seen.add(column.name().toLowerCase(Locale.ROOT))) {
-        throw badInput(
-            file + " has two columns named '" + column.name() + "'. Rename or remove one.");
-      }
+  /** The files that make up a folder's rows, of which there must be one. */
+  public static List<Path> files(Path root, Consumer<String> notices) {
+    List<Path> listed = DataFolders.filled(root);
+    Set<Path> dead = CommitLogs.uncommitted(listed);
+    if (dead.size() == listed.size()) {
+      throw badInput(root + " holds no file that its writer committed.");
+    } else if (!dead.isEmpty()) {
+      notices.accept(
+          "Left out %s that the folder's commit log does not list as live, such as %s."
+              .formatted(Units.count(dead.size(), "file"), dead.iterator().next()));
     }
-    return duck.describe("FROM read_parquet(" + Sql.path(file) + ", hive_partitioning = false)");
+    return listed.stream().filter(file -> !dead.contains(file)).toList();
+  }
+
+  /** The columns that hold all the files' rows. */
+  private static List<NestedField> columns(List<Path> files) {
+    Map<List<NestedField>, Path> firstOfEach = new ConcurrentHashMap<>();
+    Parallel.map(
+        files,
+        file ->
+            firstOfEach.merge(
+                columns(ParquetFile.open(file)), file, BinaryOperator.minBy(Path::compareTo)));
+    List<NestedField> all = List.of();
+    for (Map.Entry<List<NestedField>, Path> alike :
+        firstOfEach.entrySet().stream().sorted(Map.Entry.comparingByValue()).toList()) {
+      all = Widening.union(all, alike.getKey(), alike.getValue().toString(), false);
+    }
+    return all;
+  }
+
+  private static List<NestedField> columns(ParquetFile file) {
+    Inspection.check(file);
+    List<NestedField> columns = new ArrayList<>();
+    for (FileColumn column : file.root().children()) {
+      Optional<String> obstacle = Inspection.obstacle(file, column);
+      if (obstacle.isPresent()) {
+        throw badInput(obstacle.get() + " Copy the other columns with cadastre load --ignore.");
+      }
+      columns.add(NestedField.optional(0, column.name(), StoredTypes.of(column, file.producer())));
+    }
+    return columns;
+  }
+
+  /** A column that no file gives a type becomes text. */
+  private static NestedField storable(NestedField column) {
+    Duck.Column typed = new Duck.Column(column.name(), DuckTypes.sql(column.type()));
+    return NestedField.optional(0, column.name(), DuckTypes.toIceberg(typed));
+  }
+
+  /**
+   * Refuses files that store a column of their {@code k=v} folders with another value. Engines
+   * differ in which of the two they show, and some show one and filter by the other.
+   */
+  public static void refuseTwoValues(Duck duck, Path root, List<Path> files) {
+    for (String name : folderValues(root, files.get(0)).keySet()) {
+      Map<Type, List<Scan.File>> byType = new LinkedHashMap<>();
+      Parallel.map(files, file -> storing(root, file, name)).stream()
+          .flatMap(Optional::stream)
+          .forEach(
+              found ->
+                  byType
+                      .computeIfAbsent(found.getKey(), type -> new ArrayList<>())
+                      .add(found.getValue()));
+      byType.forEach((type, storing) -> refuseTwoValues(duck, name, type, storing));
+    }
+  }
+
+  /** A read of a file's own column as c1, and of its folder's text as c2. */
+  private static Optional<Map.Entry<Type, Scan.File>> storing(Path root, Path path, String name) {
+    ParquetFile file = ParquetFile.open(path).withoutIds();
+    FileColumn column = file.root().member(name).orElse(null);
+    if (column == null) {
+      return Optional.empty();
+    }
+    Schema schema =
+        DuckTypes.newSchema(
+            List.of(
+                storable(NestedField.optional(0, name, StoredTypes.of(column, file.producer())))));
+    ParquetReader reader = ParquetReader.of(schema.columns(), file, MappingUtil.create(schema));
+    Optional<Object> text =
+        folderValues(root, path).getOrDefault(name, Optional.empty()).map(value -> value);
+    return Optional.of(
+        Map.entry(schema.findType(1), new Scan.File(path, reader, Map.of(2, text))));
+  }
+
+  private static void refuseTwoValues(Duck duck, String name, Type type, List<Scan.File> files) {
+    List<NestedField> columns =
+        List.of(
+            NestedField.optional(1, name, type),
+            NestedField.optional(2, "folder", Types.StringType.get()));
+    duck.forEach(
+        """
+        SELECT %s, CAST(c1 AS VARCHAR), c2 FROM (%s)
+        WHERE c1 IS DISTINCT FROM TRY_CAST(c2 AS %s) OR (c1 IS NULL AND c2 IS NOT NULL) LIMIT 1"""
+            .formatted(Scan.FILE, Scan.sql(columns, files), DuckTypes.sql(type)),
+        row -> {
+          throw badInput(
+              "%s stores '%s' in column '%s', but its folder says '%s'. To keep the stored values, give cadastre load the files themselves; to keep the folders', attach them with CREATE EXTERNAL TABLE ... PARTITIONED BY."
+                  .formatted(
+                      files.get(row.getInt(1)).path(), row.getString(2), name, row.getString(3)));
+        });
   }
 
   /**
@@ -122,9 +206,11 @@ public final class ParquetFolder {
     Map<String, Optional<String>> values = new LinkedHashMap<>();
     Path folders = root.relativize(file).getParent();
     for (Path folder : folders == null ? List.<Path>of() : folders) {
-      HivePaths.column(folder.toString())
-          .ifPresent(
-              name -> values.put(name, Optional.ofNullable(HivePaths.value(folder.toString()))));
+      String name = HivePaths.column(folder.toString()).orElse(null);
+      if (name != null
+          && values.put(name, Optional.ofNullable(HivePaths.value(folder.toString()))) != null) {
+        throw badInput(file + " lies under two folders that give '" + name + "'. Move it.");
+      }
     }
     return values;
   }
@@ -143,22 +229,5 @@ public final class ParquetFolder {
     }
   }
 
-  private static void refuseLossyTypes(Duck duck, List<Path> files, List<Duck.Column> columns) {
-    for (Duck.Column column : columns) {
-      if (column.type().contains("_NS")) {
-        String value =
-            Casts.exactly(
-                NestedField.optional(0, column.name(), DuckTypes.toIceberg(column)),
-                Sql.name(column.name()),
-                column.type(),
-                files.get(0).toString());
-        duck.count(
-            "SELECT count("
-                + value
-                + ") FROM read_parquet("
-                + Sql.paths(files)
-                + ", hive_partitioning = false)");
-      }
-    }
-  }
+  
 }

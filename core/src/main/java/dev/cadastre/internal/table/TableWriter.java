@@ -237,7 +237,7 @@ public final class TableWriter {
                       table.schema(),
                       metrics,
                       ParquetFile.NO_NAMES,
-                      file.nanCounts()))
+                      file.floats()))
               .withSplitOffsets(FooterMetrics.splitOffsets(file.parquet()))
               .withSortOrder(sorted ? iceberg.sortOrder() : SortOrder.unsorted())
               .build());

@@ -1,5 +1,9 @@
 package dev.cadastre.internal.table;
 
+import java.util.regex.Pattern;
+import java.util.Locale;
+import java.util.HashMap;
+import java.util.Map;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.internal.engine.DuckTypes;
@@ -17,7 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the columns that can hold the rows of several files. */
 public final class Widening {
-  private Widening() {}
+  private static final Pattern GAPS = Pattern.compile("(?<=\\w)[\\s_-]+");
+
+ private Widening() {}
 
   /**
    * The columns of both lists, matched by name, each with a type that holds both sides' values.
@@ -27,13 +33,16 @@ public final class Widening {
   public static List<NestedField> union(
       List<NestedField> known, List<NestedField> more, String file, boolean convertible) {
     List<NestedField> all = new ArrayList<>(known);
+    Map<String, Integer> byName = new HashMap<>();
+    Map<String, Integer> byLetters = new HashMap<>();
+    for (int i = 0; i < known.size(); i++) {
+      byName.putIfAbsent(lower(known.get(i).name()), i);
+      byLetters.putIfAbsent(letters(known.get(i).name()), i);
+    }
     for (NestedField column : more) {
-      int place =
-          IntStream.range(0, all.size())
-              .filter(i -> alike(all.get(i).name(), column.name(), convertible))
-              .findFirst()
-              .orElse(-1);
-      if (place < 0 || place >= known.size()) {
+      int loose = convertible ? byLetters.getOrDefault(letters(column.name()), -1) : -1;
+      int place = byName.getOrDefault(lower(column.name()), loose);
+      if (place < 0) {
         all.add(NestedField.optional(all.size(), column.name(), column.type()));
       } else {
         all.set(
@@ -47,12 +56,12 @@ public final class Widening {
     return all;
   }
 
-  private static boolean alike(String first, String second, boolean loosely) {
-    return first.equalsIgnoreCase(second)
-        || (loosely
-            && first
-                .replaceAll("(?<=\\w)[\\s_-]+", "")
-                .equalsIgnoreCase(second.replaceAll("(?<=\\w)[\\s_-]+", "")));
+  private static String lower(String name) {
+    return name.toLowerCase(Locale.ROOT);
+  }
+
+  private static String letters(String name) {
+    return lower(GAPS.matcher(name).replaceAll(""));
   }
 
   private static Type common(Type a, Type b, String name, String file, boolean convertible) {

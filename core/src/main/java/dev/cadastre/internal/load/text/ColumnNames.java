@@ -1,5 +1,8 @@
 package dev.cadastre.internal.load.text;
 
+import java.util.regex.Pattern;
+import java.util.HashMap;
+import java.util.Map;
 import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.CadastreException;
@@ -14,23 +17,39 @@ import org.jspecify.annotations.Nullable;
 
 /** Matches a file's column names to a table's, whatever their case, spacing or accents' form. */
 public final class ColumnNames {
-  private ColumnNames() {}
+  private static final Pattern GAPS = Pattern.compile("[\\s\\h_-]+");
 
-  /** The field that a name stands for. A looser match counts only when there is just one. */
-  public static @Nullable NestedField find(List<NestedField> fields, String name) {
-    for (NestedField field : fields) {
-      if (field.name().equals(name)) {
-        return field;
+ private ColumnNames() {}
+
+  /** Fields by their names, for when many are looked up. */
+  public static final class Index {
+    private final Map<String, List<NestedField>> byLetters = new HashMap<>();
+
+    public Index(List<NestedField> fields) {
+      for (NestedField field : fields) {
+        byLetters.computeIfAbsent(fold(field.name()), key -> new ArrayList<>()).add(field);
       }
     }
-    List<NestedField> sameLetters =
-        fields.stream().filter(field -> field.name().equalsIgnoreCase(name)).toList();
-    String folded = fold(name);
-    List<NestedField> alike =
-        sameLetters.isEmpty() && !folded.isEmpty()
-            ? fields.stream().filter(field -> fold(field.name()).equals(folded)).toList()
-            : sameLetters;
-    return alike.size() == 1 ? alike.get(0) : null;
+
+    /** The field that a name stands for. A looser match counts only when there is just one. */
+    public @Nullable NestedField find(String name) {
+      String folded = fold(name);
+      List<NestedField> alike = byLetters.getOrDefault(folded, List.of());
+      NestedField exact = exactly(alike, name);
+      if (exact != null) {
+        return exact;
+      }
+      List<NestedField> sameLetters =
+          alike.stream().filter(field -> field.name().equalsIgnoreCase(name)).toList();
+      List<NestedField> found = sameLetters.isEmpty() && !folded.isEmpty() ? alike : sameLetters;
+      return found.size() == 1 ? found.get(0) : null;
+    }
+  }
+
+  /** As {@link Index#find}, for one name. */
+  public static @Nullable NestedField find(List<NestedField> fields, String name) {
+    NestedField exact = exactly(fields, name);
+    return exact != null ? exact : new Index(fields).find(name);
   }
 
   /**
@@ -41,8 +60,9 @@ public final class ColumnNames {
     Set<String> own = names.stream().map(ColumnNames::lower).collect(toSet());
     Set<String> taken = new HashSet<>();
     List<String> resolved = new ArrayList<>();
-    for (String name : names) {
-      NestedField field = find(fields, name);
+    Index index = new Index(fields);
+ for (String name : names) {
+ NestedField field = index.find(name);
       boolean matched =
           field != null
               && (field.name().equalsIgnoreCase(name) || !own.contains(lower(field.name())));
@@ -66,6 +86,6 @@ public final class ColumnNames {
   }
 
   private static String fold(String name) {
-    return lower(Normalizer.normalize(name, Normalizer.Form.NFC)).replaceAll("[\\s\\h_-]+", "");
+    return GAPS.matcher(lower(Normalizer.normalize(name, Normalizer.Form.NFC))).replaceAll("");
   }
 }

@@ -1,0 +1,55 @@
+package dev.cadastre.internal.engine;
+
+import static java.util.stream.Collectors.joining;
+
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.types.Types.NestedField;
+
+/**
+ * What Iceberg's metrics need to know of a file's floating-point columns, and no footer says: how
+ * many NaNs there are, and whether a zero is negative.
+ */
+public final class FloatCounts {
+  private final Map<Integer, Long> nans = new HashMap<>();
+  private final Set<Integer> withoutNegativeZero = new HashSet<>();
+
+  /** The fields that are counted. */
+  public static List<NestedField> fields(Schema schema) {
+    return Fields.keys(schema).stream()
+        .filter(field -> DuckTypes.isFloating(field.type()))
+        .toList();
+  }
+
+  /** Aggregates that {@link #read} takes, each after a comma. */
+  public static String aggregates(Schema schema, List<NestedField> fields) {
+    return fields.stream()
+        .map(field -> Rows.value(schema, field.fieldId()))
+        .map(", count_if(isnan(%1$s)), count_if(%1$s = 0 AND signbit(%1$s))"::formatted)
+        .collect(joining());
+  }
+
+  /** Takes one file's counts from a row in which they start at {@code first}. */
+  public void read(List<NestedField> fields, ResultSet row, int first) throws SQLException {
+    for (int i = 0; i < fields.size(); i++) {
+      nans.put(fields.get(i).fieldId(), row.getLong(first + 2 * i));
+      if (row.getLong(first + 2 * i + 1) == 0) {
+        withoutNegativeZero.add(fields.get(i).fieldId());
+      }
+    }
+  }
+
+  Map<Integer, Long> nans() {
+    return nans;
+  }
+
+  boolean mayHaveNegativeZero(int field) {
+    return !withoutNegativeZero.contains(field);
+  }
+}
