@@ -1,5 +1,8 @@
 package dev.cadastre.internal.adopt;
 
+import dev.cadastre.internal.engine.Checksum;
+import java.util.stream.Stream;
+import java.util.stream.IntStream;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Scan;
@@ -83,17 +86,12 @@ public final class Adopter {
     Portability portability = new Portability(schema, names);
     Set<Integer> inDoubt = new HashSet<>();
     Parallel.map(files, file -> portability.check(open(file))).forEach(inDoubt::addAll);
-    Map<String, FloatCounts> floats = survey(source, inDoubt);
+    readThrough(source, inDoubt);
+    List<FloatCounts> floats = countFloats(source);
     List<DataFile> data =
         Parallel.map(
-            files,
-            file ->
-                describe(
-                    table,
-                    file,
-                    names,
-                    metrics,
-                    floats.getOrDefault(file.location(), new FloatCounts())));
+            IntStream.range(0, files.size()).boxed().toList(),
+            place -> describe(table, files.get(place), names, metrics, floats.get(place)));
     new Commit(table)
         .run(
             transaction -> {
@@ -140,37 +138,28 @@ public final class Adopter {
         .orElseGet(() -> ParquetFolder.open(workspace, folder));
   }
 
-  /**
-   * Reads the floating-point columns, and those that only their values can show to be readable. The
-   * read fails on a value that is not.
-   */
-  private static Map<String, FloatCounts> survey(HiveTable source, Set<Integer> inDoubt) {
-    Schema schema = source.schema();
-    List<NestedField> floats = FloatCounts.fields(schema);
-    List<NestedField> doubted =
+  /** Reads the columns that only their values can show to be readable, and fails if one is not. */
+  private static void readThrough(HiveTable source, Set<Integer> inDoubt) {
+    List<NestedField> columns =
         source.dataColumns().stream().filter(column -> inDoubt.contains(column.fieldId())).toList();
-    Set<NestedField> read = new LinkedHashSet<>(doubted);
-    floats.forEach(field -> read.add(Fields.path(schema, field.fieldId()).get(0)));
-    Map<String, FloatCounts> counts = new HashMap<>();
-    if (read.isEmpty()) {
-      return counts;
+    if (!columns.isEmpty()) {
+      Checksum.of(
+          source.workspace().duck(), source.scan(source.files(), columns, Filter.all()), columns);
     }
+  }
+
+  /** Without a count of NaNs, other engines take the bounds for the whole truth about a file. */
+  private static List<FloatCounts> countFloats(HiveTable source) {
     List<TableFile> files = source.files();
-    source.workspace().listener().progress("Reading " + Units.count(read.size(), "column"), 0.3);
-    source
-        .workspace()
-        .duck()
-        .forEach(
-            "SELECT %s, %s%s FROM (%s) GROUP BY 1"
-                .formatted(
-                    Scan.FILE,
-                    doubted.isEmpty() ? "0" : "max(hash(" + Rows.columns(doubted) + "))",
-                    FloatCounts.aggregates(schema, floats),
-                    source.scan(files, List.copyOf(read), Filter.all())),
-            row ->
-                counts
-                    .computeIfAbsent(files.get(row.getInt(1)).location(), file -> new FloatCounts())
-                    .read(floats, row, 3));
+    List<FloatCounts> counts = Stream.generate(FloatCounts::new).limit(files.size()).toList();
+    FloatCounts.count(
+        source.workspace().duck(),
+        source.schema(),
+        FloatCounts.fields(source.schema()),
+        columns ->
+            "SELECT *, %s AS file_index FROM (%s)"
+                .formatted(Scan.FILE, source.scan(files, columns, Filter.all())),
+        counts::get);
     return counts;
   }
 

@@ -80,13 +80,13 @@ final class Assembly {
 
   /** The files, once their rows are known to be those scanned. The same pass counts NaNs. */
   List<WrittenFile> verify(Checksum scanned, long expectedRows) {
-    List<NestedField> floats = FloatCounts.fields(schema);
- String nans = FloatCounts.aggregates(schema, floats);
+    List<NestedField> allFloats = FloatCounts.fields(schema);
+    List<NestedField> floats = allFloats.stream().limit(FloatCounts.AT_ONCE).toList();
+    String nans = FloatCounts.aggregates(schema, floats);
     List<Checksum> written = List.of();
     if (!files.isEmpty()) {
-      String rows =
-          ParquetReader.ofOwn(schema.columns())
-              .select(files.stream().map(WrittenFile::path).toList());
+      List<Path> paths = files.stream().map(WrittenFile::path).toList();
+      String rows = ParquetReader.ofOwn(schema.columns()).select(paths);
       written =
           duck.list(
               "SELECT file_index, %s%s FROM (%s) GROUP BY file_index"
@@ -95,6 +95,12 @@ final class Assembly {
                 files.get(row.getInt(1)).floats().read(floats, row, 4);
                 return Checksum.read(row, 2);
               });
+      FloatCounts.count(
+          duck,
+          schema,
+          allFloats.subList(floats.size(), allFloats.size()),
+          columns -> ParquetReader.ofOwn(columns).select(paths),
+          place -> files.get(place).floats());
     }
     scanned.verify(written.stream().reduce(Checksum.EMPTY, Checksum::plus), expectedRows);
     return files;

@@ -1,5 +1,7 @@
 package dev.cadastre.internal.engine;
 
+import java.util.function.IntFunction;
+import java.util.function.Function;
 import static java.util.stream.Collectors.joining;
 
 import java.sql.ResultSet;
@@ -17,6 +19,9 @@ import org.apache.iceberg.types.Types.NestedField;
  * many NaNs there are, and whether a zero is negative.
  */
 public final class FloatCounts {
+  /** DuckDB takes time by the square of a query's aggregates, so many fields take several. */
+  static final int AT_ONCE = 100;
+
   private final Map<Integer, Long> nans = new HashMap<>();
   private final Set<Integer> withoutNegativeZero = new HashSet<>();
 
@@ -27,8 +32,34 @@ public final class FloatCounts {
         .toList();
   }
 
+  /**
+   * Counts some fields in some files.
+   *
+   * @param scan gives a query for these columns, and for each row's {@code file_index}
+   * @param ofFile gives the counts of a file, by that index
+   */
+  public static void count(
+      Duck duck,
+      Schema schema,
+      List<NestedField> fields,
+      Function<List<NestedField>, String> scan,
+      IntFunction<FloatCounts> ofFile) {
+    for (int from = 0; from < fields.size(); from += AT_ONCE) {
+      List<NestedField> some = fields.subList(from, Math.min(fields.size(), from + AT_ONCE));
+      List<NestedField> columns =
+          some.stream()
+              .map(field -> Fields.path(schema, field.fieldId()).get(0))
+              .distinct()
+              .toList();
+      duck.forEach(
+          "SELECT file_index%s FROM (%s) GROUP BY file_index"
+              .formatted(aggregates(schema, some), scan.apply(columns)),
+          row -> ofFile.apply(row.getInt(1)).read(some, row, 2));
+    }
+  }
+
   /** Aggregates that {@link #read} takes, each after a comma. */
-  public static String aggregates(Schema schema, List<NestedField> fields) {
+  static String aggregates(Schema schema, List<NestedField> fields) {
     return fields.stream()
         .map(field -> Rows.value(schema, field.fieldId()))
         .map(", count_if(isnan(%1$s)), count_if(%1$s = 0 AND signbit(%1$s))"::formatted)
@@ -36,7 +67,7 @@ public final class FloatCounts {
   }
 
   /** Takes one file's counts from a row in which they start at {@code first}. */
-  public void read(List<NestedField> fields, ResultSet row, int first) throws SQLException {
+  void read(List<NestedField> fields, ResultSet row, int first) throws SQLException {
     for (int i = 0; i < fields.size(); i++) {
       nans.put(fields.get(i).fieldId(), row.getLong(first + 2 * i));
       if (row.getLong(first + 2 * i + 1) == 0) {

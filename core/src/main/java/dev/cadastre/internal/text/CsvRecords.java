@@ -37,6 +37,8 @@ public final class CsvRecords {
   private int limit;
   private long line = 1;
   private int length;
+ private long emptyLines;
+ private long emptyRows;
 
   public CsvRecords(String file, Reader in, char separator) {
     this.file = file;
@@ -69,9 +71,18 @@ public final class CsvRecords {
       Row row = new Row(first, fields);
       if (row.filled() > 0) {
         return row;
+      } else if (fields.size() == 1) {
+        emptyLines++;
+      } else {
+        emptyRows++;
       }
     }
     return null;
+  }
+
+  /** The records passed over so far. An empty line is one only where a record has one field. */
+  public long passedOver(int width) {
+    return width == 1 ? emptyLines + emptyRows : emptyRows;
   }
 
   private Field field() throws IOException {

@@ -31,6 +31,7 @@ import org.apache.iceberg.types.Types.NestedField;
  */
 public final class CsvFile {
   private static final int TAIL = 4096;
+ private static final String EMPTY_ROW = "a row without a value";
   private static final Pattern TOTALS =
       Pattern.compile("(?i)\"?(grand |sub)?(totals?|sum):?\"?[,;\t|].*");
 
@@ -39,6 +40,7 @@ public final class CsvFile {
   private final CsvDialect dialect;
   private final List<NestedField> target;
   private long longestLine = 2_000_000;
+ private long emptyRows;
 
   private CsvFile(Duck duck, PlainText file, CsvDialect dialect, List<NestedField> target) {
     this.duck = duck;
@@ -53,6 +55,14 @@ public final class CsvFile {
     Staged staged = csv.stage(options);
     List<String> notices = new ArrayList<>(csv.dialect.notices());
     notices.addAll(staged.notices());
+    if (csv.emptyRows > 0) {
+      notices.add(
+          "%s has %s in which every field is empty, which %s left out."
+              .formatted(
+                  file.name(),
+                  Units.count(csv.emptyRows, "row"),
+                  csv.emptyRows == 1 ? "was" : "were"));
+    }
     if (csv.endsWithTotals()) {
       notices.add(
           file.name() + " ends with what looks like a row of totals, which was read as data.");
@@ -63,8 +73,7 @@ public final class CsvFile {
   private Staged stage(LoadOptions options) throws IOException {
     if (dialect.firstLine() == 1 && !dialect.padded()) {
       try {
-        return Typing.stage(
-            duck, rows(file.content(), dialect.separator(), dialect.hasHeader()), options);
+        return stageInPlace(options);
       } catch (CadastreException e) {
         if (!(e.getCause() instanceof SQLException)
             || e.kind() != CadastreException.Kind.BAD_INPUT) {
@@ -74,38 +83,61 @@ public final class CsvFile {
     }
     Path tidy = tidyCopy();
     try {
-      return Typing.stage(duck, rows(tidy, ',', false), options);
+      return Typing.stage(duck, rows(read(tidy, ',', false)), options);
     } finally {
       Files.delete(tidy);
     }
   }
 
-  private RawRows rows(Path path, char separator, boolean header) {
+  /** Empty rows are rare, so they are counted only once the first has stopped the read. */
+  private Staged stageInPlace(LoadOptions options) {
+    String all = read(file.content(), dialect.separator(), dialect.hasHeader());
+    String fields =
+        IntStream.range(0, dialect.names().size()).mapToObj(i -> "c" + i).collect(joining(", "));
+    String filled =
+        all + " WHERE CASE WHEN c0 >= '!' THEN true WHEN trim(concat(" + fields + "), ' ') <> '' THEN true ELSE ";
+    try {
+      return Typing.stage(duck, rows(filled + "error('" + EMPTY_ROW + "') END"), options);
+    } catch (CadastreException e) {
+      if (!e.getMessage().startsWith(EMPTY_ROW)) {
+        throw e;
+      }
+    }
+    Staged staged = Typing.stage(duck, rows(filled + "false END"), options);
+    emptyRows = duck.rowsOf(all) - duck.rowsOf("FROM " + staged.table());
+    return staged;
+  }
+
+  private RawRows rows(String sql) {
+    ColumnNames.Index columns = new ColumnNames.Index(target);
     List<String> names = ColumnNames.resolve(file.name(), dialect.names(), target);
-    Shape.Struct shape =
-        new Shape.Struct(
-            names,
-            names.stream()
-                .<Shape>map(
-                    name -> Shape.Leaf.of(name, ColumnNames.exactly(target, name), Origin.BARE))
-                .toList());
-    String all = IntStream.range(0, names.size()).mapToObj(i -> "c" + i).collect(joining(", "));
-    String sql =
-        """
+    List<Shape> leaves = new ArrayList<>();
+    for (String name : names) {
+      NestedField column = columns.find(name);
+      boolean known = column != null && column.name().equals(name);
+      leaves.add(Shape.Leaf.of(name, known ? column : null, Origin.BARE));
+    }
+    return new RawRows(
+        sql,
+        new Shape.Struct(names, leaves),
+        dialect.separator() == ';' ? Mark.UNKNOWN : Mark.LIKELY_POINT,
+        this::place);
+  }
+
+  private String read(Path path, char separator, boolean header) {
+    return """
         SELECT * FROM read_csv(%s, columns = %s, sep = %s, header = %s, quote = '"', escape = '"',
           auto_detect = false, strict_mode = true, compression = 'none', hive_partitioning = false,
-          allow_quoted_nulls = %s%s)
-        WHERE CASE WHEN c0 >= '!' THEN true ELSE trim(concat(%s), ' ') <> '' END"""
-            .formatted(
-                Sql.path(path),
-                shape.asColumns(),
-                Sql.string(String.valueOf(separator)),
-                header,
-                dialect.quotesAll(),
-                path.equals(file.content()) ? "" : ", max_line_size = " + longestLine,
-                all);
-    return new RawRows(
-        sql, shape, dialect.separator() == ';' ? Mark.UNKNOWN : Mark.LIKELY_POINT, this::place);
+          allow_quoted_nulls = %s%s)"""
+        .formatted(
+            Sql.path(path),
+            IntStream.range(0, dialect.names().size())
+                .mapToObj(i -> "c" + i + ": 'VARCHAR'")
+                .collect(joining(", ", "{", "}")),
+            Sql.string(String.valueOf(separator)),
+            header,
+            dialect.quotesAll(),
+            path.equals(file.content()) ? "" : ", max_line_size = " + longestLine);
   }
 
   private Path tidyCopy() throws IOException {
@@ -129,7 +161,8 @@ public final class CsvFile {
         String line = fields.stream().limit(width).map(this::tidy).collect(joining(",", "", "\n"));
         longestLine = Math.max(longestLine, 3L * line.length());
         out.write(line);
-      }
+ }
+ emptyRows = records.passedOver(width);
     }
     return copy;
   }

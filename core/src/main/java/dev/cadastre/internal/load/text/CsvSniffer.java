@@ -54,12 +54,14 @@ final class CsvSniffer {
 
   private final PlainText file;
   private final List<NestedField> target;
-  private final LoadOptions options;
+  private final ColumnNames.Index columns;
+ private final LoadOptions options;
   private long start;
 
   CsvSniffer(PlainText file, List<NestedField> target, LoadOptions options) {
     this.file = file;
     this.target = target;
+ this.columns = new ColumnNames.Index(target);
     this.options = options;
     this.start = options.headerLine().orElse(1);
   }
@@ -154,7 +156,7 @@ final class CsvSniffer {
   }
 
   private long knownNames(CsvRecords.Row row) {
-    return row.texts().stream().filter(name -> ColumnNames.find(target, name) != null).count();
+    return row.texts().stream().filter(name -> columns.find(name) != null).count();
   }
 
   private int headerIndex(Head head) {

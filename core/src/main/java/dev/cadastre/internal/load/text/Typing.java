@@ -1,5 +1,7 @@
 package dev.cadastre.internal.load.text;
 
+import java.util.HashMap;
+import java.util.Map;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.CadastreException;
@@ -34,6 +36,7 @@ public final class Typing {
   private final LoadOptions options;
   private final ReadingSql sql;
   private final List<Shape.Leaf> leaves;
+ private final Map<Shape.Leaf, Integer> numbers = new HashMap<>();
 
   private Typing(Duck duck, RawRows rows, LoadOptions options) {
     this.duck = duck;
@@ -41,10 +44,18 @@ public final class Typing {
     this.options = options;
     this.sql = new ReadingSql(duck);
     this.leaves = rows.shape().leaves().toList();
+ leaves.forEach(leaf -> numbers.put(leaf, numbers.size()));
   }
 
   public static Staged stage(Duck duck, RawRows rows, LoadOptions options) {
-    return new Typing(duck, rows, options).stage();
+    // Each value is read inside a CASE, where nothing can be shared. Looking for it would take
+    // DuckDB time by the square of the columns.
+    duck.execute("SET disabled_optimizers = 'common_subexpressions'");
+    try {
+      return new Typing(duck, rows, options).stage();
+    } finally {
+      duck.tidy("RESET disabled_optimizers");
+    }
   }
 
   private Staged stage() {
@@ -69,8 +80,15 @@ public final class Typing {
   }
 
   private void sample() {
-    String texts =
-        leaves.stream().map(leaf -> ShapeSql.texts(rows.shape(), leaf)).collect(joining(", "));
+    StringJoiner texts = new StringJoiner(", ");
+    List<Shape> columns = rows.shape().members();
+    for (int i = 0; i < columns.size(); i++) {
+      if (columns.get(i) instanceof Shape.Leaf) {
+        texts.add("[c" + i + "]");
+      } else {
+        columns.get(i).leaves().forEach(leaf -> texts.add(ShapeSql.texts(rows.shape(), leaf)));
+      }
+    }
     duck.forEach(
         """
         SELECT leaf, text, min(n) AS first FROM (
@@ -100,7 +118,7 @@ public final class Typing {
   }
 
   private String typed(Shape.Leaf leaf, String text, Conventions conventions) {
-    String failure = "error('misfit in leaf " + leaves.indexOf(leaf) + "')";
+    String failure = "error('misfit in leaf " + numbers.get(leaf) + "')";
     String value = sql.value(leaf.evidence().reading(conventions), text, failure);
     return leaf.required() ? "coalesce(" + value + ", " + failure + ")" : value;
   }
@@ -138,15 +156,28 @@ public final class Typing {
   }
 
   private List<String> notices(Conventions conventions) {
-    return leaves.stream()
-        .flatMap(
-            leaf ->
-                leaf.evidence().stray(conventions).stream()
-                    .map(
-                        stray ->
-                            "%s: %s is unlike most of the column, which is therefore kept as text. If it stands for no value, pass it with --null."
-                                .formatted(where(leaf, stray), quote(stray.text()))))
-        .toList();
+    List<String> notices = new ArrayList<>();
+    for (Shape.Leaf leaf : leaves) {
+      Evidence evidence = leaf.evidence();
+      evidence
+          .stray(conventions)
+          .ifPresent(
+              stray ->
+                  notices.add(
+                      "%s: %s is unlike most of the column, which is therefore kept as text. If it stands for no value, pass it with --null."
+                          .formatted(where(leaf, stray), quote(stray.text()))));
+      evidence
+          .disguise(conventions)
+          .ifPresent(
+              found ->
+                  notices.add(
+                      "%s: %s %s"
+                          .formatted(
+                              where(leaf, found.first()),
+                              quote(found.first().text()),
+                              found.remark())));
+    }
+    return notices;
   }
 
   private Conventions conventions() {

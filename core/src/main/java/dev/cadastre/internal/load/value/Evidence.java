@@ -39,7 +39,8 @@ public final class Evidence {
   private final @Nullable Type declared;
   private final Origin origin;
   private final Map<Reading, Tally> tallies = new HashMap<>();
-  private long seen;
+  private final Disguises disguises = new Disguises();
+ private long seen;
   private long pointVotes;
   private long dayFirstVotes;
   private long strangers;
@@ -58,6 +59,9 @@ public final class Evidence {
 
   public void see(Sighting sighting) {
     String text = TextFiles.strip(sighting.text());
+    if (!text.isEmpty() && origin == Origin.BARE) {
+      disguises.see(text, sighting);
+    }
     if (text.isEmpty() || (declared != null && !isNumber(declared) && !isMoment(declared))) {
       return;
     }
@@ -122,6 +126,11 @@ public final class Evidence {
         .min(Comparator.comparingLong(tally -> tally.misses))
         .filter(tally -> tally.fits > tally.misses)
         .map(tally -> tally.firstMiss);
+  }
+
+  /** Numbers in a form that keeps them from the type which they may be meant to have. */
+  public Optional<Disguises.Found> disguise(Conventions file) {
+    return disguises.found(reading(file).type(), declared != null);
   }
 
   private Stream<Type> guesses(Conventions own) {
