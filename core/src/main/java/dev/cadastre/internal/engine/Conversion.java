@@ -1,5 +1,6 @@
 package dev.cadastre.internal.engine;
 
+import org.jspecify.annotations.Nullable;
 import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.text.Sql;
 import java.time.LocalDate;
@@ -27,17 +28,19 @@ public final class Conversion {
     ROUND_NANOS
   }
 
-  /** The type to ask DuckDB for, and the expression that makes the wanted value of it. */
-  record Step(String readAs, String value, List<Step> parts) {
+  /**
+   * @param readAs the type to ask DuckDB for
+   * @param value the expression that makes the wanted value of it
+   * @param members how DuckDB finds the parts of a nested value, unless they are as stored
+   */
+  record Step(String readAs, String value, List<Member> members) {
     Step(String readAs, String value) {
       this(readAs, value, List.of());
     }
-
-    /** How to read a part of a nested value. */
-    Step part(int place, Type type) {
-      return place < parts.size() ? parts.get(place) : new Step(DuckTypes.sql(type), "");
-    }
   }
+
+  /** A field, with the SQL literal of the id or the name under which the file has it. */
+  record Member(String key, NestedField field, Step step) {}
 
   private static final long MICROS_PER_DAY = 86_400_000_000L;
   private static final LocalDate FIRST_GREGORIAN_DAY = LocalDate.of(1582, 10, 15);
@@ -60,8 +63,58 @@ public final class Conversion {
     return mode != Mode.AS_ICEBERG && !file.producer().isSpark();
   }
 
+  /** How to read one of the table's columns, which the file may lack. */
+  Member column(NestedField field, @Nullable FileColumn stored, String value) {
+    return member(field, stored, stored == null ? null : stored.name(), value, field.name());
+  }
+
+  private Member member(
+      NestedField field,
+      @Nullable FileColumn stored,
+      @Nullable String name,
+      String value,
+      String path) {
+    if (stored == null) {
+      return new Member(key(field, null), field, new Step(DuckTypes.sql(field.type()), value));
+    } else if (stored.isRepeated() && stored.children().size() == 1 && field.type().isStructType()) {
+      return soleField(field, stored, name, value, path);
+    }
+    return new Member(key(field, name), field, of(stored, field.type(), value, path));
+  }
+
+  private String key(NestedField field, @Nullable String name) {
+    if (file.root().hasIds()) {
+      return Integer.toString(field.fieldId());
+    }
+    return Sql.string(name == null ? "cadastre$absent_" + field.fieldId() : name);
+  }
+
+  /** In an old writer's list, DuckDB takes a struct of one field for that field. */
+  private Member soleField(
+      NestedField element, FileColumn stored, @Nullable String name, String value, String path) {
+    FileColumn only = stored.children().get(0);
+    NestedField read =
+        NestedField.optional(
+            only.element().getField_id(), only.name(), StoredTypes.of(only, file.producer()));
+    Step step = new Step(DuckTypes.sql(read.type()), value);
+    StringJoiner values = new StringJoiner(", ", "struct_pack(", ")");
+    for (NestedField field : element.type().asStructType().fields()) {
+      boolean held = stored.member(field.fieldId(), names).isPresent();
+      if (held) {
+        read = field;
+        step = of(only, field.type(), value, path + "." + field.name());
+      }
+      values.add(
+          Sql.name(field.name())
+              + " := "
+              + (held ? step.value() : DuckValues.literal(field.type(), null)));
+    }
+    return new Member(
+        key(read, name), element, new Step(step.readAs(), values.toString(), step.members()));
+  }
+
   /** {@code path} names the column in errors. A value that needs no work is returned as it is. */
-  Step of(FileColumn stored, Type wanted, String value, String path) {
+  private Step of(FileColumn stored, Type wanted, String value, String path) {
     if (!stored.isShapedAs(wanted)) {
       return new Step(DuckTypes.sql(wanted), value);
     } else if (!wanted.isNestedType()) {
@@ -69,25 +122,35 @@ public final class Conversion {
     }
     List<NestedField> fields = wanted.asNestedType().fields();
     String item = "item" + path.length();
-    List<Step> steps = new ArrayList<>();
+    List<Member> members = new ArrayList<>();
     boolean unchanged = true;
+    boolean asStored = !file.root().hasIds() && fields.size() == stored.children().size();
     for (int i = 0; i < fields.size(); i++) {
       NestedField field = fields.get(i);
-      String member = Sql.string(field.name());
+      FileColumn child = stored.part(wanted.asNestedType(), i, names).orElse(null);
+      String name = child == null ? null : child.name();
       String inner =
-          wanted.isListType()
-              ? item
-              : "struct_extract(%s, %s)".formatted(wanted.isMapType() ? item : value, member);
-      steps.add(
-          stored
-              .part(wanted.asNestedType(), i, names)
-              .map(child -> of(child, field.type(), inner, path + "." + field.name()))
-              .orElseGet(() -> new Step(DuckTypes.sql(field.type()), inner)));
-      unchanged &= steps.get(i).value().equals(inner);
+          "struct_extract(%s, %s)"
+              .formatted(wanted.isMapType() ? item : value, Sql.string(field.name()));
+      if (wanted.isListType()) {
+        name = stored.entryName();
+        inner = item;
+      }
+      members.add(member(field, child, name, inner, path + "." + field.name()));
+      unchanged &= members.get(i).step().value().equals(inner);
+      asStored =
+          asStored
+              && members.get(i).step().members().isEmpty()
+              && (!wanted.isStructType()
+                  || (stored.children().get(i).equals(child) && field.name().equals(name)));
     }
-    Step rebuilt = nested(wanted, steps, value, item);
-    return new Step(rebuilt.readAs(), unchanged ? value : rebuilt.value(), steps);
+    Step rebuilt = nested(wanted, members.stream().map(Member::step).toList(), value, item);
+    
+    return new Step(
+        rebuilt.readAs(), unchanged ? value : rebuilt.value(), asStored ? List.of() : members);
   }
+
+  
 
   private static Step nested(Type wanted, List<Step> steps, String value, String item) {
     Step first = steps.get(0);

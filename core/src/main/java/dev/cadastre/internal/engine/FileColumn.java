@@ -37,10 +37,16 @@ public final class FileColumn {
   private final Kind kind;
   private final List<FileColumn> children;
   private final int firstChunk;
+ private final String entryName;
   private final Map<Integer, FileColumn> byId;
   private final Map<String, FileColumn> byName;
 
   private FileColumn(SchemaElement element, Kind kind, List<FileColumn> children, int firstChunk) {
+    this(element, kind, children, firstChunk, element.getName());
+  }
+
+  private FileColumn(SchemaElement element, Kind kind, List<FileColumn> children, int firstChunk, String entryName) {
+    this.entryName = entryName;
     this.element = element;
     this.kind = kind;
     this.children = children;
@@ -79,10 +85,10 @@ public final class FileColumn {
       FileColumn entry = children.get(0);
       if (isList(element)) {
         return new FileColumn(
-            element, Kind.LIST, entry.isWrapper() ? entry.children : children, firstChunk);
+            element, Kind.LIST, entry.isWrapper() ? entry.children : children, firstChunk, entry.name());
       } else if (isMap(element) || isMap(entry.element)) {
         Kind kind = entry.children.size() == 2 ? Kind.MAP : Kind.LIST;
-        return new FileColumn(element, kind, entry.children, firstChunk);
+        return new FileColumn(element, kind, entry.children, firstChunk, entry.name());
       }
     }
     return new FileColumn(
@@ -100,7 +106,7 @@ public final class FileColumn {
         || (element.isSetLogicalType() && element.getLogicalType().isSetMAP());
   }
 
-  private boolean isRepeated() {
+  boolean isRepeated() {
     return element.getRepetition_type() == FieldRepetitionType.REPEATED;
   }
 
@@ -146,6 +152,11 @@ public final class FileColumn {
     return element.getName();
   }
 
+  /** The name of the repeated field that holds a list's entries. Writers differ in it. */
+  String entryName() {
+    return entryName;
+  }
+
   /** The columns of plain values at or below this one, each of which has a chunk. */
   public Stream<FileColumn> leaves() {
     return kind == Kind.VALUE ? Stream.of(this) : children.stream().flatMap(FileColumn::leaves);
@@ -175,7 +186,7 @@ public final class FileColumn {
   }
 
   /** The child that holds one of a nested type's fields, which is given by its place. */
-  public Optional<FileColumn> part(Type.NestedType type, int place, NameMapping names) {
+  Optional<FileColumn> part(Type.NestedType type, int place, NameMapping names) {
     if (type.isStructType()) {
       return member(type.fields().get(place).fieldId(), names);
     }

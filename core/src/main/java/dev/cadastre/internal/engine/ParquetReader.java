@@ -26,9 +26,7 @@ public record ParquetReader(String schema, String selected, String options) impl
   public static ParquetReader ofOwn(List<NestedField> columns) {
     String schema =
         columns.stream()
-            .map(
-                column ->
-                    column.fieldId() + ": " + byId(column, Rows.column(column), asItIs(column)))
+            .map(column -> definition(asItIs(column), Rows.column(column)))
             .collect(joining(", "));
     return new ParquetReader(schema, Rows.columns(columns), "can_have_nan = false");
   }
@@ -54,21 +52,16 @@ public record ParquetReader(String schema, String selected, String options) impl
     for (NestedField column : columns) {
       FileColumn stored = file.column(column, names).orElse(null);
       String name = Rows.column(column);
-      Conversion.Step step = asItIs(column);
-      if (stored != null) {
-        Optional<String> obstacle = Inspection.obstacle(file, stored);
-        if (obstacle.isPresent()) {
-          throw badInput(obstacle.get() + " Leave the column out, or write the file again.");
-        }
-        // DuckDB cannot see through TRY, so it neither skips rows nor answers by the statistics.
-        String value = Inspection.mayMislead(file, stored) ? "try(" + name + ")" : name;
-        step = conversion.of(stored, column.type(), value, column.name());
+      Optional<String> obstacle = Optional.ofNullable(stored).flatMap(found -> Inspection.obstacle(file, found));
+      if (obstacle.isPresent()) {
+        throw badInput(obstacle.get() + " Leave the column out, or write the file again.");
       }
-      schema.add(
-          ids
-              ? column.fieldId() + ": " + byId(column, name, step)
-              : key(column, stored) + ": " + byName(column, name, step, stored, names));
-      selected.add(step.value().equals(name) ? name : step.value() + " AS " + name);
+      // DuckDB cannot see through TRY, so it neither skips rows nor answers by the statistics.
+      boolean blind = stored != null && Inspection.mayMislead(file, stored);
+      Conversion.Member member = conversion.column(column, stored, blind ? "try(" + name + ")" : name);
+      String value = member.step().value();
+      schema.add(definition(member, name));
+      selected.add(value.equals(name) ? name : value + " AS " + name);
     }
     return new ParquetReader(
         schema.toString(),
@@ -81,7 +74,7 @@ public record ParquetReader(String schema, String selected, String options) impl
       NestedField column, FileColumn stored, ParquetFile file, NameMapping names) {
     String name = Rows.column(column);
     return !new Conversion(file, names, Conversion.Mode.EXACT)
-        .of(stored, column.type(), name, column.name())
+        .column(column, stored, name).step()
         .value()
         .equals(name);
   }
@@ -92,65 +85,31 @@ public record ParquetReader(String schema, String selected, String options) impl
         .formatted(selected, Sql.paths(files), schema, options);
   }
 
-  private static Conversion.Step asItIs(NestedField column) {
-    return new Conversion.Step(DuckTypes.sql(column.type()), Rows.column(column));
+  private static Conversion.Member asItIs(NestedField field) {
+    List<NestedField> fields =
+        field.type().isNestedType() ? field.type().asNestedType().fields() : List.of();
+    return new Conversion.Member(
+        Integer.toString(field.fieldId()),
+        field,
+        new Conversion.Step(
+            DuckTypes.sql(field.type()), "", fields.stream().map(ParquetReader::asItIs).toList()));
   }
 
-  private static String byId(NestedField field, String name, Conversion.Step step) {
-    StringJoiner children = new StringJoiner(", ");
-    List<NestedField> members = members(field.type());
-    for (int i = 0; i < members.size(); i++) {
-      NestedField inner = members.get(i);
-      children.add(inner.fieldId() + ": " + byId(inner, inner.name(), step.part(i, inner.type())));
-    }
-    return definition(field, name, step, children.toString());
-  }
-
-  private static String byName(
-      NestedField field,
-      String name,
-      Conversion.Step step,
-      @Nullable FileColumn stored,
-      NameMapping names) {
-    Type type = field.type();
-    StringJoiner children = new StringJoiner(", ");
-    List<NestedField> members = holdsStruct(type) ? members(type) : List.of();
-    for (int i = 0; stored != null && i < members.size(); i++) {
-      NestedField inner = members.get(i);
-      FileColumn child = stored.part(type.asNestedType(), i, names).orElse(null);
-      String key =
-          type.isStructType()
-              ? key(inner, child)
-              : Sql.string(type.isListType() ? "list" : inner.name());
-      children.add(
-          key + ": " + byName(inner, inner.name(), step.part(i, inner.type()), child, names));
-    }
-    return definition(field, name, step, children.toString());
-  }
-
-  private static String key(NestedField field, @Nullable FileColumn stored) {
-    return Sql.string(stored == null ? "cadastre$absent_" + field.fieldId() : stored.name());
-  }
-
-  private static String definition(NestedField field, String name, Conversion.Step step, String children) {
- Type type = field.type();
-    Object fallback = field.initialDefault();
-    return "{name: %s, type: %s, default_value: %s, children: %s}"
+  private static String definition(Conversion.Member member, String name) {
+    String children =
+        member.step().members().stream()
+            .map(inner -> definition(inner, inner.field().name()))
+            .collect(joining(", "));
+    Type type = member.field().type();
+    Object fallback = member.field().initialDefault();
+    return "%s: {name: %s, type: %s, default_value: %s, children: %s}"
         .formatted(
+            member.key(),
             Sql.string(name),
-            Sql.string(step.readAs()),
+            Sql.string(member.step().readAs()),
             fallback == null
                 ? "NULL"
                 : "CAST(" + DuckValues.literal(type, IcebergValues.from(fallback)) + " AS VARCHAR)",
             children.isEmpty() ? "NULL" : "MAP {" + children + "}");
-  }
-
-  private static List<NestedField> members(Type type) {
-    return type.isNestedType() ? type.asNestedType().fields() : List.of();
-  }
-
-  private static boolean holdsStruct(Type type) {
-    return type.isStructType()
-        || members(type).stream().anyMatch(inner -> holdsStruct(inner.type()));
   }
 }
