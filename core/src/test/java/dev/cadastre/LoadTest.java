@@ -153,4 +153,29 @@ class LoadTest extends OnLake {
         .containsExactly(
             "{b=[1, 2], c=null} null null", "{b=null, c=true} null 12345678901234567890123");
   }
+
+  @Test
+  void rowsWithoutAValueAreCounted() {
+    cadastre.load("plain", lake.write("plain.csv", "a,b\n1,2\n,\n\n , \n3,4\n"));
+    cadastre.load("titled", lake.write("titled.csv", "Report\na,b,c\n1,2,3\n,,\n\n4,5,6\n"));
+    cadastre.load("single", lake.write("single.csv", "a\n1\n\n2\n"));
+    assertThat(lake.notices)
+        .filteredOn(notice -> notice.contains("every field is empty"))
+        .extracting(notice -> notice.replaceAll(".*/| in which.*", ""))
+        .containsExactly("plain.csv has 2 rows", "titled.csv has 1 row", "single.csv has 1 row");
+  }
+
+  @Test
+  void numbersInDisguiseAreNoted() {
+    Path file = lake.write("a.csv", "id,price,ratio,note\n7001.0,$3.20,1.0,x\n7002.0,$4,2.0,5%\n");
+    cadastre.load("guessed", file);
+    assertThat(lake.notices)
+        .satisfiesExactly(
+            id -> assertThat(id).contains("line 2", "'7001.0'", "BIGINT"),
+            price -> assertThat(price).contains("'$3.20'", "kept as text"));
+    lake.notices.clear();
+    lake.run("CREATE TABLE declared (id STRING, price STRING, ratio STRING, note STRING)");
+    cadastre.load("declared", file);
+    assertThat(lake.notices).singleElement().asString().contains("'7001.0'", "with its point");
+  }
 }

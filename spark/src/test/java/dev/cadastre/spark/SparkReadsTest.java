@@ -164,4 +164,40 @@ class SparkReadsTest extends OnLake {
           .isEqualTo("[[0,n0,R/D], [1,null,null]]");
     }
   }
+
+  @Test
+  void sparkFindsEveryLongDecimalThroughItsBloomFilter() {
+    lake.run(
+        "CREATE TABLE t TBLPROPERTIES ('write.parquet.bloom-filter-enabled.column.id' = 'true') AS SELECT (i * 2 - 500)::DECIMAL(22, 1) AS id FROM range(500) r(i)");
+    SharedSpark spark = SharedSpark.on(lake.warehouse);
+    for (String id : List.of("-500.0", "2.0", "498.0")) {
+      String query = "SELECT count(*) FROM t WHERE id = " + id;
+      assertThat(spark.count(query)).isOne();
+      assertThat(lake.value(query)).isEqualTo("1");
+    }
+    assertThat(lake.filesRead("FROM t WHERE id = 3.0")).isZero();
+  }
+
+  @Test
+  void sparksOldFormatIsAdoptedWithItsValuesAndItsNaN() {
+    SharedSpark spark = SharedSpark.on(lake.warehouse);
+    spark.sql("SET spark.sql.parquet.writeLegacyFormat = true");
+    spark
+        .session()
+        .sql(
+            """
+            SELECT x, TIMESTAMP '2021-02-03 04:05:06.789012Z' AS seen, 1.25 AS price,
+              array(named_struct('a', 1, 'b', 2), NULL) AS bag, 
+              map('k', named_struct('v', 4)) AS m
+            FROM VALUES (1D), (DOUBLE('NaN')), (2D) AS v(x)""")
+        .coalesce(1)
+        .write()
+        .parquet(lake.folder.resolve("in").toString());
+    cadastre.adopt("t", lake.folder.resolve("in"));
+    assertThat(lake.rows("SELECT typeof(seen), epoch_us(seen), price, bag, m FROM t"))
+        .containsOnly(
+            "TIMESTAMP WITH TIME ZONE 1612325106789012 1.25 [{a=1, b=2}, null] {k={v=4}}");
+    spark.sql("DELETE FROM t WHERE x < 100");
+    assertThat(lake.rows("SELECT x, bag FROM t")).containsExactly("NaN [{a=1, b=2}, null]");
+  }
 }

@@ -1,5 +1,6 @@
 package dev.cadastre.internal.adopt;
 
+import java.util.concurrent.ConcurrentSkipListSet;
 import dev.cadastre.internal.engine.Checksum;
 import java.util.stream.Stream;
 import java.util.stream.IntStream;
@@ -83,10 +84,7 @@ public final class Adopter {
     Schema schema = table.schema();
     NameMapping names = MappingUtil.create(schema);
     MetricsConfig metrics = MetricsConfig.forTable(table.iceberg());
-    Portability portability = new Portability(schema, names);
-    Set<Integer> inDoubt = new HashSet<>();
-    Parallel.map(files, file -> portability.check(open(file))).forEach(inDoubt::addAll);
-    readThrough(source, inDoubt);
+    check(source, schema, names);
     List<FloatCounts> floats = countFloats(source);
     List<DataFile> data =
         Parallel.map(
@@ -136,6 +134,22 @@ public final class Adopter {
                     && hive.folder().equals(folder.toAbsolutePath().normalize()))
         .findFirst()
         .orElseGet(() -> ParquetFolder.open(workspace, folder));
+  }
+
+  private static void check(HiveTable source, Schema schema, NameMapping names) {
+    Set<String> leftOut = new ConcurrentSkipListSet<>();
+    Portability portability = new Portability(schema, names, leftOut::add);
+    Set<Integer> inDoubt = new HashSet<>();
+    Parallel.map(source.files(), file -> portability.check(open(file))).forEach(inDoubt::addAll);
+    readThrough(source, inDoubt);
+    if (!leftOut.isEmpty()) {
+      source
+          .workspace()
+          .listener()
+          .notice(
+              "The files also hold %s, which table '%s' does not declare. The adopted table leaves that out, and so will files that it rewrites."
+                  .formatted(String.join(", ", leftOut), source.name()));
+    }
   }
 
   /** Reads the columns that only their values can show to be readable, and fails if one is not. */

@@ -1,5 +1,6 @@
 package dev.cadastre.internal.adopt;
 
+import java.util.function.Consumer;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.CadastreException;
@@ -23,8 +24,10 @@ import org.apache.parquet.format.CompressionCodec;
 /**
  * Checks that Iceberg's other readers will find in a file what Cadastre does. They know only the
  * part of Parquet that Iceberg's specification uses, and convert nothing.
+ *
+ * @param leftOut hears of each column of a file that the table lacks
  */
-record Portability(Schema schema, NameMapping names) {
+record Portability(Schema schema, NameMapping names, Consumer<String> leftOut) {
   private static final long MICROS = 1_000_000;
 
   /** Refuses a file that they would misread, and returns the columns whose values need a look. */
@@ -65,6 +68,8 @@ record Portability(Schema schema, NameMapping names) {
       throw misread(file, path, "is in another case than the table's '" + field.name() + "'");
     } else if (column.kind() == FileColumn.Kind.BARE_LIST) {
       throw misread(file, path, "is repeated without being marked as a list");
+    } else if (column.isRepeated()) {
+      throw misread(file, path, "lies in a list of the old form, with two levels");
     } else if (!column.isShapedAs(type)) {
       throw misread(file, path, "is not stored as " + type);
     } else if (column.kind() == FileColumn.Kind.VALUE) {
@@ -92,20 +97,23 @@ record Portability(Schema schema, NameMapping names) {
   private void checkUnused(ParquetFile file, FileColumn column, String path) {
     if (column.element().isSetField_id()) {
       throw misread(file, path, "has a field id, but is no column of the table");
-    }
+ }
+ leftOut.accept(path);
   }
 
   private static Optional<String> fault(ParquetFile file, FileColumn leaf, Type type) {
-    Type stored = StoredTypes.of(leaf, file.producer());
+    Type stored = StoredTypes.inPlace(leaf, file.producer());
     long units = leaf.unitsPerSecond();
     if (stored.typeId() == Type.TypeID.UNKNOWN) {
       return Optional.of("was written without a type, being null throughout");
     } else if (units != 0 && units != MICROS) {
       return Optional.of("counts " + (units < MICROS ? "milliseconds" : "nanoseconds"));
-    } else if (leaf.unsignedBits() >= Integer.SIZE) {
+    } else if (leaf.unsignedBits() > 0) {
       return Optional.of("is unsigned");
     } else if (leaf.annotation().equals("FLOAT16")) {
       return Optional.of("has half precision");
+    } else if (leaf.annotation().equals("JSON") || leaf.annotation().equals("BSON")) {
+      return Optional.of("is marked as " + leaf.annotation());
     } else if (!isReadAs(stored, type)) {
       return Optional.of("is stored as " + stored + ", not as " + type);
     } else if (file.groups().stream()

@@ -1,5 +1,7 @@
 package dev.cadastre.internal.engine;
 
+import org.apache.parquet.format.SchemaElement;
+import java.util.LinkedHashMap;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
@@ -46,9 +48,24 @@ final class Assembly {
       pieces.forEach(piece -> FixedLength.convert(piece, schema, encoding));
     }
     pieces.forEach(piece -> parts.addAll(parts(ParquetFile.open(piece))));
-    if (parts.isEmpty()) {
-      return;
+    // DuckDB marks a column as required where it can tell that it has no null, and the pages of
+    // such a piece cannot share a file with the others'.
+    Map<List<SchemaElement>, List<Stitcher.Part>> alike = new LinkedHashMap<>();
+    for (Stitcher.Part part : parts) {
+      alike
+          .computeIfAbsent(part.group().file().footer().getSchema(), key -> new ArrayList<>())
+          .add(part);
     }
+    alike.values().forEach(some -> stitch(some, division, region, target, tolerance));
+    pieces.forEach(Folders::delete);
+  }
+
+  private void stitch(
+      List<Stitcher.Part> parts,
+      List<@Nullable Object> division,
+      String region,
+      Target target,
+      double tolerance) {
     ParquetFile model = parts.get(0).group().file();
     Map<String, String> names =
         schema.columns().stream().collect(toMap(Rows::column, NestedField::name));
@@ -74,8 +91,7 @@ final class Assembly {
       WrittenFile written = new WrittenFile(file, division, region, new FloatCounts());
       files.add(written);
       stitched.accept(written);
-    }
-    pieces.forEach(Folders::delete);
+ }
   }
 
   /** The files, once their rows are known to be those scanned. The same pass counts NaNs. */

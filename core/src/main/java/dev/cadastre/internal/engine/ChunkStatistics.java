@@ -43,10 +43,7 @@ public final class ChunkStatistics {
     long nulls = stated.getNull_count();
     // Before release 6, Arrow counted no nulls in a categorical column.
     boolean uncounted = file.producer().isArrowBefore(6) && isDictionaryText();
-    boolean impossible =
-        nulls < 0
-            || nulls > chunk.getNum_values()
-            || (nulls == chunk.getNum_values() && nulls > 0 && hasWholeMax());
+    boolean impossible = nulls < 0 || nulls > chunk.getNum_values();
     if (!stated.isSetNull_count() || uncounted || impossible) {
       return OptionalLong.empty();
     }
@@ -74,10 +71,7 @@ public final class ChunkStatistics {
     return typed ? stated.getMax_value() : stated.getMax();
   }
 
-  private boolean hasWholeMax() {
-    byte[] max = statedMax();
-    return max != null && max.length > 0;
-  }
+  
 
   /**
    * The format's first bounds compared everything as signed, texts byte by byte. Its later ones

@@ -106,7 +106,8 @@ public final class FileColumn {
         || (element.isSetLogicalType() && element.getLogicalType().isSetMAP());
   }
 
-  boolean isRepeated() {
+  /** Whether it is itself a list's repeated entry, as in the lists of old writers. */
+ public boolean isRepeated() {
     return element.getRepetition_type() == FieldRepetitionType.REPEATED;
   }
 

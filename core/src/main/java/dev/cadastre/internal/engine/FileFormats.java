@@ -17,12 +17,12 @@ public final class FileFormats {
   private static final Pattern TEXT = Pattern.compile("[^\\x00\\x04-\\x08\\x0e-\\x1b]+");
   private static final Map<String, Pattern> BEGINNINGS =
       Map.ofEntries(
-          beginning(PARQUET, "PAR1[\\x00-\\x09\\x0b\\x0c\\x0e-\\x1f]"),
-          beginning("an encrypted Parquet file", "PARE.*[\\x00-\\x08]"),
+          beginning(PARQUET, "PAR1\\x15"),
+          beginning("an encrypted Parquet file", "PARE.*[\\x00\\x04-\\x08]"),
           beginning("an ORC file", "ORC.*[\\x00\\x04-\\x08\\x10-\\x1a]"),
-          beginning("an Avro file", "Obj\\x01"),
+          beginning("an Avro file", "Obj\\x01[\\x02-\\x08\\x0c-\\x1e]"),
           beginning("a Hadoop sequence file", "SEQ[\\x04-\\x06]"),
-          beginning("an RCFile", "RCF\\x01"),
+          beginning("an RCFile", "RCF\\x01[\\x00\\x01]"),
           beginning("an Arrow file", "ARROW1\\x00|\\xff\\xff\\xff\\xff"),
           beginning("a zip archive or a spreadsheet", "PK\\x03\\x04"),
           beginning("an Excel workbook", "\\xd0\\xcf\\x11\\xe0"),

@@ -1,5 +1,7 @@
 package dev.cadastre.internal.engine;
 
+import static org.apache.parquet.format.Type.FIXED_LEN_BYTE_ARRAY;
+import java.util.function.Function;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -20,12 +22,30 @@ public final class StoredTypes {
    * without a type, and has microseconds even if the file has nanoseconds. Nested ids mean nothing.
    */
   public static Type of(FileColumn column, Producer producer) {
+    return of(column, leaf -> value(leaf, producer.storesInstants()));
+  }
+
+  /** The same for a file that stays as it is, whose bytes of a fixed length must be declared so. */
+  public static Type inPlace(FileColumn column, Producer producer) {
+    return of(
+        column,
+        leaf -> {
+          Type type = value(leaf, producer.storesInstants());
+          boolean fixed = leaf.element().getType() == FIXED_LEN_BYTE_ARRAY;
+          if (fixed && type.typeId() == Type.TypeID.BINARY) {
+            return Types.FixedType.ofLength(leaf.element().getType_length());
+          }
+          return type;
+        });
+  }
+
+  private static Type of(FileColumn column, Function<FileColumn, Type> values) {
     List<NestedField> members = new ArrayList<>();
     for (FileColumn child : column.children()) {
-      members.add(NestedField.optional(members.size(), child.name(), of(child, producer)));
+      members.add(NestedField.optional(members.size(), child.name(), of(child, values)));
     }
     return switch (column.kind()) {
-      case VALUE -> value(column, producer.storesInstants());
+      case VALUE -> values.apply(column);
       case STRUCT -> Types.StructType.of(members);
       case LIST, BARE_LIST -> Types.ListType.ofOptional(0, members.get(0).type());
       case MAP -> Types.MapType.ofOptional(0, 1, members.get(0).type(), members.get(1).type());

@@ -54,11 +54,20 @@ final class CommitLogs {
   }
 
   /** A Hive table is every file of its folder, and so cannot be a folder with dead ones. */
-  static void refuse(Path folder, List<Path> files) {
-    for (Path dead : uncommitted(files)) {
+  static void refuseDead(Path folder, List<Path> files) {
+    Set<Path> dead = uncommitted(files);
+    if (!dead.isEmpty()) {
       throw badInput(
           "%s has a commit log that does not list %s as live, and a Hive table would read that file. Remove it, or use cadastre adopt or cadastre load, which follow the log."
-              .formatted(folder, dead));
+              .formatted(folder, dead.iterator().next()));
+    }
+  }
+
+  static void refuseWrite(Path folder) {
+    if (sinkLog(folder).isPresent()) {
+      throw badInput(
+          folder
+              + " belongs to a streaming job of Spark, whose log would not list a file written here. Write to another table.");
     }
   }
 

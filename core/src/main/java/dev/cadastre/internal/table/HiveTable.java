@@ -150,7 +150,7 @@ public final class HiveTable implements LakeTable {
     if (listed == null) {
       listed =
           Files.exists(folder())
-              ? HiveWrite.betweenWrites(folder(), () -> list(folder()))
+              ? HiveWrite.betweenWrites(folder(), this::listWhole)
               : List.of();
     }
     return listed;
@@ -209,15 +209,21 @@ public final class HiveTable implements LakeTable {
         .toList();
   }
 
-  /**
-   * Lists the files under the table's folder, as {@code root} spells it. Row counts are not known.
-   */
+  /** The files that a write finds under the table's folder, as {@code root} spells it. */
   List<TableFile> list(Path root) {
-    List<DataFolders.Entry> entries = DataFolders.files(root);
-    CommitLogs.refuse(
-        root, entries.stream().filter(entry -> entry.size() > 0).map(DataFolders.Entry::path).toList());
-    return describe(root, entries);
+    CommitLogs.refuseWrite(root);
+    return describe(root, DataFolders.files(root));
   }
+
+  private List<TableFile> listWhole() {
+    List<DataFolders.Entry> entries = DataFolders.files(folder());
+    CommitLogs.refuseDead(
+        folder(),
+        entries.stream().filter(entry -> entry.size() > 0).map(DataFolders.Entry::path).toList());
+    return describe(folder(), entries);
+  }
+
+  /** Row counts are not known. */
 
   private List<TableFile> describe(Path root, List<DataFolders.Entry> entries) {
     List<TableFile> files = new ArrayList<>();

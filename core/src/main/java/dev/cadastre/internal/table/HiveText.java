@@ -33,13 +33,13 @@ record HiveText(List<NestedField> stored, List<String> hiveTypes, List<NestedFie
   private static final String NO_SEPARATOR = Sql.string(Character.toString(0x10FFFD));
 
   /** What Hive takes for a value of each type. DuckDB's casts take much more, such as 0x1F. */
-  private static final String WHOLE = "[-+]?\\d+(\\.\\d*)?|[-+]?\\.\\d*";
+  private static final String WHOLE = "[-+]?\\d+(\\.\\d*)?|[-+]?\\.\\d+";
 
-  private static final String DECIMAL = " *[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)? *";
+  private static final String DECIMAL = "[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?";
   private static final String FLOATING =
       "\\s*[-+]?((\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d+)?[dDfF]?|NaN|Infinity)\\s*";
   private static final String DAY = "\\d{4,}-\\d\\d?-\\d\\d?( \\(BC\\))?";
-  private static final String MOMENT = " *" + DAY + "([ T]\\d.*)? *";
+  private static final String MOMENT = " *" + DAY + "([ T][\\d:.]+)?";
 
   static void check(List<NestedField> columns, Map<String, String> properties) {
     for (NestedField column : columns) {
@@ -209,10 +209,17 @@ record HiveText(List<NestedField> stored, List<String> hiveTypes, List<NestedFie
               .formatted(text);
       case BOOLEAN -> cast(type, text, "(?i)true|false", text);
       // Hive drops a fraction, where DuckDB would round it.
-      case INTEGER, LONG -> cast(type, text, WHOLE, "split_part(" + text + ", '.', 1)");
+      case INTEGER, LONG ->
+          cast(
+              type,
+              text,
+              WHOLE,
+              "CASE WHEN contains(%1$s, '.') THEN regexp_replace(%1$s, '(\\d*)\\..*', '0\\1') ELSE %1$s END"
+                  .formatted(text));
       case FLOAT, DOUBLE -> cast(type, text, FLOATING, "rtrim(" + text + ", 'dDfF')");
       case DECIMAL -> cast(type, text, DECIMAL, text);
-      case DATE, TIMESTAMP, TIMESTAMP_NANO -> cast(type, text, MOMENT, text);
+      case DATE, TIMESTAMP, TIMESTAMP_NANO ->
+          cast(type, text, MOMENT + (DuckTypes.hasZone(type) ? ".*" : "Z? *"), text);
       default -> "TRY_CAST(" + text + " AS " + DuckTypes.sql(type) + ")";
     };
   }

@@ -115,15 +115,28 @@ public final class ParquetFolder {
       if (obstacle.isPresent()) {
         throw badInput(obstacle.get() + " Copy the other columns with cadastre load --ignore.");
       }
-      columns.add(NestedField.optional(0, column.name(), StoredTypes.of(column, file.producer())));
+      columns.add(NestedField.optional(0, column.name(), StoredTypes.inPlace(column, file.producer())));
     }
     return columns;
   }
 
   /** A column that no file gives a type becomes text. */
   private static NestedField storable(NestedField column) {
-    Duck.Column typed = new Duck.Column(column.name(), DuckTypes.sql(column.type()));
-    return NestedField.optional(0, column.name(), DuckTypes.toIceberg(typed));
+    return NestedField.optional(column.fieldId(), column.name(), storable(column.type()));
+  }
+
+  private static Type storable(Type type) {
+    return switch (type.typeId()) {
+      case UNKNOWN -> Types.StringType.get();
+      case STRUCT ->
+          Types.StructType.of(
+              type.asStructType().fields().stream().map(ParquetFolder::storable).toList());
+      case LIST -> Types.ListType.ofOptional(0, storable(type.asListType().elementType()));
+      case MAP ->
+          Types.MapType.ofOptional(
+              0, 1, storable(type.asMapType().keyType()), storable(type.asMapType().valueType()));
+      default -> type;
+    };
   }
 
   /**

@@ -37,7 +37,9 @@ record NumberReading(Type type, Mark mark, boolean guessed) implements Reading {
       int wholeDigits = number.signum() == 0 ? 0 : number.precision() - number.scale();
       boolean fits =
           number.scale() <= decimal.scale() && wholeDigits <= decimal.precision() - decimal.scale();
-      return fits ? number.toPlainString() : null;
+      // 2.0 is a measure that happens to be whole, and no integer too long for a BIGINT.
+      boolean measure = guessed && decimal.scale() == 0 && plain.contains(".");
+      return fits && !measure ? number.toPlainString() : null;
     }
     int bits = type.typeId() == Type.TypeID.INTEGER ? Integer.SIZE : Long.SIZE;
     boolean whole = number.scale() <= 0 && !(guessed && !plain.matches("-?\\d+"));
