@@ -18,7 +18,7 @@ public final class LoadOptions {
   private List<String> nullTexts = List.of();
   private List<String> ignoredColumns = List.of();
   private boolean addColumns;
- private boolean roundNanos;
+  private boolean roundNanos;
 
   /** The character between the fields of a CSV file. */
   public LoadOptions separator(char character) {

@@ -1,19 +1,19 @@
 package dev.cadastre;
 
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.types.Conversions;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.Table;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
-import java.util.stream.IntStream;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -58,14 +58,16 @@ class AdoptTest extends OnLake {
 
   @Test
   void aReusedNameStartsNullAndARenamedColumnKeepsItsValues() {
-    Path file = lake.parquet("in/a.parquet", "SELECT 1 AS a, 2 AS b, 3 AS c, 4 AS d, {x: 5, y: 6} AS s");
+    Path file =
+        lake.parquet("in/a.parquet", "SELECT 1 AS a, 2 AS b, 3 AS c, 4 AS d, {x: 5, y: 6} AS s");
     cadastre.adopt("t", file.getParent());
     lake.run(
         """
         ALTER TABLE t RENAME COLUMN a TO z; ALTER TABLE t RENAME COLUMN b TO a;
         ALTER TABLE t DROP COLUMN c; ALTER TABLE t ADD COLUMN C INT; ALTER TABLE t DROP COLUMN d;
         ALTER TABLE t DROP COLUMN s.x; ALTER TABLE t ADD COLUMN s.x INT""");
-    cadastre.load("t", List.of(lake.write("more.csv", "d\n9\n")), new LoadOptions().addColumns(true));
+    cadastre.load(
+        "t", List.of(lake.write("more.csv", "d\n9\n")), new LoadOptions().addColumns(true));
     for (int pass = 0; pass < 2; pass++) {
       assertThat(lake.rows("SELECT z, a, c, d, s FROM t ORDER BY z"))
           .containsExactly("1 2 null null {y=6, x=null}", "null null null 9 null");
@@ -101,7 +103,8 @@ class AdoptTest extends OnLake {
     lake.parquet("in/city=Krak%C3%B3w%2F%E4%BA%AC/a.parquet", "SELECT 1 AS id");
     lake.parquet("in/city=M%E1laga+100%/a.parquet", "SELECT 2 AS id");
     cadastre.adopt("t", lake.folder.resolve("in"));
-    assertThat(lake.rows("SELECT city FROM t ORDER BY id")).containsExactly("Kraków/京", "Málaga+100%");
+    assertThat(lake.rows("SELECT city FROM t ORDER BY id"))
+        .containsExactly("Kraków/京", "Málaga+100%");
   }
 
   @Test
@@ -129,7 +132,9 @@ class AdoptTest extends OnLake {
     for (int i = 0; i < 4; i++) {
       lake.parquet("in/part-tid-" + i + "-c0.parquet", "SELECT " + i + " AS n");
     }
-    lake.write("in/_committed_2", "{\"added\":[\"part-tid-2-c0.parquet\"],\"removed\":[\"part-tid-1-c0.parquet\"]}");
+    lake.write(
+        "in/_committed_2",
+        "{\"added\":[\"part-tid-2-c0.parquet\"],\"removed\":[\"part-tid-1-c0.parquet\"]}");
     lake.write("in/_started_3", "");
     holdsOnly("in", "0", "2");
   }
@@ -142,7 +147,8 @@ class AdoptTest extends OnLake {
     assertThat(lake.rows("SELECT n FROM loaded ORDER BY n")).containsExactly(values);
     assertThat(lake.notices).filteredOn(notice -> notice.startsWith("Left out")).hasSize(2);
     lake.refuses(
-        "CREATE EXTERNAL TABLE h (n INT) STORED AS PARQUET LOCATION '" + folder + "'", "commit log");
+        "CREATE EXTERNAL TABLE h (n INT) STORED AS PARQUET LOCATION '" + folder + "'",
+        "commit log");
   }
 
   @Test
@@ -151,7 +157,9 @@ class AdoptTest extends OnLake {
     Path file =
         lake.parquet(
             "in/a.parquet",
-            "SELECT abs(z) AS plus, z AS minus, " + many + " FROM (SELECT unnest(['NaN', '1']::DOUBLE[]) AS x, unnest(['-0.0', '1']::DOUBLE[]) AS z)");
+            "SELECT abs(z) AS plus, z AS minus, "
+                + many
+                + " FROM (SELECT unnest(['NaN', '1']::DOUBLE[]) AS x, unnest(['-0.0', '1']::DOUBLE[]) AS z)");
     cadastre.adopt("adopted", file.getParent());
     lake.run(
         "CREATE TABLE loaded TBLPROPERTIES ('write.metadata.metrics.default' = 'full') AS FROM adopted");
@@ -161,24 +169,34 @@ class AdoptTest extends OnLake {
       assertThat(data.nanValueCounts())
           .containsOnlyKeys(data.valueCounts().keySet())
           .allSatisfy((id, nans) -> assertThat(nans).isEqualTo(id < 3 ? 0 : 1));
-      assertThat(Stream.of(1, 2).map(id -> "" + Conversions.fromByteBuffer(Types.DoubleType.get(), data.lowerBounds().get(id))))
+      assertThat(
+              Stream.of(1, 2)
+                  .map(
+                      id ->
+                          ""
+                              + Conversions.fromByteBuffer(
+                                  Types.DoubleType.get(), data.lowerBounds().get(id))))
           .containsExactly("0.0", "-0.0");
     }
   }
 
   @Test
   void aManifestWithAFixedPartitionAsAvroPrescribesIsRefusedByName() throws IOException {
-    lake.run("CREATE TABLE t (code FIXED(3)) PARTITIONED BY (code) TBLPROPERTIES ('write.manifest.compression-codec' = 'uncompressed'); INSERT INTO t VALUES ('xyz'::BLOB)");
+    lake.run(
+        "CREATE TABLE t (code FIXED(3)) PARTITIONED BY (code) TBLPROPERTIES ('write.manifest.compression-codec' = 'uncompressed'); INSERT INTO t VALUES ('xyz'::BLOB)");
     Table table = lake.iceberg("t");
-    Path manifest = Path.of(table.currentSnapshot().dataManifests(table.io()).get(0).path().replace("file:", ""));
-    
+    Path manifest =
+        Path.of(
+            table.currentSnapshot().dataManifests(table.io()).get(0).path().replace("file:", ""));
+
     // The value takes the place of its length, and a longer count of rows keeps the block's size.
     String stored = Files.readString(manifest, ISO_8859_1);
     Files.writeString(manifest, stored.replace("\2\6xyz\2", "\2xyz\202\0"), ISO_8859_1);
     lake.refuses("FROM t", "'code'", "fixed[3]", "binary");
   }
 
-  @ParameterizedTest @CsvSource({
+  @ParameterizedTest
+  @CsvSource({
     "_delta_log/0.json, Delta",
     ".hoodie/x, Hudi",
     "metadata/v1.metadata.json, Iceberg",

@@ -1,7 +1,5 @@
 package dev.cadastre;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.ParameterizedTest;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +10,8 @@ import java.io.OutputStream;
 import java.util.zip.DeflaterOutputStream;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Text tables over files that others wrote. */
 class HiveTextTest extends OnLake {
@@ -84,7 +84,8 @@ class HiveTextTest extends OnLake {
   @Test
   void whatCannotBeReadIsRefusedByName() {
     lake.write("in/a", "1\n");
-    Lake.refuses(() -> attach("t TIMESTAMP", "'timestamp.formats' = 'millis'"), "timestamp.formats");
+    Lake.refuses(
+        () -> attach("t TIMESTAMP", "'timestamp.formats' = 'millis'"), "timestamp.formats");
     attach("n TINYINT", "'comment' = ''");
     lake.refuses("INSERT INTO h VALUES (128)", "'n'", "tinyint", "128");
     lake.write("in/b.snappy", "x");

@@ -15,7 +15,6 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.parquet.format.ConvertedType;
-import org.apache.parquet.format.FieldRepetitionType;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.KeyValue;
 import org.apache.parquet.format.LogicalType;
@@ -40,7 +39,6 @@ class OtherWritersTest extends OnLake {
         writer("first rows only", "parquet-cpp-arrow version 10.0.1", typed("Olga", "Olga")),
         writer("no nulls", "parquet-cpp version 1.5.1", new Statistics().setNull_count(0)),
         writer("negative nulls", "parquet-go", new Statistics().setNull_count(-4)),
-        
         Named.of(
             "no order",
             footer -> {
@@ -74,7 +72,8 @@ class OtherWritersTest extends OnLake {
           footer.unsetColumn_orders();
           Statistics now = chunk(footer, 0).getStatistics();
           chunk(footer, 0)
-              .setStatistics(new Statistics().setMin(now.getMin_value()).setMax(now.getMax_value()));
+              .setStatistics(
+                  new Statistics().setMin(now.getMin_value()).setMax(now.getMax_value()));
         });
     cadastre.adopt("t", folder());
     assertThat(lake.filesRead("FROM t WHERE n > 9")).isZero();
@@ -266,7 +265,8 @@ class OtherWritersTest extends OnLake {
 
   private static Named<Consumer<FileMetaData>> writer(
       String fault, String library, Statistics statistics) {
-    return Named.of(fault, footer -> chunk(footer.setCreated_by(library), 0).setStatistics(statistics));
+    return Named.of(
+        fault, footer -> chunk(footer.setCreated_by(library), 0).setStatistics(statistics));
   }
 
   private static Statistics old(String min, String max) {
@@ -278,10 +278,13 @@ class OtherWritersTest extends OnLake {
   }
 
   private static void note(FileMetaData footer, Map<String, String> notes) {
-    notes.forEach((key, value) -> footer.addToKey_value_metadata(new KeyValue(key).setValue(value)));
+    notes.forEach(
+        (key, value) -> footer.addToKey_value_metadata(new KeyValue(key).setValue(value)));
   }
 
-  /** An interval is stored as twelve bytes too: its months come first, and its milliseconds last. */
+  /**
+   * An interval is stored as twelve bytes too: its months come first, and its milliseconds last.
+   */
   private void int96(int nanos, int julianDay, Map<String, String> notes) {
     file(
         "SELECT to_months(%s) + to_milliseconds(%s) AS \"at\"".formatted(nanos, julianDay),

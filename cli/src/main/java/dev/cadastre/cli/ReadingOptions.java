@@ -68,7 +68,11 @@ final class ReadingOptions {
 
   LoadOptions toOptions() {
     LoadOptions options =
-        new LoadOptions().nullTexts(nullTexts).ignoredColumns(ignored).addColumns(addColumns).roundNanos(roundNanos);
+        new LoadOptions()
+            .nullTexts(nullTexts)
+            .ignoredColumns(ignored)
+            .addColumns(addColumns)
+            .roundNanos(roundNanos);
     if (separator != null) {
       String character = separator.matches("(?i)tab|\\\\t") ? "\t" : separator;
       if (character.length() != 1) {

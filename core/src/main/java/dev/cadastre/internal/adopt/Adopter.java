@@ -1,24 +1,14 @@
 package dev.cadastre.internal.adopt;
 
-import java.util.concurrent.ConcurrentSkipListSet;
-import dev.cadastre.internal.engine.Checksum;
-import java.util.stream.Stream;
-import java.util.stream.IntStream;
-import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.engine.Rows;
-import dev.cadastre.internal.engine.Scan;
-import dev.cadastre.internal.engine.Fields;
-import dev.cadastre.internal.engine.FloatCounts;
-import java.util.LinkedHashSet;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.Set;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.Report;
-import dev.cadastre.internal.engine.FileColumn;
+import dev.cadastre.internal.engine.Checksum;
+import dev.cadastre.internal.engine.FloatCounts;
 import dev.cadastre.internal.engine.FooterMetrics;
 import dev.cadastre.internal.engine.ParquetFile;
+import dev.cadastre.internal.engine.Scan;
+import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.table.Commit;
 import dev.cadastre.internal.table.HiveTable;
 import dev.cadastre.internal.table.IcebergTable;
@@ -33,8 +23,13 @@ import dev.cadastre.internal.table.Warehouse;
 import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Units;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.FileFormat;
@@ -44,7 +39,6 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.mapping.MappingUtil;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
-import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 
 /**
@@ -197,6 +191,4 @@ public final class Adopter {
         .withSplitOffsets(FooterMetrics.splitOffsets(footer))
         .build();
   }
-
-  
 }

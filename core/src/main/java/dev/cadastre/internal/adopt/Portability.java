@@ -1,6 +1,5 @@
 package dev.cadastre.internal.adopt;
 
-import java.util.function.Consumer;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.CadastreException;
@@ -13,6 +12,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.types.Type;
@@ -97,8 +97,8 @@ record Portability(Schema schema, NameMapping names, Consumer<String> leftOut) {
   private void checkUnused(ParquetFile file, FileColumn column, String path) {
     if (column.element().isSetField_id()) {
       throw misread(file, path, "has a field id, but is no column of the table");
- }
- leftOut.accept(path);
+    }
+    leftOut.accept(path);
   }
 
   private static Optional<String> fault(ParquetFile file, FileColumn leaf, Type type) {

@@ -1,15 +1,12 @@
 package dev.cadastre.internal.engine;
 
-import org.apache.parquet.format.SchemaElement;
-import java.util.LinkedHashMap;
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
 import dev.cadastre.internal.text.Folders;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -17,6 +14,7 @@ import java.util.function.Consumer;
 import java.util.function.ToDoubleFunction;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types.NestedField;
+import org.apache.parquet.format.SchemaElement;
 import org.jspecify.annotations.Nullable;
 
 /** Stitches the pieces of one write into files, and checks them by reading them back. */
@@ -91,7 +89,7 @@ final class Assembly {
       WrittenFile written = new WrittenFile(file, division, region, new FloatCounts());
       files.add(written);
       stitched.accept(written);
- }
+    }
   }
 
   /** The files, once their rows are known to be those scanned. The same pass counts NaNs. */

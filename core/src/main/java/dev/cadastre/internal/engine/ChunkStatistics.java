@@ -71,8 +71,6 @@ public final class ChunkStatistics {
     return typed ? stated.getMax_value() : stated.getMax();
   }
 
-  
-
   /**
    * The format's first bounds compared everything as signed, texts byte by byte. Its later ones
    * mean something only if the footer says in what order they are.
@@ -92,7 +90,8 @@ public final class ChunkStatistics {
 
   /**
    * Arrow misordered decimals before release 4. Until release 12 it could take the bounds of a
-   * categorical column from its first rows alone, and a footer does not say which columns those are.
+   * categorical column from its first rows alone, and a footer does not say which columns those
+   * are.
    */
   private boolean hasFaultyWriter() {
     if (column.annotation().equals("DECIMAL")) {

@@ -1,6 +1,5 @@
 package dev.cadastre.internal.engine;
 
-import org.jspecify.annotations.Nullable;
 import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.text.Sql;
 import java.time.LocalDate;
@@ -12,6 +11,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns the values of another writer's column into a table's type. DuckDB's own casts would round
@@ -76,7 +76,9 @@ public final class Conversion {
       String path) {
     if (stored == null) {
       return new Member(key(field, null), field, new Step(DuckTypes.sql(field.type()), value));
-    } else if (stored.isRepeated() && stored.children().size() == 1 && field.type().isStructType()) {
+    } else if (stored.isRepeated()
+        && stored.children().size() == 1
+        && field.type().isStructType()) {
       return soleField(field, stored, name, value, path);
     }
     return new Member(key(field, name), field, of(stored, field.type(), value, path));
@@ -145,12 +147,10 @@ public final class Conversion {
                   || (stored.children().get(i).equals(child) && field.name().equals(name)));
     }
     Step rebuilt = nested(wanted, members.stream().map(Member::step).toList(), value, item);
-    
+
     return new Step(
         rebuilt.readAs(), unchanged ? value : rebuilt.value(), asStored ? List.of() : members);
   }
-
-  
 
   private static Step nested(Type wanted, List<Step> steps, String value, String item) {
     Step first = steps.get(0);
@@ -171,7 +171,8 @@ public final class Conversion {
       types.add(name + " " + steps.get(i).readAs());
       values.add(name + " := " + steps.get(i).value());
     }
-    return new Step(types.toString(), "CASE WHEN " + value + " IS NOT NULL THEN " + values + " END");
+    return new Step(
+        types.toString(), "CASE WHEN " + value + " IS NOT NULL THEN " + values + " END");
   }
 
   private Step leaf(FileColumn stored, Type wanted, String value, String path) {
@@ -217,7 +218,9 @@ public final class Conversion {
           unless(
               nanos + " % 1000 <> 0",
               rounded,
-              stored.isInt96() ? "concat_ws(' ', %s, %s)".formatted(day(value), time(value)) : value,
+              stored.isInt96()
+                  ? "concat_ws(' ', %s, %s)".formatted(day(value), time(value))
+                  : value,
               path,
               "has nanoseconds, but the table keeps microseconds. Round them down with cadastre load --round-nanos, or keep them in a TIMESTAMP_NS column, which an Iceberg table has with TBLPROPERTIES ('format-version'='3').");
     }

@@ -37,7 +37,7 @@ public final class FileColumn {
   private final Kind kind;
   private final List<FileColumn> children;
   private final int firstChunk;
- private final String entryName;
+  private final String entryName;
   private final Map<Integer, FileColumn> byId;
   private final Map<String, FileColumn> byName;
 
@@ -45,7 +45,12 @@ public final class FileColumn {
     this(element, kind, children, firstChunk, element.getName());
   }
 
-  private FileColumn(SchemaElement element, Kind kind, List<FileColumn> children, int firstChunk, String entryName) {
+  private FileColumn(
+      SchemaElement element,
+      Kind kind,
+      List<FileColumn> children,
+      int firstChunk,
+      String entryName) {
     this.entryName = entryName;
     this.element = element;
     this.kind = kind;
@@ -85,7 +90,11 @@ public final class FileColumn {
       FileColumn entry = children.get(0);
       if (isList(element)) {
         return new FileColumn(
-            element, Kind.LIST, entry.isWrapper() ? entry.children : children, firstChunk, entry.name());
+            element,
+            Kind.LIST,
+            entry.isWrapper() ? entry.children : children,
+            firstChunk,
+            entry.name());
       } else if (isMap(element) || isMap(entry.element)) {
         Kind kind = entry.children.size() == 2 ? Kind.MAP : Kind.LIST;
         return new FileColumn(element, kind, entry.children, firstChunk, entry.name());
@@ -107,7 +116,7 @@ public final class FileColumn {
   }
 
   /** Whether it is itself a list's repeated entry, as in the lists of old writers. */
- public boolean isRepeated() {
+  public boolean isRepeated() {
     return element.getRepetition_type() == FieldRepetitionType.REPEATED;
   }
 

@@ -59,7 +59,8 @@ public final class FileFormats {
     } else if (format.isEmpty()) {
       return Optional.empty();
     }
-    return Optional.of(format + ", not Parquet. Convert it to Parquet with the tool that wrote it.");
+    return Optional.of(
+        format + ", not Parquet. Convert it to Parquet with the tool that wrote it.");
   }
 
   private static String start(ByteSource file) throws IOException {

@@ -1,10 +1,7 @@
 package dev.cadastre.internal.engine;
 
-import org.jspecify.annotations.Nullable;
-import java.util.Arrays;
-import org.apache.parquet.format.Statistics;
-import static org.apache.parquet.format.Encoding.PLAIN;
 import static dev.cadastre.CadastreException.failure;
+import static org.apache.parquet.format.Encoding.PLAIN;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -19,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
@@ -29,12 +27,13 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.apache.parquet.format.ColumnMetaData;
-
 import org.apache.parquet.format.FieldRepetitionType;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageType;
 import org.apache.parquet.format.SchemaElement;
+import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Util;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives columns of a fixed length the Parquet type that Iceberg prescribes, by taking bytes out of
@@ -45,8 +44,8 @@ import org.apache.parquet.format.Util;
 final class FixedLength {
   private static final int DECIMAL_BYTES = 16;
 
- private final ParquetFile piece;
- private final Encoding encoding;
+  private final ParquetFile piece;
+  private final Encoding encoding;
   private final Map<Integer, Leaf> leaves = new HashMap<>();
   private int chunks;
 

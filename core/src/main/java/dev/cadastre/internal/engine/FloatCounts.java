@@ -1,7 +1,5 @@
 package dev.cadastre.internal.engine;
 
-import java.util.function.IntFunction;
-import java.util.function.Function;
 import static java.util.stream.Collectors.joining;
 
 import java.sql.ResultSet;
@@ -11,6 +9,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.IntFunction;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types.NestedField;
 

@@ -1,12 +1,12 @@
 package dev.cadastre.internal.engine;
 
-import java.util.OptionalLong;
 import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.layout.Values;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.apache.iceberg.Metrics;
 import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.MetricsModes;
@@ -28,16 +28,17 @@ public final class FooterMetrics {
   private final ParquetFile file;
   private final MetricsConfig config;
   private final NameMapping names;
- private final FloatCounts floats;
+  private final FloatCounts floats;
   private final Map<Integer, Long> sizes = new HashMap<>();
   private final Map<Integer, Long> values = new HashMap<>();
   private final Map<Integer, Long> nulls = new HashMap<>();
   private final Map<Integer, ByteBuffer> lower = new HashMap<>();
   private final Map<Integer, ByteBuffer> upper = new HashMap<>();
 
-  private FooterMetrics(ParquetFile file, MetricsConfig config, NameMapping names, FloatCounts floats) {
- this.floats = floats;
- this.file = file;
+  private FooterMetrics(
+      ParquetFile file, MetricsConfig config, NameMapping names, FloatCounts floats) {
+    this.floats = floats;
+    this.file = file;
     this.config = config;
     this.names = names;
   }
@@ -117,8 +118,8 @@ public final class FooterMetrics {
       }
     }
     if (min != null && max != null) {
- double leastZero = floats.mayHaveNegativeZero(field.fieldId()) ? -0.0 : 0.0;
- put(
+      double leastZero = floats.mayHaveNegativeZero(field.fieldId()) ? -0.0 : 0.0;
+      put(
           lower,
           field,
           widened(IcebergValues.to(field.type(), signedZero(min, leastZero)), length, false));

@@ -6,7 +6,6 @@ import dev.cadastre.CadastreException;
 import java.util.List;
 import java.util.Optional;
 import org.apache.parquet.format.ColumnChunk;
-import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.CompressionCodec;
 
 /**
@@ -21,11 +20,13 @@ public final class Inspection {
     List<FileColumn> leaves = file.root().leaves().toList();
     for (ParquetFile.Group group : file.groups()) {
       List<ColumnChunk> chunks = group.metadata().getColumns();
-      if (chunks.size() != leaves.size() || !chunks.stream().allMatch(ColumnChunk::isSetMeta_data)) {
+      if (chunks.size() != leaves.size()
+          || !chunks.stream().allMatch(ColumnChunk::isSetMeta_data)) {
         throw damaged(file, "a row group does not have the columns of its schema");
       } else if (chunks.stream().anyMatch(chunk -> liesElsewhere(file, chunk))) {
         throw badInput(
-            file.source().name() + " only describes rows that lie in other files. Name those files, or their folder.");
+            file.source().name()
+                + " only describes rows that lie in other files. Name those files, or their folder.");
       }
       for (FileColumn column : file.root().children()) {
         checkCounts(group, column, false);
@@ -40,11 +41,14 @@ public final class Inspection {
   public static Optional<String> obstacle(ParquetFile file, FileColumn column) {
     return StoredTypes.obstacle(column)
         .or(() -> codec(file, column, CompressionCodec.LZO))
-        .map(held -> "%s: column '%s' holds %s.".formatted(file.source().name(), column.name(), held));
+        .map(
+            held ->
+                "%s: column '%s' holds %s.".formatted(file.source().name(), column.name(), held));
   }
 
   /** Says so if some of a column's pages have this compression. */
-  public static Optional<String> codec(ParquetFile file, FileColumn column, CompressionCodec codec) {
+  public static Optional<String> codec(
+      ParquetFile file, FileColumn column, CompressionCodec codec) {
     for (ParquetFile.Group group : file.groups()) {
       if (column.leaves().anyMatch(leaf -> group.chunk(leaf.firstChunk()).getCodec() == codec)) {
         return Optional.of("pages compressed with " + codec);

@@ -1,6 +1,5 @@
 package dev.cadastre.internal.engine;
 
-import java.util.OptionalLong;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -19,6 +18,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.NoSuchElementException;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.mapping.NameMapping;
@@ -28,12 +28,11 @@ import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.FileMetaData;
 import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.SchemaElement;
-import org.apache.parquet.format.Statistics;
 import org.apache.parquet.format.Util;
 
 /** A Parquet file's footer: its columns, and the statistics of its row groups. */
 public record ParquetFile(
- ByteSource source, FileMetaData footer, FileColumn root, Producer producer) {
+    ByteSource source, FileMetaData footer, FileColumn root, Producer producer) {
   /** For files that are read by field id alone. */
   public static final NameMapping NO_NAMES = NameMapping.empty();
 
@@ -94,15 +93,17 @@ public record ParquetFile(
 
   /** The same file, to be read by name even if it has field ids. */
   public ParquetFile withoutIds() {
- if (footer.getSchema().stream().noneMatch(SchemaElement::isSetField_id)) {
- return this;
- }
+    if (footer.getSchema().stream().noneMatch(SchemaElement::isSetField_id)) {
+      return this;
+    }
     List<SchemaElement> schema = footer.getSchema().stream().map(SchemaElement::deepCopy).toList();
     schema.forEach(SchemaElement::unsetField_id);
     return new ParquetFile(source, footer, FileColumn.root(schema), producer);
   }
 
-  /** The rows of its row groups, which are what readers read. The footer's own total may be false. */
+  /**
+   * The rows of its row groups, which are what readers read. The footer's own total may be false.
+   */
   public long rows() {
     return footer.getRow_groups().stream().mapToLong(RowGroup::getNum_rows).sum();
   }

@@ -1,18 +1,16 @@
 package dev.cadastre.internal.engine;
 
-import java.util.Optional;
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.internal.text.Sql;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.StringJoiner;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads Parquet files by field id or, for a file without ids, by the names that it really has.
@@ -52,13 +50,15 @@ public record ParquetReader(String schema, String selected, String options) impl
     for (NestedField column : columns) {
       FileColumn stored = file.column(column, names).orElse(null);
       String name = Rows.column(column);
-      Optional<String> obstacle = Optional.ofNullable(stored).flatMap(found -> Inspection.obstacle(file, found));
+      Optional<String> obstacle =
+          Optional.ofNullable(stored).flatMap(found -> Inspection.obstacle(file, found));
       if (obstacle.isPresent()) {
         throw badInput(obstacle.get() + " Leave the column out, or write the file again.");
       }
       // DuckDB cannot see through TRY, so it neither skips rows nor answers by the statistics.
       boolean blind = stored != null && Inspection.mayMislead(file, stored);
-      Conversion.Member member = conversion.column(column, stored, blind ? "try(" + name + ")" : name);
+      Conversion.Member member =
+          conversion.column(column, stored, blind ? "try(" + name + ")" : name);
       String value = member.step().value();
       schema.add(definition(member, name));
       selected.add(value.equals(name) ? name : value + " AS " + name);
@@ -74,7 +74,8 @@ public record ParquetReader(String schema, String selected, String options) impl
       NestedField column, FileColumn stored, ParquetFile file, NameMapping names) {
     String name = Rows.column(column);
     return !new Conversion(file, names, Conversion.Mode.EXACT)
-        .column(column, stored, name).step()
+        .column(column, stored, name)
+        .step()
         .value()
         .equals(name);
   }

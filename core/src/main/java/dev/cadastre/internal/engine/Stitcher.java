@@ -137,7 +137,8 @@ public final class Stitcher {
     long rows = groups.stream().mapToLong(RowGroup::getNum_rows).sum();
     FileMetaData footer =
         new FileMetaData(original.getVersion(), schema(), rows, groups)
-            .setCreated_by(original.getCreated_by()).setKey_value_metadata(original.getKey_value_metadata());
+            .setCreated_by(original.getCreated_by())
+            .setKey_value_metadata(original.getKey_value_metadata());
     if (original.isSetColumn_orders()) {
       footer.setColumn_orders(kept.stream().mapToObj(original.getColumn_orders()::get).toList());
     }

@@ -1,10 +1,11 @@
 package dev.cadastre.internal.engine;
 
 import static org.apache.parquet.format.Type.FIXED_LEN_BYTE_ARRAY;
-import java.util.function.Function;
+
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;

@@ -10,7 +10,6 @@ import dev.cadastre.internal.engine.FileColumn;
 import dev.cadastre.internal.engine.Inspection;
 import dev.cadastre.internal.engine.ParquetFile;
 import dev.cadastre.internal.engine.ParquetReader;
-
 import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.engine.StoredTypes;
 import dev.cadastre.internal.load.text.ColumnNames;
@@ -28,7 +27,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.mapping.MappingUtil;
 import org.apache.iceberg.types.Type;
-
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;

@@ -1,45 +1,34 @@
 package dev.cadastre.internal.load;
 
-import dev.cadastre.internal.engine.ByteSource;
-import dev.cadastre.internal.engine.FileFormats;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.LoadOptions;
+import dev.cadastre.internal.engine.ByteSource;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckTypes;
-import dev.cadastre.internal.engine.DuckValues;
-import dev.cadastre.internal.engine.ParquetFile;
-import dev.cadastre.internal.engine.Scan;
+import dev.cadastre.internal.engine.FileFormats;
 import dev.cadastre.internal.load.text.CsvFile;
 import dev.cadastre.internal.load.text.JsonFile;
 import dev.cadastre.internal.load.text.JsonRecords;
 import dev.cadastre.internal.load.text.PlainText;
 import dev.cadastre.internal.load.text.Staged;
-import dev.cadastre.internal.table.DataFolders;
-import dev.cadastre.internal.table.FolderValues;
 import dev.cadastre.internal.table.ParquetFolder;
-import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.TextFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** Opens one input: Parquet where it lies, and text as typed rows in a temporary table. */
 record PartReader(
     Duck duck, LoadOptions options, List<NestedField> target, Consumer<String> notices) {
-  
 
   List<Part> read(Path input) {
     try {

@@ -1,10 +1,10 @@
 package dev.cadastre.internal.sql;
 
-import dev.cadastre.internal.table.NameMappings;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.NameMappings;
 import java.util.List;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;

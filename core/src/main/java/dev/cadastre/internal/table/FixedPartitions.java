@@ -8,8 +8,8 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 
 /**
- * Iceberg's Java library expects a length before a partition value of the type fixed. Avro has
- * none there, and so the library cannot decode the manifests of writers such as PyIceberg.
+ * Iceberg's Java library expects a length before a partition value of the type fixed. Avro has none
+ * there, and so the library cannot decode the manifests of writers such as PyIceberg.
  */
 final class FixedPartitions {
   private FixedPartitions() {}

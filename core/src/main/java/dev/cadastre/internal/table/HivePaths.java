@@ -2,6 +2,7 @@ package dev.cadastre.internal.table;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Locale;

@@ -1,15 +1,14 @@
 package dev.cadastre.internal.table;
 
-import java.util.function.UnaryOperator;
-import dev.cadastre.internal.engine.FileColumn;
-import dev.cadastre.internal.engine.Conversion;
-import dev.cadastre.internal.engine.FloatCounts;
 import static dev.cadastre.CadastreException.badInput;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.cadastre.CadastreException;
+import dev.cadastre.internal.engine.Conversion;
+import dev.cadastre.internal.engine.FileColumn;
 import dev.cadastre.internal.engine.FileReader;
+import dev.cadastre.internal.engine.FloatCounts;
 import dev.cadastre.internal.engine.FooterMetrics;
 import dev.cadastre.internal.engine.ParquetFile;
 import dev.cadastre.internal.engine.ParquetReader;
@@ -31,6 +30,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
@@ -149,9 +149,7 @@ public final class HiveTable implements LakeTable {
   public List<TableFile> files(Filter filter) {
     if (listed == null) {
       listed =
-          Files.exists(folder())
-              ? HiveWrite.betweenWrites(folder(), this::listWhole)
-              : List.of();
+          Files.exists(folder()) ? HiveWrite.betweenWrites(folder(), this::listWhole) : List.of();
     }
     return listed;
   }
@@ -173,7 +171,10 @@ public final class HiveTable implements LakeTable {
 
   /** Refuses a folder that could not be read as defined, by a look at some of its files. */
   public void inspect() {
-    workspace.duck().scoped(() -> scan(TableSample.spread(files(), CHECKED_FILES), schema.columns(), Filter.all()));
+    workspace
+        .duck()
+        .scoped(
+            () -> scan(TableSample.spread(files(), CHECKED_FILES), schema.columns(), Filter.all()));
     checkBuckets();
   }
 
@@ -224,7 +225,6 @@ public final class HiveTable implements LakeTable {
   }
 
   /** Row counts are not known. */
-
   private List<TableFile> describe(Path root, List<DataFolders.Entry> entries) {
     List<TableFile> files = new ArrayList<>();
     for (DataFolders.Entry entry : entries) {
@@ -320,9 +320,7 @@ public final class HiveTable implements LakeTable {
                     Optional.ofNullable(file.partition().values().get(constants.size())));
               }
               FileReader reader =
-                  footer(file)
-                      .<FileReader>map(footer -> reader(columns, footer))
-                      .orElse(text);
+                  footer(file).<FileReader>map(footer -> reader(columns, footer)).orElse(text);
               return new Scan.File(lines.apply(Path.of(file.location())), reader, constants);
             }));
   }
@@ -340,7 +338,8 @@ public final class HiveTable implements LakeTable {
       if (!declared.get(i).name().equalsIgnoreCase(stored.get(i).name())) {
         throw badInput(
             "Table '%s' asks for columns by their place, but they are read by name, and %s has '%s' in the place of '%s'. Declare the file's names."
-                .formatted(name, file.source().name(), stored.get(i).name(), declared.get(i).name()));
+                .formatted(
+                    name, file.source().name(), stored.get(i).name(), declared.get(i).name()));
       }
     }
     if (!declared.isEmpty()

@@ -1,8 +1,7 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.types.Types;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static dev.cadastre.CadastreException.badInput;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.internal.engine.DuckTypes;
@@ -16,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
@@ -24,7 +24,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param hiveTypes Hive's name for the type of each stored column
  */
-record HiveText(List<NestedField> stored, List<String> hiveTypes, List<NestedField> wanted, Map<String, String> properties)
+record HiveText(
+    List<NestedField> stored,
+    List<String> hiveTypes,
+    List<NestedField> wanted,
+    Map<String, String> properties)
     implements FileReader {
   /** Stand-ins, from a private-use block, for escaped characters while a line is split. */
   private static final int FIRST_STAND_IN = 0x10FF00;
@@ -142,7 +146,9 @@ record HiveText(List<NestedField> stored, List<String> hiveTypes, List<NestedFie
   private String read(NestedField column, String text) {
     String value = read(column.type(), text);
     String narrow = narrowType(column);
-    return narrow.isEmpty() ? value : "CAST(TRY_CAST(%s AS %s) AS INTEGER)".formatted(value, narrow);
+    return narrow.isEmpty()
+        ? value
+        : "CAST(TRY_CAST(%s AS %s) AS INTEGER)".formatted(value, narrow);
   }
 
   private String read(Type type, String text) {
@@ -175,7 +181,8 @@ record HiveText(List<NestedField> stored, List<String> hiveTypes, List<NestedFie
     String separator = Sql.string(keySeparator());
     String key = read(type.keyType(), "split_part(item, " + separator + ", 1)");
     String rest =
-        "CASE WHEN contains(item, %1$s) THEN item[strpos(item, %1$s) + 1:] END".formatted(separator);
+        "CASE WHEN contains(item, %1$s) THEN item[strpos(item, %1$s) + 1:] END"
+            .formatted(separator);
     return """
         list_transform([list_transform(%s, lambda item: {key: %s, value: %s})], lambda entries:
           map_from_entries(list_filter(entries, lambda entry, place: entry.key IS NOT NULL
@@ -321,7 +328,7 @@ record HiveText(List<NestedField> stored, List<String> hiveTypes, List<NestedFie
 
   private String itemSeparator() {
     // Hive misspelled the key until release 3.
- return character("collection.delim", character("colelction.delim", "\u0002"));
+    return character("collection.delim", character("colelction.delim", "\u0002"));
   }
 
   private String keySeparator() {

@@ -1,6 +1,5 @@
 package dev.cadastre.internal.table;
 
-import dev.cadastre.internal.text.Units;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.util.stream.Collectors.joining;
@@ -14,6 +13,7 @@ import dev.cadastre.internal.engine.ParquetReader;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.text.Units;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;

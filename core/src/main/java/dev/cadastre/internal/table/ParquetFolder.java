@@ -1,42 +1,36 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.mapping.MappingUtil;
-import dev.cadastre.internal.engine.ParquetReader;
-import dev.cadastre.internal.engine.Scan;
-import dev.cadastre.internal.engine.StoredTypes;
-import dev.cadastre.internal.engine.Inspection;
-import dev.cadastre.internal.text.Units;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BinaryOperator;
-import java.util.function.Consumer;
 import static dev.cadastre.CadastreException.badInput;
 
-import dev.cadastre.internal.engine.Casts;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.FileColumn;
+import dev.cadastre.internal.engine.Inspection;
 import dev.cadastre.internal.engine.ParquetFile;
-import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.engine.ParquetReader;
+import dev.cadastre.internal.engine.Scan;
+import dev.cadastre.internal.engine.StoredTypes;
+import dev.cadastre.internal.text.Units;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BinaryOperator;
+import java.util.function.Consumer;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SchemaParser;
+import org.apache.iceberg.mapping.MappingUtil;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
-import org.apache.parquet.format.SchemaElement;
 
 /** Plain Parquet files, perhaps in {@code k=v} folders, as a table that no catalog knows. */
 public final class ParquetFolder {
@@ -71,9 +65,9 @@ public final class ParquetFolder {
             0,
             Map.of());
     return new HiveTable(
-        workspace,
-        new TableName("", String.valueOf(root.getFileName()).replaceFirst("\\.parquet$", "")),
-        definition)
+            workspace,
+            new TableName("", String.valueOf(root.getFileName()).replaceFirst("\\.parquet$", "")),
+            definition)
         .restrictedTo(files);
   }
 
@@ -115,7 +109,8 @@ public final class ParquetFolder {
       if (obstacle.isPresent()) {
         throw badInput(obstacle.get() + " Copy the other columns with cadastre load --ignore.");
       }
-      columns.add(NestedField.optional(0, column.name(), StoredTypes.inPlace(column, file.producer())));
+      columns.add(
+          NestedField.optional(0, column.name(), StoredTypes.inPlace(column, file.producer())));
     }
     return columns;
   }
@@ -171,8 +166,7 @@ public final class ParquetFolder {
     ParquetReader reader = ParquetReader.of(schema.columns(), file, MappingUtil.create(schema));
     Optional<Object> text =
         folderValues(root, path).getOrDefault(name, Optional.empty()).map(value -> value);
-    return Optional.of(
-        Map.entry(schema.findType(1), new Scan.File(path, reader, Map.of(2, text))));
+    return Optional.of(Map.entry(schema.findType(1), new Scan.File(path, reader, Map.of(2, text))));
   }
 
   private static void refuseTwoValues(Duck duck, String name, Type type, List<Scan.File> files) {
@@ -241,6 +235,4 @@ public final class ParquetFolder {
       return Types.StringType.get();
     }
   }
-
-  
 }

@@ -1,17 +1,16 @@
 package dev.cadastre.internal.table;
 
-import java.util.regex.Pattern;
-import java.util.Locale;
-import java.util.HashMap;
-import java.util.Map;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.internal.engine.DuckTypes;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
-import java.util.stream.IntStream;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
@@ -23,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class Widening {
   private static final Pattern GAPS = Pattern.compile("(?<=\\w)[\\s_-]+");
 
- private Widening() {}
+  private Widening() {}
 
   /**
    * The columns of both lists, matched by name, each with a type that holds both sides' values.

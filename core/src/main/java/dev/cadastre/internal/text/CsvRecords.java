@@ -37,8 +37,8 @@ public final class CsvRecords {
   private int limit;
   private long line = 1;
   private int length;
- private long emptyLines;
- private long emptyRows;
+  private long emptyLines;
+  private long emptyRows;
 
   public CsvRecords(String file, Reader in, char separator) {
     this.file = file;

@@ -1,17 +1,17 @@
 package dev.cadastre.internal.load.text;
 
-import java.util.regex.Pattern;
-import java.util.HashMap;
-import java.util.Map;
 import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.CadastreException;
 import java.text.Normalizer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class ColumnNames {
   private static final Pattern GAPS = Pattern.compile("[\\s\\h_-]+");
 
- private ColumnNames() {}
+  private ColumnNames() {}
 
   /** Fields by their names, for when many are looked up. */
   public static final class Index {
@@ -61,8 +61,8 @@ public final class ColumnNames {
     Set<String> taken = new HashSet<>();
     List<String> resolved = new ArrayList<>();
     Index index = new Index(fields);
- for (String name : names) {
- NestedField field = index.find(name);
+    for (String name : names) {
+      NestedField field = index.find(name);
       boolean matched =
           field != null
               && (field.name().equalsIgnoreCase(name) || !own.contains(lower(field.name())));

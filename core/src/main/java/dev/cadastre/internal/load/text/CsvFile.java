@@ -31,7 +31,7 @@ import org.apache.iceberg.types.Types.NestedField;
  */
 public final class CsvFile {
   private static final int TAIL = 4096;
- private static final String EMPTY_ROW = "a row without a value";
+  private static final String EMPTY_ROW = "a row without a value";
   private static final Pattern TOTALS =
       Pattern.compile("(?i)\"?(grand |sub)?(totals?|sum):?\"?[,;\t|].*");
 
@@ -40,7 +40,7 @@ public final class CsvFile {
   private final CsvDialect dialect;
   private final List<NestedField> target;
   private long longestLine = 2_000_000;
- private long emptyRows;
+  private long emptyRows;
 
   private CsvFile(Duck duck, PlainText file, CsvDialect dialect, List<NestedField> target) {
     this.duck = duck;
@@ -95,7 +95,10 @@ public final class CsvFile {
     String fields =
         IntStream.range(0, dialect.names().size()).mapToObj(i -> "c" + i).collect(joining(", "));
     String filled =
-        all + " WHERE CASE WHEN c0 >= '!' THEN true WHEN trim(concat(" + fields + "), ' ') <> '' THEN true ELSE ";
+        all
+            + " WHERE CASE WHEN c0 >= '!' THEN true WHEN trim(concat("
+            + fields
+            + "), ' ') <> '' THEN true ELSE ";
     try {
       return Typing.stage(duck, rows(filled + "error('" + EMPTY_ROW + "') END"), options);
     } catch (CadastreException e) {
@@ -161,8 +164,8 @@ public final class CsvFile {
         String line = fields.stream().limit(width).map(this::tidy).collect(joining(",", "", "\n"));
         longestLine = Math.max(longestLine, 3L * line.length());
         out.write(line);
- }
- emptyRows = records.passedOver(width);
+      }
+      emptyRows = records.passedOver(width);
     }
     return copy;
   }

@@ -55,13 +55,13 @@ final class CsvSniffer {
   private final PlainText file;
   private final List<NestedField> target;
   private final ColumnNames.Index columns;
- private final LoadOptions options;
+  private final LoadOptions options;
   private long start;
 
   CsvSniffer(PlainText file, List<NestedField> target, LoadOptions options) {
     this.file = file;
     this.target = target;
- this.columns = new ColumnNames.Index(target);
+    this.columns = new ColumnNames.Index(target);
     this.options = options;
     this.start = options.headerLine().orElse(1);
   }

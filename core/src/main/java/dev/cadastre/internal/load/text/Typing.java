@@ -1,9 +1,5 @@
 package dev.cadastre.internal.load.text;
 
-import java.util.HashMap;
-import java.util.Map;
-import static java.util.stream.Collectors.joining;
-
 import dev.cadastre.CadastreException;
 import dev.cadastre.LoadOptions;
 import dev.cadastre.internal.engine.Duck;
@@ -14,7 +10,9 @@ import dev.cadastre.internal.load.value.ReadingSql;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.TextFiles;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -36,7 +34,7 @@ public final class Typing {
   private final LoadOptions options;
   private final ReadingSql sql;
   private final List<Shape.Leaf> leaves;
- private final Map<Shape.Leaf, Integer> numbers = new HashMap<>();
+  private final Map<Shape.Leaf, Integer> numbers = new HashMap<>();
 
   private Typing(Duck duck, RawRows rows, LoadOptions options) {
     this.duck = duck;
@@ -44,7 +42,7 @@ public final class Typing {
     this.options = options;
     this.sql = new ReadingSql(duck);
     this.leaves = rows.shape().leaves().toList();
- leaves.forEach(leaf -> numbers.put(leaf, numbers.size()));
+    leaves.forEach(leaf -> numbers.put(leaf, numbers.size()));
   }
 
   public static Staged stage(Duck duck, RawRows rows, LoadOptions options) {

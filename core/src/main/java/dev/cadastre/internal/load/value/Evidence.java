@@ -40,7 +40,7 @@ public final class Evidence {
   private final Origin origin;
   private final Map<Reading, Tally> tallies = new HashMap<>();
   private final Disguises disguises = new Disguises();
- private long seen;
+  private long seen;
   private long pointVotes;
   private long dayFirstVotes;
   private long strangers;
