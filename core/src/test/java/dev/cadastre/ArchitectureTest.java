@@ -1,12 +1,12 @@
 package dev.cadastre;
 
-import org.apache.iceberg.io.FileIO;
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.lang.syntax.ArchRuleDefinition;
 import java.util.List;
+import org.apache.iceberg.io.FileIO;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -63,7 +63,8 @@ class ArchitectureTest {
         .check(CLASSES);
   }
 
-  @Test void layoutsKnowNoFileAndNoTableFormat() {
+  @Test
+  void layoutsKnowNoFileAndNoTableFormat() {
     ArchRuleDefinition.noClasses()
         .that()
         .resideInAPackage("..internal.layout..")

@@ -1,24 +1,24 @@
 package dev.cadastre;
 
-import java.util.List;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.apache.iceberg.DataFiles;
-import org.apache.iceberg.types.Types;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.apache.iceberg.types.Conversions;
-import java.util.Map;
-import org.apache.iceberg.Metrics;
-import java.nio.ByteBuffer;
-import org.junit.jupiter.params.provider.ValueSource;
-import dev.cadastre.internal.text.Sql;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cadastre.internal.text.Sql;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.Metrics;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.types.Conversions;
+import org.apache.iceberg.types.Types;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class EraseTest extends OnLake {
   @BeforeEach
@@ -58,7 +58,6 @@ class EraseTest extends OnLake {
     assertThat(lake.rows("FROM t WHERE id = 7")).isEmpty();
   }
 
-
   private Report erase(String table, String condition) {
     return cadastre.erase(table, EraseOptions.where(condition));
   }
@@ -66,7 +65,12 @@ class EraseTest extends OnLake {
   private List<Path> filesHolding(String text) {
     return Lake.filesUnder(lake.warehouse).stream()
         .filter(file -> file.toString().endsWith(".parquet"))
-        .filter(file -> !lake.rows("FROM read_parquet(%s) f WHERE contains(f::VARCHAR, '%s')", Sql.path(file), text).isEmpty())
+        .filter(
+            file ->
+                !lake.rows(
+                        "FROM read_parquet(%s) f WHERE contains(f::VARCHAR, '%s')",
+                        Sql.path(file), text)
+                    .isEmpty())
         .toList();
   }
 
@@ -85,24 +89,40 @@ class EraseTest extends OnLake {
   @Test
   void wrongBoundsHideNoRow() {
     Table table = lake.iceberg("t");
-    lake.run("CREATE TABLE donor AS SELECT unnest([700, 701])::BIGINT AS id, 'hidden' || id AS name");
-    Path file = Lake.copy(Path.of(lake.files("donor").get(0)), lake.warehouse.resolve("default/t/data/added.parquet"));
+    lake.run(
+        "CREATE TABLE donor AS SELECT unnest([700, 701])::BIGINT AS id, 'hidden' || id AS name");
+    Path file =
+        Lake.copy(
+            Path.of(lake.files("donor").get(0)),
+            lake.warehouse.resolve("default/t/data/added.parquet"));
     lake.run("DROP TABLE donor PURGE");
     Map<Integer, ByteBuffer> bounds = Map.of(1, Conversions.toByteBuffer(Types.LongType.get(), 0L));
-    table.newAppend().appendFile(
-        DataFiles.builder(table.spec()).withPath(file.toString()).withFileSizeInBytes(file.toFile().length())
-            .withMetrics(new Metrics(2L, null, null, null, null, bounds, bounds)).build()).commit();
-    assertThat(erase("t", "id = 700").values()).containsEntry("complete", true).containsEntry("rows_deleted", 1L);
+    table
+        .newAppend()
+        .appendFile(
+            DataFiles.builder(table.spec())
+                .withPath(file.toString())
+                .withFileSizeInBytes(file.toFile().length())
+                .withMetrics(new Metrics(2L, null, null, null, null, bounds, bounds))
+                .build())
+        .commit();
+    assertThat(erase("t", "id = 700").values())
+        .containsEntry("complete", true)
+        .containsEntry("rows_deleted", 1L);
     assertThat(filesHolding("hidden700")).isEmpty();
     assertThat(lake.rows("SELECT name FROM t WHERE id > 600")).containsExactly("hidden701");
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '"', value = {
-    "CREATE OR REPLACE TABLE t AS SELECT id::VARCHAR AS id, name FROM t|id = '8'",
-    "CREATE OR REPLACE TABLE t AS SELECT name, id FROM t WHERE id <> 8|id = 8",
-    "ALTER TABLE t RENAME COLUMN name TO label; ALTER TABLE t RENAME COLUMN id TO name|name = 8",
-    "ALTER TABLE t DROP COLUMN name; ALTER TABLE t ADD COLUMN name STRING|name = 'person8'"})
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "CREATE OR REPLACE TABLE t AS SELECT id::VARCHAR AS id, name FROM t|id = '8'",
+        "CREATE OR REPLACE TABLE t AS SELECT name, id FROM t WHERE id <> 8|id = 8",
+        "ALTER TABLE t RENAME COLUMN name TO label; ALTER TABLE t RENAME COLUMN id TO name|name = 8",
+        "ALTER TABLE t DROP COLUMN name; ALTER TABLE t ADD COLUMN name STRING|name = 'person8'"
+      })
   void rowsAreFoundUnderEverySchemaThatTheTableHad(String change, String condition) {
     lake.run(change);
     Report receipt = erase("t", condition);
@@ -117,14 +137,19 @@ class EraseTest extends OnLake {
         CREATE TABLE n AS SELECT [{mail: 'secret'}] AS contacts UNION ALL SELECT [{mail: 'other'}];
         ALTER TABLE n RENAME COLUMN contacts.element.mail TO address
         """);
-    assertThat(erase("n", "contacts[1].address = 'secret'").values()).containsEntry("complete", true);
+    assertThat(erase("n", "contacts[1].address = 'secret'").values())
+        .containsEntry("complete", true);
     assertThat(filesHolding("secret")).isEmpty();
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '"', value = {
-    "SELECT id, name AS label FROM t|label = 'person8'|lacks a column",
-    "SELECT id AS name FROM t|name = 8|do not convert"})
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "SELECT id, name AS label FROM t|label = 'person8'|lacks a column",
+        "SELECT id AS name FROM t|name = 8|do not convert"
+      })
   void whatAReplaceHidMakesTheErasureIncomplete(String query, String condition, String why) {
     lake.run("CREATE OR REPLACE TABLE t AS " + query);
     Report receipt = erase("t", condition);
@@ -148,7 +173,8 @@ class EraseTest extends OnLake {
 
   @Test
   void aDataFolderElsewhereIsSearched() {
-    Path copy = Lake.copy(Path.of(lake.files("t").get(0)), lake.folder.resolve("elsewhere/left.parquet"));
+    Path copy =
+        Lake.copy(Path.of(lake.files("t").get(0)), lake.folder.resolve("elsewhere/left.parquet"));
     lake.run("ALTER TABLE t SET TBLPROPERTIES ('write.data.path' = '%s')", copy.getParent());
     assertThat(erase("t", "id = 8").text()).contains("NOT ERASED", copy.toString());
   }
@@ -157,7 +183,7 @@ class EraseTest extends OnLake {
   void aPartitionValueOfAnAdoptedFileIsSearched() {
     Path file = lake.parquet("source/land=FR/one.parquet", "SELECT 1 AS id");
     cadastre.adopt("adopted", lake.folder.resolve("source"));
-    assertThat(erase("adopted", "land = 'FR'").text()).contains("NOT ERASED", file.toString(), "gc.enabled");
+    assertThat(erase("adopted", "land = 'FR'").text())
+        .contains("NOT ERASED", file.toString(), "gc.enabled");
   }
-
 }

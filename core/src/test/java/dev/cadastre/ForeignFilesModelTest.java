@@ -1,24 +1,26 @@
 package dev.cadastre;
 
-import org.junit.jupiter.api.AfterEach;
-import dev.cadastre.internal.text.Folders;
-import java.util.List;
-import java.util.ArrayList;
-import java.nio.file.Path;
-import java.util.Random;
-import java.util.HashMap;
-import java.util.TreeMap;
-import org.junit.jupiter.params.ParameterizedTest;
-import static org.assertj.core.api.Assertions.assertThat;
 import static java.util.stream.Collectors.toMap;
-import java.time.Duration;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.cadastre.internal.text.Folders;
 import java.nio.file.Files;
-import java.util.Map;
-import java.util.UUID;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
-import org.junit.jupiter.params.provider.MethodSource;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+import java.util.UUID;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
 /**
  * Random commands among planted files, neighbouring tables and copies of the warehouse. No command
  * may delete or change what is not its table's. {@code -Dcadastre.steps=20000} makes a long run.
@@ -27,7 +29,8 @@ class ForeignFilesModelTest extends OnLake {
   private static final int STEPS = Integer.getInteger("cadastre.steps", 300);
   private static final int FIRST_SEED = Integer.getInteger("cadastre.seed", 0);
   private static final int STEPS_A_LAKE = 100;
-  private static final String EXPIRING = "'history.expire.max-snapshot-age-ms' = '0', 'gc.enabled' = 'true'";
+  private static final String EXPIRING =
+      "'history.expire.max-snapshot-age-ms' = '0', 'gc.enabled' = 'true'";
   private static final List<String> NAMES = List.of("a", "b", "c", "d");
   private static final Map<String, Integer> SEEN = new TreeMap<>();
 
@@ -47,7 +50,8 @@ class ForeignFilesModelTest extends OnLake {
   @AfterAll
   static void theCommandsDidDelete() {
     System.err.println("Steps: " + SEEN);
-    assertThat(SEEN).containsKeys("orphans removed", "files deleted", "planted", "refused", "relocated");
+    assertThat(SEEN)
+        .containsKeys("orphans removed", "files deleted", "planted", "refused", "relocated");
   }
 
   @AfterEach
@@ -73,11 +77,13 @@ class ForeignFilesModelTest extends OnLake {
         } else {
           workOnTheOriginal();
         }
-        planted.forEach((file, sum) -> assertThat(Lake.checksum(file)).as(file.toString()).isEqualTo(sum));
+        planted.forEach(
+            (file, sum) -> assertThat(Lake.checksum(file)).as(file.toString()).isEqualTo(sum));
       }
       tables.keySet().forEach(name -> lake.rows("FROM " + name));
     } catch (RuntimeException | AssertionError e) {
-      throw new AssertionError("Seed " + seed + ": " + e + "\nafter\n" + String.join(";\n", script), e);
+      throw new AssertionError(
+          "Seed " + seed + ": " + e + "\nafter\n" + String.join(";\n", script), e);
     }
   }
 
@@ -95,12 +101,17 @@ class ForeignFilesModelTest extends OnLake {
 
   private void plant() {
     Path folder = anyFolder();
-    String place = any(List.of("", "data/", "metadata/", "data/id=1/", "backup/", "_kept/", "_cadastre/"));
+    String place =
+        any(List.of("", "data/", "metadata/", "data/id=1/", "backup/", "_kept/", "_cadastre/"));
     if (Files.exists(folder.resolve(".cadastre"))) {
       // Every visible file in a Hive folder is the table's.
       place = any(List.of("_kept/", ".old/"));
     }
-    String name = folder + "/" + place + any(List.of("mine" + script.size(), "part-0-" + new UUID(random.nextLong(), 0)));
+    String name =
+        folder
+            + "/"
+            + place
+            + any(List.of("mine" + script.size(), "part-0-" + new UUID(random.nextLong(), 0)));
     Path file =
         switch (random.nextInt(4)) {
           case 0 -> lake.parquet(name + ".parquet", "SELECT 1 AS id");
@@ -127,9 +138,13 @@ class ForeignFilesModelTest extends OnLake {
     tables.remove(name);
     tables.forEach(
         (other, files) ->
-            files.forEach((file, sum) -> assertThat(Lake.checksum(file)).as(other + ": " + file).isEqualTo(sum)));
+            files.forEach(
+                (file, sum) ->
+                    assertThat(Lake.checksum(file)).as(other + ": " + file).isEqualTo(sum)));
     if (exists(lake, name)) {
-      tables.put(name, lake.files(name).stream().map(Path::of).collect(toMap(file -> file, Lake::checksum)));
+      tables.put(
+          name,
+          lake.files(name).stream().map(Path::of).collect(toMap(file -> file, Lake::checksum)));
     }
     if (copy != null) {
       assertThat(Lake.contents(copy.warehouse)).isEqualTo(copied);
@@ -146,10 +161,11 @@ class ForeignFilesModelTest extends OnLake {
       copy = new Lake(lake.folder.resolve("copy"));
     } else if (random.nextInt(4) == 0) {
       script.add("-- relocate");
-      attempt(() -> {
-        copy.cadastre.relocate();
-        seen("relocated");
-      });
+      attempt(
+          () -> {
+            copy.cadastre.relocate();
+            seen("relocated");
+          });
     } else {
       script.add("-- in the copy:");
       String name = any(NAMES);
@@ -183,34 +199,58 @@ class ForeignFilesModelTest extends OnLake {
     } else if (kind < 4) {
       script.add("-- maintain " + name);
       where.age(Duration.ofDays(4));
-      attempt(() -> {
-        if (where.cadastre.maintain(name, new MaintainOptions()).text().contains("orphan file")) {
-          seen("orphans removed");
-        }
-      });
+      attempt(
+          () -> {
+            if (where
+                .cadastre
+                .maintain(name, new MaintainOptions())
+                .text()
+                .contains("orphan file")) {
+              seen("orphans removed");
+            }
+          });
     } else if (kind < 6) {
       script.add("-- erase " + name + " " + id);
       attempt(() -> where.cadastre.erase(name, EraseOptions.where("id = " + id)));
-    } else if (kind < 8 && where == lake && lake.rows("SHOW TABLES").contains(name + " default iceberg")) {
+    } else if (kind < 8
+        && where == lake
+        && lake.rows("SHOW TABLES").contains(name + " default iceberg")) {
       script.add("-- killed insert into " + name);
       attempt(() -> lake.killBeforeLanding("INSERT INTO " + name + " VALUES (0)"));
     } else {
-      run(where, any(List.of(
-              "INSERT INTO %s VALUES (%s), (9)", "INSERT OVERWRITE %s VALUES (%s), (8)", "DELETE FROM %s WHERE id = %s",
-              "TRUNCATE TABLE %s", "OPTIMIZE %s FULL", "CREATE OR REPLACE TABLE %s AS SELECT %s AS id",
-              "DROP TABLE %s PURGE", "DROP TABLE %s PURGE", "DROP TABLE %s")).formatted(name, id));
+      run(
+          where,
+          any(List.of(
+                  "INSERT INTO %s VALUES (%s), (9)",
+                  "INSERT OVERWRITE %s VALUES (%s), (8)",
+                  "DELETE FROM %s WHERE id = %s",
+                  "TRUNCATE TABLE %s",
+                  "OPTIMIZE %s FULL",
+                  "CREATE OR REPLACE TABLE %s AS SELECT %s AS id",
+                  "DROP TABLE %s PURGE",
+                  "DROP TABLE %s PURGE",
+                  "DROP TABLE %s"))
+              .formatted(name, id));
     }
   }
 
   private void create(String name) {
     String rows = " AS SELECT i::INT AS id FROM range(6) r(i)";
-    String properties = " TBLPROPERTIES (%s, 'format-version' = '%s', 'write.delete.mode' = 'merge-on-read')".formatted(EXPIRING, 2 + random.nextInt(2));
-    List<String> hive = lake.rows("SHOW TABLES").stream().filter(row -> row.endsWith("hive")).map(row -> row.split(" ")[0]).toList();
+    String properties =
+        " TBLPROPERTIES (%s, 'format-version' = '%s', 'write.delete.mode' = 'merge-on-read')"
+            .formatted(EXPIRING, 2 + random.nextInt(2));
+    List<String> hive =
+        lake.rows("SHOW TABLES").stream()
+            .filter(row -> row.endsWith("hive"))
+            .map(row -> row.split(" ")[0])
+            .toList();
     switch (random.nextInt(7)) {
       case 0, 1 -> run(lake, "CREATE TABLE " + name + " STORED AS PARQUET" + rows);
       case 2 -> {
-        Path folder = any(List.of(anyFolder().resolve("data/_inner"), lake.folder.resolve("outside/table")));
-        if (!folder.startsWith(lake.warehouse) || !Files.exists(folder.resolve("../../.cadastre").normalize())) {
+        Path folder =
+            any(List.of(anyFolder().resolve("data/_inner"), lake.folder.resolve("outside/table")));
+        if (!folder.startsWith(lake.warehouse)
+            || !Files.exists(folder.resolve("../../.cadastre").normalize())) {
           run(lake, "CREATE TABLE " + name + " LOCATION '" + folder + "'" + properties + rows);
         }
       }
@@ -221,12 +261,16 @@ class ForeignFilesModelTest extends OnLake {
 
   /** Adopts a Hive table's folder, or one that other tables may have adopted too. */
   private void adopt(String name, List<String> hiveFiles) {
-    Path file = hiveFiles.isEmpty() ? lake.parquet("outside/source/" + script.size() + ".parquet", "SELECT 1 AS id") : Path.of(hiveFiles.get(0));
+    Path file =
+        hiveFiles.isEmpty()
+            ? lake.parquet("outside/source/" + script.size() + ".parquet", "SELECT 1 AS id")
+            : Path.of(hiveFiles.get(0));
     script.add("-- adopt " + name + " " + file.getParent());
-    attempt(() -> {
-      cadastre.adopt(name, file.getParent());
-      lake.run("ALTER TABLE %s SET TBLPROPERTIES (%s)", name, EXPIRING);
-    });
+    attempt(
+        () -> {
+          cadastre.adopt(name, file.getParent());
+          lake.run("ALTER TABLE %s SET TBLPROPERTIES (%s)", name, EXPIRING);
+        });
   }
 
   private void run(Lake where, String statement) {

@@ -1,15 +1,8 @@
 package dev.cadastre;
 
-import org.apache.iceberg.HasTableOperations;
-import static java.util.stream.Collectors.toMap;
-import java.util.zip.CRC32;
-import java.util.stream.Stream;
-import java.util.Map;
-import java.nio.file.StandardCopyOption;
-import java.time.Duration;
-import java.nio.file.LinkOption;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -19,15 +12,21 @@ import dev.cadastre.internal.text.Sql;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
-import java.util.zip.CRC32;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
+import java.util.zip.CRC32;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileMetadata;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.types.Types.NestedField;
@@ -44,7 +43,7 @@ public final class Lake implements AutoCloseable {
 
   private volatile String awaited;
 
- public Lake(Path folder) {
+  public Lake(Path folder) {
     this(folder, new Settings().warehouse(folder.resolve("warehouse")));
   }
 
@@ -163,8 +162,9 @@ public final class Lake implements AutoCloseable {
           if (started.startsWith(step)) {
             onStep = later -> {};
             try (Lake other = new Lake(folder)) {
-              rival.accept(other); }
- awaited = null;
+              rival.accept(other);
+            }
+            awaited = null;
           }
         };
   }
@@ -209,7 +209,9 @@ public final class Lake implements AutoCloseable {
 
   public static List<Path> filesUnder(Path root) {
     try (Stream<Path> all = Files.exists(root) ? Files.walk(root) : Stream.empty()) {
-      return all.filter(file -> Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)).sorted().toList();
+      return all.filter(file -> Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS))
+          .sorted()
+          .toList();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -244,7 +246,9 @@ public final class Lake implements AutoCloseable {
     }
   }
 
-  /** Runs a statement, and then takes the catalog back, as if it was killed just before it landed. */
+  /**
+   * Runs a statement, and then takes the catalog back, as if it was killed just before it landed.
+   */
   public void killBeforeLanding(String statement) {
     Path saved = copy(warehouse.resolve("catalog.db"), folder.resolve("catalog.saved"));
     run(statement);
@@ -258,7 +262,9 @@ public final class Lake implements AutoCloseable {
   /** Gives another table's present version a name in this warehouse, which forks it. */
   public void register(String name, Table table) {
     String metadata = ((HasTableOperations) table).operations().current().metadataFileLocation();
-    CatalogConfig.local(warehouse).open().registerTable(TableIdentifier.of("default", name), metadata);
+    CatalogConfig.local(warehouse)
+        .open()
+        .registerTable(TableIdentifier.of("default", name), metadata);
   }
 
   public long snapshots(String table) {
@@ -281,9 +287,10 @@ public final class Lake implements AutoCloseable {
   @Override
   public void close() {
     cadastre.close();
- assertRaced(); }
+    assertRaced();
+  }
 
- private void assertRaced() {
- assertThat(awaited).as("the step at which a rival was to act").isNull();
- }
+  private void assertRaced() {
+    assertThat(awaited).as("the step at which a rival was to act").isNull();
+  }
 }

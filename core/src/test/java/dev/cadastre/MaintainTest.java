@@ -3,22 +3,15 @@ package dev.cadastre;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cadastre.internal.text.Folders;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.Table;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class MaintainTest extends OnLake {
-  
 
   private Report maintain() {
     return cadastre.maintain("t", new MaintainOptions());
@@ -194,7 +187,8 @@ class MaintainTest extends OnLake {
     assertThat(status().values()).containsEntry("healthy", true);
   }
 
-  @Test void manifestsAreRewrittenAndOneBrokenTableStopsNoOther() {
+  @Test
+  void manifestsAreRewrittenAndOneBrokenTableStopsNoOther() {
     lake.run("CREATE TABLE broken AS SELECT 1 AS a; CREATE TABLE t (p INT) PARTITIONED BY (p)");
     Folders.delete(lake.warehouse.resolve("default/broken/metadata"));
     IntStream.range(0, 19).forEach(i -> lake.run("INSERT INTO t VALUES (%s)", i));

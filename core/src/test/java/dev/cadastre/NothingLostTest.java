@@ -6,12 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.Reachable;
 import dev.cadastre.internal.table.Workspace;
-import java.io.IOException;
 import java.lang.reflect.Proxy;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.stream.Stream;
 import org.apache.iceberg.ExpireSnapshots;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -99,8 +95,8 @@ class NothingLostTest extends OnLake {
   @Test
   void aWarehouseThatIsNotThereIsNotHealthy() {
     Lake.refuses(cadastre::status, "no warehouse");
- lake.write("warehouse", "a plain file");
- Lake.refuses(cadastre::status, "no warehouse");
+    lake.write("warehouse", "a plain file");
+    Lake.refuses(cadastre::status, "no warehouse");
     Lake.refuses(() -> cadastre.maintain(new MaintainOptions()), "no warehouse");
   }
 

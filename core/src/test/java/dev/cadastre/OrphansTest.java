@@ -1,17 +1,19 @@
 package dev.cadastre;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import java.time.Duration;
-import java.nio.file.Files;
+
 import java.io.IOException;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.UUID;
-import java.util.List;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.api.Test;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import org.junit.jupiter.params.provider.ValueSource;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** What orphan removal deletes, and each thing that it must leave alone. */
 class OrphansTest extends OnLake {
   private static final Duration DAYS = Duration.ofDays(4);
@@ -39,7 +41,8 @@ class OrphansTest extends OnLake {
   }
 
   private Path leftover() {
-    return Lake.copy(Path.of(lake.files("t").get(0)), folder.resolve("data/" + UUID.randomUUID() + ".parquet"));
+    return Lake.copy(
+        Path.of(lake.files("t").get(0)), folder.resolve("data/" + UUID.randomUUID() + ".parquet"));
   }
 
   @ParameterizedTest
@@ -75,7 +78,8 @@ class OrphansTest extends OnLake {
     lake.run("INSERT INTO t VALUES (2); INSERT INTO t VALUES (3)");
     assertThat(maintainLater()).doesNotContain("Left");
     assertThat(List.of(second, early)).noneMatch(Files::exists);
-    assertThat(Lake.filesUnder(folder)).anyMatch(file -> file.getFileName().toString().startsWith("00000-"));
+    assertThat(Lake.filesUnder(folder))
+        .anyMatch(file -> file.getFileName().toString().startsWith("00000-"));
   }
 
   @Test
@@ -113,7 +117,8 @@ class OrphansTest extends OnLake {
   @ParameterizedTest
   @ValueSource(strings = {"", "{\"format-version\": 2, \"table-u"})
   void metadataThatAFullDiskCutShortIsRemoved(String content) {
-    Path cut = lake.write(folder + "/metadata/00001-" + UUID.randomUUID() + ".metadata.json", content);
+    Path cut =
+        lake.write(folder + "/metadata/00001-" + UUID.randomUUID() + ".metadata.json", content);
     Path leftover = leftover();
     maintainLater();
     assertThat(List.of(cut, leftover)).noneMatch(Files::exists);
@@ -142,7 +147,9 @@ class OrphansTest extends OnLake {
 
   @Test
   void metadataOfANewerFormatStopsTheRemoval() {
-    lake.write(folder + "/metadata/00001-" + UUID.randomUUID() + ".metadata.json", "{\"format-version\": 99}");
+    lake.write(
+        folder + "/metadata/00001-" + UUID.randomUUID() + ".metadata.json",
+        "{\"format-version\": 99}");
     Path leftover = leftover();
     assertThat(maintainLater()).contains("cannot be read");
     assertThat(leftover).exists();
@@ -162,7 +169,8 @@ class OrphansTest extends OnLake {
         """
         CREATE TABLE inner_table LOCATION '%1$s/data/inner' AS SELECT 2 AS a;
         CREATE TABLE hive (a INT) STORED AS PARQUET LOCATION '%1$s/hive'; INSERT INTO hive VALUES (3)
-        """, folder);
+        """,
+        folder);
     Path leftover = leftover();
     maintainLater();
     assertThat(leftover).doesNotExist();
@@ -181,6 +189,7 @@ class OrphansTest extends OnLake {
   @ParameterizedTest
   @CsvSource({"90M, minutes or months", "59min, at least 1h"})
   void aDoubtfulAgeIsRefused(String age, String cause) {
-    lake.refuses("ALTER TABLE t SET TBLPROPERTIES ('cadastre.maintain.orphan-age' = '" + age + "')", cause);
+    lake.refuses(
+        "ALTER TABLE t SET TBLPROPERTIES ('cadastre.maintain.orphan-age' = '" + age + "')", cause);
   }
 }

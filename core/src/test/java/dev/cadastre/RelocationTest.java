@@ -1,19 +1,21 @@
 package dev.cadastre;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.cadastre.internal.text.Folders;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.Map;
-import org.junit.jupiter.api.BeforeEach;
-import java.util.List;
-import java.sql.SQLException;
-import org.junit.jupiter.api.Test;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
-import org.junit.jupiter.params.provider.ValueSource;
 import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** A copied or moved warehouse is refused for writing until it names its own files. */
 class RelocationTest extends OnLake {
   private static final String ALL = "FROM v UNION ALL FROM three UNION ALL FROM h ORDER BY a";
@@ -23,13 +25,15 @@ class RelocationTest extends OnLake {
 
   @BeforeEach
   void createTables() {
-    String masking = "TBLPROPERTIES ('write.delete.mode' = 'merge-on-read', 'history.expire.max-snapshot-age-ms' = '0'";
+    String masking =
+        "TBLPROPERTIES ('write.delete.mode' = 'merge-on-read', 'history.expire.max-snapshot-age-ms' = '0'";
     lake.run(
         """
         CREATE TABLE t %1$s) AS FROM range(4) r(a); DELETE FROM t WHERE a = 1;
         CREATE TABLE three %1$s, 'format-version' = '3') AS FROM range(10, 14) r(a); DELETE FROM three WHERE a = 11;
         CREATE TABLE h STORED AS PARQUET AS SELECT 20 AS a; CREATE VIEW v AS FROM t
-        """, masking);
+        """,
+        masking);
     rows = lake.rows(ALL);
     elsewhere = lake.folder.resolve("else where");
   }
@@ -41,7 +45,8 @@ class RelocationTest extends OnLake {
 
   /** The first release kept no record of a warehouse's place. */
   private void forgetHome() throws SQLException {
-    try (Connection catalog = DriverManager.getConnection("jdbc:sqlite:" + lake.warehouse.resolve("catalog.db"))) {
+    try (Connection catalog =
+        DriverManager.getConnection("jdbc:sqlite:" + lake.warehouse.resolve("catalog.db"))) {
       catalog.createStatement().execute("DROP TABLE cadastre_home");
     }
   }
@@ -55,9 +60,19 @@ class RelocationTest extends OnLake {
     Map<Path, Long> original = Lake.contents(lake.warehouse);
     try (Lake copy = copy()) {
       for (String statement :
-          List.of("DROP TABLE t PURGE", "DROP TABLE h PURGE", "INSERT OVERWRITE h VALUES (9)", "TRUNCATE TABLE h",
-              "ALTER TABLE h SET TBLPROPERTIES ('x' = '1')", "DELETE FROM t", "INSERT INTO t VALUES (9)", "OPTIMIZE t",
-              "CREATE OR REPLACE TABLE t (a INT)", "CREATE OR REPLACE VIEW v AS SELECT 1 AS a", "DROP VIEW v", "CREATE TABLE u (a INT)")) {
+          List.of(
+              "DROP TABLE t PURGE",
+              "DROP TABLE h PURGE",
+              "INSERT OVERWRITE h VALUES (9)",
+              "TRUNCATE TABLE h",
+              "ALTER TABLE h SET TBLPROPERTIES ('x' = '1')",
+              "DELETE FROM t",
+              "INSERT INTO t VALUES (9)",
+              "OPTIMIZE t",
+              "CREATE OR REPLACE TABLE t (a INT)",
+              "CREATE OR REPLACE VIEW v AS SELECT 1 AS a",
+              "DROP VIEW v",
+              "CREATE TABLE u (a INT)")) {
         copy.refuses(statement, "is a copy of", "cadastre relocate");
       }
       Lake.refuses(() -> copy.cadastre.erase("t", EraseOptions.where("a = 2")), "is a copy of");
@@ -82,9 +97,11 @@ class RelocationTest extends OnLake {
       assertThat(copy.rows(ALL)).isEqualTo(rows);
       assertThat(copy.rows("FROM t VERSION AS OF " + first)).hasSize(4);
       copy.run("DELETE FROM three WHERE a = 12; INSERT OVERWRITE h VALUES (21)");
-      assertThat(copy.cadastre.erase("t", EraseOptions.where("a = 2")).values()).containsEntry("complete", true);
+      assertThat(copy.cadastre.erase("t", EraseOptions.where("a = 2")).values())
+          .containsEntry("complete", true);
       Lake.filesUnder(elsewhere).forEach(file -> file.toFile().setLastModified(1_000_000));
-      assertThat(copy.cadastre.maintain(new MaintainOptions()).text()).doesNotContain("Left", "Failed");
+      assertThat(copy.cadastre.maintain(new MaintainOptions()).text())
+          .doesNotContain("Left", "Failed");
       assertThat(copy.rows(ALL)).containsExactly("0", "3", "10", "13", "21");
       copy.run("DROP TABLE t PURGE; DROP TABLE three PURGE; DROP TABLE h PURGE");
     }
@@ -112,11 +129,13 @@ class RelocationTest extends OnLake {
         ALTER TABLE adopted SET TBLPROPERTIES ('gc.enabled' = 'true');
         CREATE TABLE far LOCATION '%1$s/far' AS SELECT 1 AS a;
         CREATE TABLE hive STORED AS PARQUET LOCATION '%1$s/hive' AS SELECT 1 AS a
-        """, source.getParent());
+        """,
+        source.getParent());
     Map<Path, Long> outside = Lake.contents(source.getParent());
     try (Lake copy = copy()) {
       copy.refuses("DROP TABLE far PURGE", "is a copy of");
-      assertThat(copy.cadastre.relocate().text()).contains("can only be read here", "gc.enabled is now false");
+      assertThat(copy.cadastre.relocate().text())
+          .contains("can only be read here", "gc.enabled is now false");
       copy.refuses("DROP TABLE far PURGE", "copied from");
       copy.refuses("TRUNCATE TABLE hive", "copied from");
       copy.run("DROP TABLE adopted PURGE; DROP TABLE far");
@@ -142,7 +161,16 @@ class RelocationTest extends OnLake {
   void aCopysDatabaseIsNoWayRoundTheRefusal() {
     copy().close();
     Settings named =
-        new Settings().catalog("cadastre", Map.of("uri", "jdbc:sqlite:" + elsewhere.resolve("warehouse/catalog.db"), "warehouse", elsewhere.toString(), "cadastre.state", elsewhere + "/state"));
+        new Settings()
+            .catalog(
+                "cadastre",
+                Map.of(
+                    "uri",
+                    "jdbc:sqlite:" + elsewhere.resolve("warehouse/catalog.db"),
+                    "warehouse",
+                    elsewhere.toString(),
+                    "cadastre.state",
+                    elsewhere + "/state"));
     try (Lake byName = new Lake(elsewhere, named)) {
       byName.refuses("DROP TABLE t PURGE", "is a copy of");
     }

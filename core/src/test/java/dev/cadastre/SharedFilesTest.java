@@ -1,15 +1,17 @@
 package dev.cadastre;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.cadastre.internal.text.Folders;
-import java.time.Duration;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import java.nio.file.Path;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
 /** Files that two tables use are deleted by neither. */
 class SharedFilesTest extends OnLake {
   private static final String HAND_OVER =
@@ -59,16 +61,23 @@ class SharedFilesTest extends OnLake {
     cadastre.adopt("t", file.getParent());
     lake.run(HAND_OVER + "; DELETE FROM t; CREATE TABLE broken (a INT)", "t");
     Folders.delete(lake.warehouse.resolve("default/broken/metadata"));
-    assertThat(cadastre.maintain("t", new MaintainOptions()).text()).contains("unreadable table 'broken'");
+    assertThat(cadastre.maintain("t", new MaintainOptions()).text())
+        .contains("unreadable table 'broken'");
     assertThat(file).exists();
     lake.run("DROP TABLE broken");
     assertThat(lake.rows("SHOW TABLES")).hasSize(1);
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"INSERT OVERWRITE h VALUES (2, 'x')", "TRUNCATE TABLE h", "ALTER TABLE h DROP PARTITION (p = 'x')"})
+  @ValueSource(
+      strings = {
+        "INSERT OVERWRITE h VALUES (2, 'x')",
+        "TRUNCATE TABLE h",
+        "ALTER TABLE h DROP PARTITION (p = 'x')"
+      })
   void aHiveWriteLeavesAdoptedFiles(String statement) {
-    lake.run("CREATE TABLE h (a INT) PARTITIONED BY (p STRING) STORED AS PARQUET; INSERT INTO h VALUES (1, 'x')");
+    lake.run(
+        "CREATE TABLE h (a INT) PARTITIONED BY (p STRING) STORED AS PARQUET; INSERT INTO h VALUES (1, 'x')");
     cadastre.adopt("t", lake.warehouse.resolve("default/h"));
     lake.refuses(statement, "'t' uses too");
     lake.run("INSERT OVERWRITE h VALUES (3, 'y'); INSERT OVERWRITE h VALUES (4, 'y')");
@@ -77,7 +86,8 @@ class SharedFilesTest extends OnLake {
 
   @Test
   void aHiveTableTakesNoHiddenFileWithIt() {
-    lake.run("CREATE TABLE h (a INT) PARTITIONED BY (p STRING) STORED AS PARQUET; INSERT INTO h VALUES (1, 'x'), (2, 'y')");
+    lake.run(
+        "CREATE TABLE h (a INT) PARTITIONED BY (p STRING) STORED AS PARQUET; INSERT INTO h VALUES (1, 'x'), (2, 'y')");
     Path notes = lake.write("warehouse/default/h/p=x/_notes/why.txt", "mine");
     lake.run("ALTER TABLE h DROP PARTITION (p = 'x')");
     assertThat(lake.run("DROP TABLE h PURGE").text()).contains("stay in");

@@ -62,7 +62,7 @@ public final class Main {
     COMMANDS.put("status", StatusCommand::new);
     COMMANDS.put("maintain", MaintainCommand::new);
     COMMANDS.put("relocate", RelocateCommand::new);
- COMMANDS.put("completion", CompletionCommand::new);
+    COMMANDS.put("completion", CompletionCommand::new);
   }
 
   @Mixin GlobalOptions options;

@@ -1,6 +1,7 @@
 package dev.cadastre.cli;
 
 import picocli.CommandLine.Command;
+
 @Command(
     description = "Make a warehouse that was copied or moved name its own files.",
     footer = {"  cp -a warehouse trial", "  cadastre relocate --warehouse trial"})

@@ -15,33 +15,38 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.TreeMap;
+import java.util.UUID;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import java.util.stream.StreamSupport;
 import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.ReachableFileUtil;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.junit.jupiter.api.Test;
 
 /**
- * Five processes append, merge, optimize, maintain and write equality deletes on one table. It must
- * end as a serial replay of what they acknowledged. {@code -Dcadastre.seconds=600} makes a long
- * run.
+ * Five processes append, merge, optimize, maintain and write equality deletes on one table, whose
+ * snapshots expire at once. It must end as a serial replay of what they acknowledged. {@code
+ * -Dcadastre.seconds=600} makes a long run.
  */
 class ConcurrencyTest extends OnLake {
   private static final int SECONDS = Integer.getInteger("cadastre.seconds", 25);
   private static final List<String> ROLES =
       List.of("append", "merge", "delete", "optimize", "maintain");
 
-  /** Plays one role, and prints each commit that was acknowledged . */
+  /** Plays one role, and prints each commit that was acknowledged. */
   public static void main(String[] arguments) {
     String role = arguments[1];
     Random random = new Random(role.hashCode());
@@ -52,7 +57,7 @@ class ConcurrencyTest extends OnLake {
           System.out.println(play(lake, role, turn, random));
         } catch (CadastreException e) {
           assertThat(e.kind()).as(e.getMessage()).isEqualTo(CadastreException.Kind.CONFLICT);
-        } catch (CommitFailedException e) {
+        } catch (CommitFailedException | NotFoundException e) {
           System.out.println("lost a race");
         }
         LockSupport.parkNanos(
@@ -73,9 +78,14 @@ class ConcurrencyTest extends OnLake {
       case "delete" -> lake.deleteByEquality("t", id);
       case "optimize" -> lake.run("OPTIMIZE t");
       default -> {
+        Path leftover =
+            lake.write("warehouse/default/t/data/" + UUID.randomUUID() + ".parquet", "");
+        leftover
+            .toFile()
+            .setLastModified(System.currentTimeMillis() - Duration.ofDays(4).toMillis());
         Report run = lake.cadastre.maintain("t", new MaintainOptions());
         assertThat(run.count("failures")).as(run.text()).isZero();
-        return "maintained " + run.count("commits");
+        return "maintained: " + run.text().replace('\n', ' ');
       }
     }
     return role + " " + id + " " + turn;
@@ -84,7 +94,8 @@ class ConcurrencyTest extends OnLake {
   @Test
   void theResultIsASerialReplay() throws Exception {
     lake.run(
-        "CREATE TABLE t (id INT, v BIGINT) CLUSTER BY (id) TBLPROPERTIES ('cadastre.target-file-rows' = '25'); INSERT INTO t SELECT range, 0 FROM range(100)");
+        "CREATE TABLE t (id INT, v BIGINT) CLUSTER BY (id) TBLPROPERTIES ('cadastre.target-file-rows' = '25', 'history.expire.max-snapshot-age-ms' = '0', 'write.metadata.previous-versions-max' = '100000'); INSERT INTO t SELECT range, 0 FROM range(100)");
+    lake.age(Duration.ofDays(5));
     Map<String, Process> processes = new LinkedHashMap<>();
     for (String role : ROLES) {
       List<String> command =
@@ -122,11 +133,8 @@ class ConcurrencyTest extends OnLake {
         LongStream.range(0, 100)
             .mapToObj(id -> new long[] {id, 0})
             .collect(toCollection(ArrayList::new));
-    for (Snapshot snapshot :
-        StreamSupport.stream(lake.iceberg("t").snapshots().spliterator(), false)
-            .sorted(Comparator.comparingLong(Snapshot::sequenceNumber))
-            .skip(1)
-            .toList()) {
+    List<Snapshot> history = history();
+    for (Snapshot snapshot : history.subList(1, history.size())) {
       String role =
           snapshot.summary().getOrDefault(Commit.OPERATION, "delete").replace("insert", "append");
       if (!snapshot.operation().equals(DataOperations.REPLACE)) {
@@ -135,10 +143,40 @@ class ConcurrencyTest extends OnLake {
     }
     Stream.of("append", "merge", "delete")
         .forEach(role -> assertThat(acknowledged.get(role)).as(role).isEmpty());
-    assertThat(acknowledged.get("maintain")).anyMatch(line -> !line.endsWith(" 0"));
+    assertThat(acknowledged.get("maintain"))
+        .anyMatch(line -> line.matches(".*Did: expire \\d+ snapshots?, and delete [1-9].*"))
+        .anyMatch(line -> line.contains("orphan file"));
+    assertThat(lake.snapshots("t")).isLessThan(history.size());
+    assertTheyTookTurns(history);
     assertThat(lake.rows("FROM t"))
         .containsExactlyInAnyOrderElementsOf(
             model.stream().map(row -> row[0] + " " + row[1]).toList());
+  }
+
+  /** Every snapshot that the table has had, in order. Only its metadata files still know them. */
+  private List<Snapshot> history() {
+    Table table = lake.iceberg("t");
+    Map<Long, Snapshot> bySequence = new TreeMap<>();
+    for (String file : ReachableFileUtil.metadataFileLocations(table, false)) {
+      TableMetadataParser.read(table.io(), file)
+          .snapshots()
+          .forEach(snapshot -> bySequence.put(snapshot.sequenceNumber(), snapshot));
+    }
+    return List.copyOf(bySequence.values());
+  }
+
+  /** Had they run one after another, each writer's commits would lie together. */
+  private static void assertTheyTookTurns(List<Snapshot> history) {
+    List<String> writers =
+        history.stream()
+            .skip(1)
+            .map(snapshot -> snapshot.summary().getOrDefault(Commit.OPERATION, "delete"))
+            .toList();
+    assertThat(
+            IntStream.range(1, writers.size())
+                .filter(i -> !writers.get(i).equals(writers.get(i - 1)))
+                .count())
+        .isGreaterThanOrEqualTo(ROLES.size());
   }
 
   private static void replay(String[] commit, List<long[]> model) {

@@ -1,9 +1,6 @@
 package dev.cadastre.internal.engine;
 
-import java.util.Optional;
 import dev.cadastre.CadastreException;
-import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
 import dev.cadastre.Listener;
 import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.layout.Layout;
@@ -15,9 +12,12 @@ import dev.cadastre.internal.text.Units;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import org.apache.iceberg.Schema;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes rows as Parquet files in the scratch folder. DuckDB writes each row group as a piece of
@@ -35,8 +35,8 @@ public final class FileWriter {
   private final Listener listener;
   private final Consumer<WrittenFile> stitched;
 
- /** Known once the rows have proved too wide for the usual row groups. */
- private @Nullable RowWidth width;
+  /** Known once the rows have proved too wide for the usual row groups. */
+  private @Nullable RowWidth width;
 
   /** Files, the layout with any new cuts, and the checksum of the rows. */
   public record Output(List<WrittenFile> files, Layout layout, Checksum checksum) {}
@@ -82,19 +82,25 @@ public final class FileWriter {
     Optional<Sizes> better = pieces.correction(sizes, target);
     if (better.isPresent()) {
       Folders.delete(pieces.folder());
-      pieces = withinMemory(rows.sql(), () -> cut(rows, arrangement.unrouted(), divisions, better.get()));
+      pieces =
+          withinMemory(
+              rows.sql(), () -> cut(rows, arrangement.unrouted(), divisions, better.get()));
     }
     Assembly assembly = new Assembly(duck, schema, encoding, stitched);
     Distribution distribution = pieces.distribution();
     if (distribution == null) {
-      assembly.add(Folders.children(pieces.folder()), divisions.all().get(0).values(), "", target, 1);
+      assembly.add(
+          Folders.children(pieces.folder()), divisions.all().get(0).values(), "", target, 1);
     } else {
       gather(pieces.folder(), divisions, distribution, target, assembly);
     }
     listener.progress("Checking what was written", 0.85);
     List<WrittenFile> files = assembly.verify(pieces.scanned(), rows.count());
     Folders.delete(pieces.folder());
-    return new Output(files, distribution == null ? arrangement.layout() : distribution.layout(), pieces.scanned());
+    return new Output(
+        files,
+        distribution == null ? arrangement.layout() : distribution.layout(),
+        pieces.scanned());
   }
 
   /** Measuring every row costs a scan, so it waits until the usual row groups have not fitted. */
@@ -123,11 +129,17 @@ public final class FileWriter {
         && divisions.all().size() == 1
         && sizes.fileRows() >= Math.min(rows.count(), 8L * PLAIN_GROUP_ROWS)) {
       listener.progress(step, 0.2);
-      copy(rows, Math.min(PLAIN_GROUP_ROWS, 4 * sizes.blockRows()), tally, folder.resolve("all.parquet"));
+      copy(
+          rows,
+          Math.min(PLAIN_GROUP_ROWS, 4 * sizes.blockRows()),
+          tally,
+          folder.resolve("all.parquet"));
       return new Pieces(folder, null, tally.take());
     }
     // Cuts that were planned for narrower rows would make row groups that do not fit.
- Distribution distribution = new Distribution(duck, divisions, schema, width == null ? arrangement : arrangement.unrouted(), sizes);
+    Distribution distribution =
+        new Distribution(
+            duck, divisions, schema, width == null ? arrangement : arrangement.unrouted(), sizes);
     String query =
         "SELECT %s%s, CASE WHEN %s THEN %s END AS piece FROM (%s) WHERE "
             .formatted(
@@ -137,10 +149,20 @@ public final class FileWriter {
                 distribution.pieceSql(duck),
                 divisions.numbered());
     // Wide rows spill badly, so they get passes with room to spare.
-    int passes = width == null ? Passes.needed(duck, rows, schema.columns()) : Passes.toFit(duck, rows, 4 * width.mean());
+    int passes =
+        width == null
+            ? Passes.needed(duck, rows, schema.columns())
+            : Passes.toFit(duck, rows, 4 * width.mean());
     for (int pass = 0; pass < passes; pass++) {
-      listener.progress(step + (passes == 1 ? "" : ", pass %s of %s".formatted(pass + 1, passes)), 0.2 + 0.65 * pass / passes);
-      scatter(query + distribution.passSql(pass, passes), rows.count(), arrangement.order(), sizes, folder);
+      listener.progress(
+          step + (passes == 1 ? "" : ", pass %s of %s".formatted(pass + 1, passes)),
+          0.2 + 0.65 * pass / passes);
+      scatter(
+          query + distribution.passSql(pass, passes),
+          rows.count(),
+          arrangement.order(),
+          sizes,
+          folder);
     }
     return new Pieces(folder, distribution, tally.take());
   }
@@ -181,7 +203,8 @@ public final class FileWriter {
                 tally.observe(schema.columns()),
                 rows.sql(),
                 Sql.string(piece.toString()),
-                encoding.options(schema.columns()), affordable(groupRows)));
+                encoding.options(schema.columns()),
+                affordable(groupRows)));
     return piece;
   }
 
@@ -193,16 +216,17 @@ public final class FileWriter {
   }
 
   public double bytesPerRow(String query) {
- return withinMemory(query, () -> tryOut(query));
- }
+    return withinMemory(query, () -> tryOut(query));
+  }
 
- private double tryOut(String query) {
+  private double tryOut(String query) {
     Path trial = duck.newFolder("trial").resolve("trial.parquet");
     duck.execute(
         "COPY (SELECT %s FROM (%s) LIMIT %s) TO %s (%s)"
             .formatted(
                 Rows.columns(schema.columns()),
-                query, affordable(TRIAL_ROWS),
+                query,
+                affordable(TRIAL_ROWS),
                 Sql.string(trial.toString()),
                 encoding.options(schema.columns())));
     ParquetFile written = ParquetFile.open(trial);

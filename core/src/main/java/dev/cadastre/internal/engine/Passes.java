@@ -1,7 +1,8 @@
 package dev.cadastre.internal.engine;
 
-import org.apache.iceberg.types.Types.NestedField;
 import java.util.List;
+import org.apache.iceberg.types.Types.NestedField;
+
 /**
  * Decides how often a write scans its rows. To spill them while they are sorted into row groups
  * costs as much as some twenty scans, so each pass keeps only as many as fit in memory.
@@ -26,6 +27,8 @@ final class Passes {
 
   /** The passes after which no rows of this width need to spill. */
   static int toFit(Duck duck, Rows rows, long rowBytes) {
-    return (int) Math.ceil((double) rows.count() * (Long.BYTES + rowBytes) / (USABLE_MEMORY * duck.memory()));
+    return (int)
+        Math.ceil(
+            (double) rows.count() * (Long.BYTES + rowBytes) / (USABLE_MEMORY * duck.memory()));
   }
 }

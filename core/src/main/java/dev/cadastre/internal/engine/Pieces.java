@@ -1,13 +1,14 @@
 package dev.cadastre.internal.engine;
 
+import dev.cadastre.internal.layout.Sizes;
+import dev.cadastre.internal.text.Folders;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import dev.cadastre.internal.text.Folders;
-import dev.cadastre.internal.layout.Sizes;
-import java.nio.file.Files;
-import java.util.stream.Stream;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+
 /**
  * The row groups of one write, before they are stitched into files.
  *
@@ -28,9 +29,12 @@ record Pieces(Path folder, @Nullable Distribution distribution, Checksum scanned
     if (target.rows() > 0) {
       return Optional.empty();
     }
-    List<Path> files = Folders.children(folder).stream()
-        .flatMap(child -> Files.isDirectory(child) ? Folders.children(child).stream() : Stream.of(child))
-        .toList();
+    List<Path> files =
+        Folders.children(folder).stream()
+            .flatMap(
+                child ->
+                    Files.isDirectory(child) ? Folders.children(child).stream() : Stream.of(child))
+            .toList();
     long bytes = files.stream().mapToLong(file -> file.toFile().length()).sum();
     Sizes measured = target.sizes((double) bytes / Math.max(1, scanned.rows()), scanned.rows());
     boolean cutTooFine =
@@ -44,10 +48,12 @@ record Pieces(Path folder, @Nullable Distribution distribution, Checksum scanned
             .flatMap(file -> ParquetFile.open(file).groups().stream())
             .filter(group -> group.rows() > 1)
             .toList();
-    if (!cutTooFine && large.stream().noneMatch(group -> group.bytes() > TOO_LARGE * target.bytes())) {
+    if (!cutTooFine
+        && large.stream().noneMatch(group -> group.bytes() > TOO_LARGE * target.bytes())) {
       return Optional.empty();
     }
-    double densest = large.stream().mapToDouble(group -> (double) group.bytes() / group.rows()).max().orElse(1);
+    double densest =
+        large.stream().mapToDouble(group -> (double) group.bytes() / group.rows()).max().orElse(1);
     long groupRows = Math.max(1, (long) (target.bytes() / densest / 2));
     return Optional.of(new Sizes(measured.fileRows(), Math.min(groupRows, measured.blockRows())));
   }

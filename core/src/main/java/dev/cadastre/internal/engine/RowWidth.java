@@ -1,8 +1,10 @@
 package dev.cadastre.internal.engine;
 
-import org.apache.iceberg.types.Types.NestedField;
 import static java.util.stream.Collectors.joining;
+
 import java.util.List;
+import org.apache.iceberg.types.Types.NestedField;
+
 /**
  * The bytes that rows take in memory.
  *

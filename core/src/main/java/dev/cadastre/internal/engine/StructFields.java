@@ -1,13 +1,15 @@
 package dev.cadastre.internal.engine;
 
 import static dev.cadastre.CadastreException.badInput;
-import dev.cadastre.internal.text.Tokens;
-import org.apache.iceberg.types.TypeUtil;
-import dev.cadastre.internal.text.NearMatch;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.List;
+
 import dev.cadastre.CadastreException;
+import dev.cadastre.internal.text.NearMatch;
+import dev.cadastre.internal.text.Tokens;
+import java.util.List;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types.NestedField;
+
 /** DuckDB casts a struct by its fields' names, and silently drops those that the target lacks. */
 public final class StructFields {
   private StructFields() {}
@@ -43,7 +45,11 @@ public final class StructFields {
                 .filter(known -> known.name().equalsIgnoreCase(name))
                 .findFirst()
                 .orElseThrow(() -> unknown(path, name, fields));
-        check(path + "." + name, field.type(), tokens, new Tokens.Span(member.from() + 1, member.to()));
+        check(
+            path + "." + name,
+            field.type(),
+            tokens,
+            new Tokens.Span(member.from() + 1, member.to()));
       } else if (tokens.is(from, target.isMapType() ? "MAP" : "TUPLE") && i < fields.size()) {
         check(path, fields.get(i).type(), tokens, member);
       }
@@ -53,6 +59,7 @@ public final class StructFields {
   private static CadastreException unknown(String path, String name, List<NestedField> fields) {
     return badInput(
         "Column '%s' has no field '%s', whose values would be lost.%s Leave it out, or add it with ALTER TABLE ... ADD COLUMN."
-            .formatted(path, name, NearMatch.hint(name, fields.stream().map(NestedField::name).toList())));
+            .formatted(
+                path, name, NearMatch.hint(name, fields.stream().map(NestedField::name).toList())));
   }
 }

@@ -1,26 +1,27 @@
 package dev.cadastre.internal.maintain;
 
+import static dev.cadastre.CadastreException.badInput;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.table.LakeFileIO;
+import dev.cadastre.internal.text.Folders;
+import dev.cadastre.internal.text.Sql;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import dev.cadastre.internal.text.Folders;
-import java.nio.file.Files;
+import org.apache.avro.generic.GenericRecord;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.io.FileIO;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.Locale;
-import dev.cadastre.internal.table.LakeFileIO;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.HashSet;
-import static java.util.Objects.requireNonNull;
-import java.util.HashMap;
-import dev.cadastre.internal.text.Sql;
-import java.util.Map;
-import dev.cadastre.internal.engine.Duck;
-import static dev.cadastre.CadastreException.badInput;
-import java.nio.ByteBuffer;
-import org.apache.avro.generic.GenericRecord;
 import org.apache.iceberg.puffin.Blob;
 import org.apache.iceberg.puffin.BlobMetadata;
 import org.apache.iceberg.puffin.Puffin;
@@ -49,14 +50,16 @@ final class DeleteFileMove {
       throw ManifestMove.outside(location);
     } else if (!format.matches("parquet|puffin")) {
       throw badInput(
-          location + " is not Parquet, so nothing was relocated. Fold its deletes in with the engine that wrote it.");
+          location
+              + " is not Parquet, so nothing was relocated. Fold its deletes in with the engine that wrote it.");
     }
     Path target = paths.successor(location, "", "-deletes." + format);
     if (format.equals("puffin")) {
       if (written.add(target)) {
         offsets.put(target, vectors(paths.existing(location), target));
       }
-      entry.put("content_offset", requireNonNull(offsets.get(target)).get(entry.get("content_offset")));
+      entry.put(
+          "content_offset", requireNonNull(offsets.get(target)).get(entry.get("content_offset")));
     } else if (written.add(target)) {
       positions(paths.existing(location), target);
     }
@@ -73,8 +76,11 @@ final class DeleteFileMove {
   private void moveBounds(GenericRecord entry) {
     Optional<GenericRecord> lower = bound(entry, "lower_bounds");
     Optional<GenericRecord> upper = bound(entry, "upper_bounds");
-    if (lower.isPresent() && lower.equals(upper) && lower.get().get("value") instanceof ByteBuffer bytes) {
-      ByteBuffer path = ByteBuffer.wrap(paths.map(UTF_8.decode(bytes.duplicate()).toString()).getBytes(UTF_8));
+    if (lower.isPresent()
+        && lower.equals(upper)
+        && lower.get().get("value") instanceof ByteBuffer bytes) {
+      ByteBuffer path =
+          ByteBuffer.wrap(paths.map(UTF_8.decode(bytes.duplicate()).toString()).getBytes(UTF_8));
       lower.get().put("value", path);
       upper.get().put("value", path);
     } else {
@@ -95,7 +101,8 @@ final class DeleteFileMove {
 
   private void positions(Path source, Path target) throws IOException {
     String rows = "read_parquet(" + Sql.path(source) + ", hive_partitioning = false)";
-    List<String> named = duck.list("SELECT DISTINCT file_path FROM " + rows, row -> row.getString(1));
+    List<String> named =
+        duck.list("SELECT DISTINCT file_path FROM " + rows, row -> row.getString(1));
     Duck.Scope scope = duck.scope();
     try (scope) {
       String places =
@@ -111,7 +118,12 @@ final class DeleteFileMove {
           """
           COPY (SELECT moved AS file_path, pos FROM %s JOIN %s USING (file_path) ORDER BY ALL)
           TO %s (FORMAT parquet, COMPRESSION zstd, FIELD_IDS {file_path: %s, pos: %s})"""
-              .formatted(rows, places, Sql.string(target.toString()), PATH, MetadataColumns.DELETE_FILE_POS.fieldId()));
+              .formatted(
+                  rows,
+                  places,
+                  Sql.string(target.toString()),
+                  PATH,
+                  MetadataColumns.DELETE_FILE_POS.fieldId()));
     }
     Folders.sync(target);
   }
@@ -121,7 +133,7 @@ final class DeleteFileMove {
     Map<Long, Long> moved = new HashMap<>();
     try (FileIO io = new LakeFileIO()) {
       // An interrupted run may have left it.
- Files.deleteIfExists(target);
+      Files.deleteIfExists(target);
       try (PuffinReader in = Puffin.read(io.newInputFile(source.toString())).build();
           PuffinWriter out = Puffin.write(io.newOutputFile(target.toString())).build()) {
         for (Pair<BlobMetadata, ByteBuffer> blob : in.readAll(in.fileMetadata().blobs())) {
@@ -129,7 +141,14 @@ final class DeleteFileMove {
           Map<String, String> properties = new HashMap<>(old.properties());
           properties.computeIfPresent("referenced-data-file", (key, file) -> paths.map(file));
           Blob copy =
-              new Blob(old.type(), old.inputFields(), old.snapshotId(), old.sequenceNumber(), blob.second(), null, properties);
+              new Blob(
+                  old.type(),
+                  old.inputFields(),
+                  old.snapshotId(),
+                  old.sequenceNumber(),
+                  blob.second(),
+                  null,
+                  properties);
           moved.put(old.offset(), out.write(copy).offset());
         }
       }

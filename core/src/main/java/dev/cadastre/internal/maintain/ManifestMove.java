@@ -1,20 +1,21 @@
 package dev.cadastre.internal.maintain;
 
-import java.nio.file.Path;
-import java.io.IOException;
-import java.util.Map;
-import dev.cadastre.internal.text.Folders;
-import java.nio.file.Files;
-import org.apache.iceberg.FileContent;
-import java.util.HashMap;
 import static dev.cadastre.CadastreException.badInput;
+
 import dev.cadastre.CadastreException;
+import dev.cadastre.internal.text.Folders;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.avro.file.CodecFactory;
 import org.apache.avro.file.DataFileReader;
 import org.apache.avro.file.DataFileWriter;
 import org.apache.avro.generic.GenericDatumReader;
 import org.apache.avro.generic.GenericDatumWriter;
 import org.apache.avro.generic.GenericRecord;
+import org.apache.iceberg.FileContent;
 
 /**
  * Rewrites manifest lists and manifests with the paths of a relocation. They are copied as plain

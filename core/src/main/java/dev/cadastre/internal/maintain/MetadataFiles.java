@@ -1,24 +1,25 @@
 package dev.cadastre.internal.maintain;
 
-import java.util.List;
-import org.apache.iceberg.io.FileInfo;
-import java.util.Objects;
-import java.util.Set;
-import org.apache.iceberg.Snapshot;
-import dev.cadastre.internal.table.Locations;
-import org.apache.iceberg.TableMetadata;
 import static dev.cadastre.CadastreException.failure;
-import dev.cadastre.internal.table.Warehouse;
-import java.util.TreeMap;
-import dev.cadastre.internal.table.IcebergTable;
-import java.util.Optional;
-import java.util.Map;
-import java.util.HashSet;
-import org.apache.iceberg.TableMetadataParser;
-import dev.cadastre.internal.table.Commit;
-import org.apache.iceberg.exceptions.NotFoundException;
+
 import com.fasterxml.jackson.core.JsonParseException;
+import dev.cadastre.internal.table.Commit;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Locations;
+import dev.cadastre.internal.table.Warehouse;
 import java.io.EOFException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.FileInfo;
 
 /**
  * Sorts the metadata files in a table's folder that the table does not list. They are its own
@@ -46,7 +47,9 @@ final class MetadataFiles {
           dead.add(location);
         }
       } else if (Warehouse.isMetadataFile(location)) {
-        sort(location, file.getValue()); } }
+        sort(location, file.getValue());
+      }
+    }
     // A version that another builds on did land: the catalog may have been restored from a backup.
     Set<String> built = new HashSet<>();
     foreign.forEach(
@@ -137,7 +140,9 @@ final class MetadataFiles {
   /** Whether it adds a snapshot that was meant for this catalog, which never took it. */
   private boolean failedHere(TableMetadata found) {
     Snapshot last = found.currentSnapshot();
-    return last != null && Objects.equals(found.uuid(), current.uuid()) && current.snapshot(last.snapshotId()) == null
+    return last != null
+        && Objects.equals(found.uuid(), current.uuid())
+        && current.snapshot(last.snapshotId()) == null
         && last.summary() != null
         && table.workspace().warehouse().id().equals(last.summary().get(Commit.CATALOG));
   }
@@ -156,7 +161,8 @@ final class MetadataFiles {
         return Optional.empty();
       }
       throw failure(
-          file.location() + " is metadata that cannot be read, and may name any file. If no other table or catalog uses it, delete it");
+          file.location()
+              + " is metadata that cannot be read, and may name any file. If no other table or catalog uses it, delete it");
     }
   }
 }

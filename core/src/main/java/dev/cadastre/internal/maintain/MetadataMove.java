@@ -1,23 +1,24 @@
 package dev.cadastre.internal.maintain;
 
-import java.io.IOException;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-import dev.cadastre.internal.text.Folders;
-import dev.cadastre.internal.merge.Ledger;
-import java.nio.file.Files;
-import org.apache.iceberg.TableProperties;
-import dev.cadastre.internal.table.Locations;
-import java.nio.file.Path;
-import java.util.Map;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.io.InputStream;
-import java.util.List;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.cadastre.internal.engine.Duck;
 import static dev.cadastre.CadastreException.badInput;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.merge.Ledger;
+import dev.cadastre.internal.table.Locations;
+import dev.cadastre.internal.text.Folders;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.zip.GZIPInputStream;
+import org.apache.iceberg.TableProperties;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Rewrites one table's or view's metadata with the paths of a relocation. It edits the JSON itself,
@@ -49,7 +50,8 @@ final class MetadataMove {
     for (JsonNode snapshot : root.path("snapshots")) {
       if (!snapshot.has("manifest-list")) {
         throw badInput(
-            pointer + " has a snapshot without a manifest list, which cannot be relocated. Expire it first.");
+            pointer
+                + " has a snapshot without a manifest list, which cannot be relocated. Expire it first.");
       }
       boolean current = snapshot.path("snapshot-id").equals(root.path("current-snapshot-id"));
       ((ObjectNode) snapshot)
@@ -64,7 +66,8 @@ final class MetadataMove {
       moveProperties(root);
     }
     String number = Locations.fileName(pointer).replaceFirst("^v?(\\d{1,9})?.*", "0$1");
-    Path next = paths.successor(pointer, "%05d-".formatted(Long.parseLong(number) + 1), ".metadata.json");
+    Path next =
+        paths.successor(pointer, "%05d-".formatted(Long.parseLong(number) + 1), ".metadata.json");
     Folders.replace(next, root.toString());
     return next.toString();
   }
@@ -84,7 +87,8 @@ final class MetadataMove {
         }
       }
     }
-    boolean deletes = !properties.path(TableProperties.GC_ENABLED).asText().equalsIgnoreCase("false");
+    boolean deletes =
+        !properties.path(TableProperties.GC_ENABLED).asText().equalsIgnoreCase("false");
     if (copy && deletes && manifests.namesOutsideFiles()) {
       properties.put(TableProperties.GC_ENABLED, "false");
       disowned = root.path("location").asText();

@@ -1,38 +1,39 @@
 package dev.cadastre.internal.maintain;
 
-import org.apache.iceberg.ReachableFileUtil;
-import java.util.regex.Pattern;
-import dev.cadastre.internal.table.Locations;
-import java.util.TreeSet;
-import dev.cadastre.internal.table.Warehouse;
-import java.util.TreeMap;
-import java.util.Collection;
-import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.exceptions.NotFoundException;
-import org.apache.iceberg.io.SupportsPrefixOperations;
-import org.apache.iceberg.Table;
-import java.util.Optional;
-import java.util.ArrayList;
-import dev.cadastre.internal.table.Reachable;
-import java.util.regex.Matcher;
-import org.apache.iceberg.util.LocationUtil;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
-import org.apache.iceberg.io.FileInfo;
-import java.util.Set;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.TableMetadata;
 import static dev.cadastre.CadastreException.failure;
-import dev.cadastre.internal.table.IcebergTable;
-import java.util.List;
-import java.time.Duration;
-import java.util.Map;
-import java.util.HashSet;
-import org.apache.iceberg.BaseTable;
-import dev.cadastre.internal.table.Deletions;
-import dev.cadastre.internal.merge.Ledger;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toSet;
+
+import dev.cadastre.internal.merge.Ledger;
+import dev.cadastre.internal.table.Deletions;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Locations;
+import dev.cadastre.internal.table.Reachable;
+import dev.cadastre.internal.table.Warehouse;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.ReachableFileUtil;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StaticTableOperations;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.FileInfo;
+import org.apache.iceberg.io.SupportsPrefixOperations;
+import org.apache.iceberg.util.LocationUtil;
 
 /**
  * The old files in a table's folder that nothing refers to, as the gate judged them.
@@ -92,7 +93,10 @@ record Orphans(Deletions.Verdict verdict, long bytes, Set<String> foreignMetadat
     Reachable reachable = new Reachable(table, false);
     List<String> all = new ArrayList<>(reachable.allWithMetadata());
     Ledger.pages(table).forEach(page -> all.add(page.location()));
-    Set<Long> seen = reachable.snapshots().stream().map(Snapshot::snapshotId).collect(toCollection(HashSet::new));
+    Set<Long> seen =
+        reachable.snapshots().stream()
+            .map(Snapshot::snapshotId)
+            .collect(toCollection(HashSet::new));
     FileIO io = table.iceberg().io();
     for (TableMetadata version : foreign) {
       Table opened = new BaseTable(new StaticTableOperations(version, io), "foreign");

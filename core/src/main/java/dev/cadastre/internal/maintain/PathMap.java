@@ -1,15 +1,17 @@
 package dev.cadastre.internal.maintain;
 
+import static dev.cadastre.CadastreException.badInput;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.cadastre.internal.table.Locations;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.Set;
-import java.nio.file.Files;
 import java.util.UUID;
-import static dev.cadastre.CadastreException.badInput;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.stream.Stream;
-import dev.cadastre.internal.table.Locations;
+
 /** Gives the locations under a warehouse's former folders their places under its present one. */
 record PathMap(Set<Path> formers, Path folder) {
   boolean moves(String location) {
@@ -19,7 +21,11 @@ record PathMap(Set<Path> formers, Path folder) {
   /** Where a file lies now. One outside the warehouse stays where it is. */
   String map(String location) {
     return former(location)
-        .map(former -> folder.resolve(former.relativize(Path.of(Locations.canonical(location)))).toString())
+        .map(
+            former ->
+                folder
+                    .resolve(former.relativize(Path.of(Locations.canonical(location))))
+                    .toString())
         .orElse(location);
   }
 

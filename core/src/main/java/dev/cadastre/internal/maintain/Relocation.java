@@ -1,28 +1,30 @@
 package dev.cadastre.internal.maintain;
 
-import org.apache.iceberg.exceptions.NotFoundException;
-import java.util.LinkedHashMap;
-import java.io.IOException;
-import dev.cadastre.internal.table.Locks;
-import dev.cadastre.internal.table.Home;
-import java.util.Set;
-import dev.cadastre.internal.table.Workspace;
-import java.util.HashMap;
-import org.apache.iceberg.io.FileIO;
-import static dev.cadastre.CadastreException.failure;
-import dev.cadastre.internal.table.HiveDefinition;
-import java.util.ArrayList;
-import dev.cadastre.internal.table.Locations;
-import dev.cadastre.internal.table.LakeFileIO;
-import org.apache.iceberg.TableMetadataParser;
-import java.util.Map;
-import dev.cadastre.Report;
-import java.util.TreeSet;
-import java.util.List;
 import static dev.cadastre.CadastreException.badInput;
-import dev.cadastre.internal.text.Units;
-import dev.cadastre.internal.table.TableName;
+import static dev.cadastre.CadastreException.failure;
+
+import dev.cadastre.Report;
+import dev.cadastre.internal.table.HiveDefinition;
 import dev.cadastre.internal.table.HiveTable;
+import dev.cadastre.internal.table.Home;
+import dev.cadastre.internal.table.LakeFileIO;
+import dev.cadastre.internal.table.Locations;
+import dev.cadastre.internal.table.Locks;
+import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.Units;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.iceberg.TableMetadataParser;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.FileIO;
+
 /**
  * Makes a copied or moved warehouse name its own files. It only adds files, and the catalog
  * switches to them at once, so it can be run again after any failure.
@@ -50,7 +52,8 @@ public final class Relocation {
     workspace.warehouse().requireExisting();
     Home home = workspace.warehouse().home().orElseThrow();
     return Locks.holding(
-        workspace.state().resolve("catalog.lock"), () -> new Relocation(workspace, home).relocate());
+        workspace.state().resolve("catalog.lock"),
+        () -> new Relocation(workspace, home).relocate());
   }
 
   private Report relocate() {
@@ -94,9 +97,10 @@ public final class Relocation {
         FileIO io = new LakeFileIO();
         io.initialize(workspace.config().properties());
         try (io) {
-          shared.add(TableMetadataParser.read(io, pointer).location()); } catch (NotFoundException e) {
- // The original has dropped it, so it can no longer be opened here either.
- }
+          shared.add(TableMetadataParser.read(io, pointer).location());
+        } catch (NotFoundException e) {
+          // The original has dropped it, so it can no longer be opened here either.
+        }
       }
     } catch (IOException e) {
       throw failure("Cannot relocate " + pointer, e);

@@ -1,8 +1,5 @@
 package dev.cadastre.internal.maintain;
 
-import dev.cadastre.internal.table.Deletions;
-import java.util.TreeMap;
-import dev.cadastre.internal.table.Neighbours;
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.CadastreException;
@@ -12,8 +9,10 @@ import dev.cadastre.internal.optimize.Group;
 import dev.cadastre.internal.optimize.Proposal;
 import dev.cadastre.internal.optimize.Rewrites;
 import dev.cadastre.internal.table.Commit;
+import dev.cadastre.internal.table.Deletions;
 import dev.cadastre.internal.table.FilterText;
 import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Neighbours;
 import dev.cadastre.internal.table.Reachable;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.text.Units;
@@ -22,11 +21,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Transaction;
-import org.apache.iceberg.io.FileInfo;
 import org.jspecify.annotations.Nullable;
 
 /** One run of maintenance on one table. Each step commits by itself, so what is done stays done. */
@@ -65,7 +64,13 @@ final class TableUpkeep {
     for (Runnable step : steps) {
       needs.table().workspace().duck().checkCancelled();
       try {
-        needs.table().unlessExpired(() -> { step.run(); return step; });
+        needs
+            .table()
+            .unlessExpired(
+                () -> {
+                  step.run();
+                  return step;
+                });
       } catch (CadastreException e) {
         if (e.kind() != CadastreException.Kind.CONFLICT) {
           throw e;
@@ -85,7 +90,9 @@ final class TableUpkeep {
                         ? ": nothing to do."
                         : ":"));
     done.forEach(step -> report.line((dryRun ? "  Would " : "  Did: ") + step));
-    if (dryRun) { deletions.forEach(file -> report.line("    " + file)); }
+    if (dryRun) {
+      deletions.forEach(file -> report.line("    " + file));
+    }
     left.forEach(step -> report.line("  Left: " + step));
     if (error != null) {
       report.line("  Failed: " + error);
@@ -264,7 +271,8 @@ final class TableUpkeep {
     }
     List<String> folders = Neighbours.folders(needs.table());
     for (String folder : folders.subList(1, folders.size())) {
-      if (!folder.equals(folders.get(0) + "/data") && !folder.equals(folders.get(0) + "/metadata")) {
+      if (!folder.equals(folders.get(0) + "/data")
+          && !folder.equals(folders.get(0) + "/metadata")) {
         left.add("orphan removal in " + folder + ", which other tables may write to as well");
       }
     }
@@ -281,7 +289,9 @@ final class TableUpkeep {
       orphans.verdict().delete();
     }
     if (count > 0) {
-      done.add("delete %s (%s)".formatted(Units.count(count, "orphan file"), Units.bytes(orphans.bytes())));
+      done.add(
+          "delete %s (%s)"
+              .formatted(Units.count(count, "orphan file"), Units.bytes(orphans.bytes())));
     }
     note(orphans.verdict());
     if (!orphans.foreignMetadata().isEmpty()) {
@@ -296,11 +306,14 @@ final class TableUpkeep {
   private void note(Deletions.Verdict verdict) {
     deletions.addAll(verdict.cleared());
     Map<String, List<String>> byReason = new TreeMap<>();
-    verdict.kept().forEach((file, why) -> byReason.computeIfAbsent(why, key -> new ArrayList<>()).add(file));
+    verdict
+        .kept()
+        .forEach((file, why) -> byReason.computeIfAbsent(why, key -> new ArrayList<>()).add(file));
     byReason.forEach(
         (why, files) ->
             left.add(
-                "%s that %s, such as %s".formatted(Units.count(files.size(), "file"), why, files.get(0))));
+                "%s that %s, such as %s"
+                    .formatted(Units.count(files.size(), "file"), why, files.get(0))));
   }
 
   private void commit(Consumer<Transaction> changes) {

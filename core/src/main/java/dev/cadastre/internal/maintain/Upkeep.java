@@ -51,8 +51,8 @@ public record Upkeep(
         policy,
         props.duration(PREFIX + "min-partition-age", Duration.ZERO),
         retention(props),
- // A younger file may belong to a write that has yet to commit.
- props.retention(PREFIX + "orphan-age", Duration.ofDays(3)),
+        // A younger file may belong to a write that has yet to commit.
+        props.retention(PREFIX + "orphan-age", Duration.ofDays(3)),
         props.flag(PREFIX + "relearn", true),
         props.duration(PREFIX + "relearn-after", Duration.ofDays(1)));
   }
@@ -60,11 +60,12 @@ public record Upkeep(
   private static Duration retention(Props props) {
     String key = PREFIX + "retention";
     if (props.duration(key, Duration.ZERO).isZero()) {
- return Duration.ZERO; }
- return props.retention(key, Duration.ZERO);
- }
+      return Duration.ZERO;
+    }
+    return props.retention(key, Duration.ZERO);
+  }
 
- /** Refuses new properties that are wrong or misspelled. */
+  /** Refuses new properties that are wrong or misspelled. */
   public static void check(Props props) {
     for (String key : PropertyUtil.propertiesWithPrefix(props.values(), PREFIX).keySet()) {
       if (!KEYS.contains(key)) {

@@ -1,11 +1,8 @@
 package dev.cadastre.internal.merge;
 
-import java.util.LinkedHashMap;
-import dev.cadastre.internal.engine.StructFields;
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.CadastreException;
 import dev.cadastre.internal.engine.Casts;
@@ -15,6 +12,7 @@ import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.DuckValues;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Scan;
+import dev.cadastre.internal.engine.StructFields;
 import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.query.Binding;
@@ -27,20 +25,17 @@ import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.table.TableWriter;
 import dev.cadastre.internal.text.Sql;
-import dev.cadastre.internal.text.Token;
-import dev.cadastre.internal.text.Tokens;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
@@ -78,11 +73,12 @@ final class ChangeFinder {
   }
 
   Changes find() {
- return table.unlessExpired(this::search);
- }
+    return table.unlessExpired(this::search);
+  }
 
- private Changes search() {
- mentionsOf(merge.alias()).refuseStars();
+  private Changes search() {
+    mentionsOf(merge.alias()).refuseStars();
+ merge.refuseRandomConditions();
     Duck.Scope oneMoment = duck.transaction();
     try (oneMoment) {
       if (merge.source() != null) {
@@ -231,7 +227,7 @@ final class ChangeFinder {
           };
       for (Merge.Clause clause : merge.clauses(when)) {
         String rows = " FROM " + from + " AND (" + clause.condition() + "\n)";
- refuseExtraFields(clause, rows);
+        refuseExtraFields(clause, rows);
         switch (clause.action()) {
           case DELETE -> changed.add("SELECT " + POSITION + ", true, false, [0], " + nulls + rows);
           case UPDATE -> changed.add(updated(clause, rows));
@@ -410,7 +406,10 @@ final class ChangeFinder {
       table.schema().columns().forEach(column -> row.put(column.name(), Rows.column(column)));
       select += mentionsOf(merge.alias()).wholeRow(row);
     }
-    return duck.view( "target", "SELECT %s, pos AS %s FROM (%s)" .formatted(select, POSITION, table.scanToJoin(files, columns, Filter.all())))
+    return duck.view(
+            "target",
+            "SELECT %s, pos AS %s FROM (%s)"
+                .formatted(select, POSITION, table.scanToJoin(files, columns, Filter.all())))
         + " AS "
         + alias;
   }

@@ -1,11 +1,11 @@
 package dev.cadastre.internal.merge;
 
-import dev.cadastre.internal.engine.StructFields;
-import dev.cadastre.internal.engine.Fields;
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.internal.engine.Casts;
+import dev.cadastre.internal.engine.Fields;
+import dev.cadastre.internal.engine.StructFields;
 import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Units;
@@ -96,7 +96,8 @@ final class ClauseValues {
       }
       String expression = all.get(i).expression();
       Fields.find(schema, path)
-          .filter(field -> StructFields.holdsStruct(field) && !expression.equalsIgnoreCase("DEFAULT"))
+          .filter(
+              field -> StructFields.holdsStruct(field) && !expression.equalsIgnoreCase("DEFAULT"))
           .ifPresent(field -> given.add(new Given(field, expression)));
     }
     return given;

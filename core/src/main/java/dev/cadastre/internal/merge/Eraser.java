@@ -1,21 +1,13 @@
 package dev.cadastre.internal.merge;
 
-import java.util.HashSet;
-import java.util.HashMap;
-import static java.util.stream.Collectors.joining;
-import static java.util.stream.Collectors.toSet;
-
-import dev.cadastre.CadastreException;
 import dev.cadastre.EraseOptions;
 import dev.cadastre.MergeOptions;
 import dev.cadastre.Report;
-import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.optimize.Group;
 import dev.cadastre.internal.optimize.Rewrites;
 import dev.cadastre.internal.table.Commit;
 import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.Locations;
-import dev.cadastre.internal.table.Partition;
 import dev.cadastre.internal.table.Reachable;
 import dev.cadastre.internal.table.StoredLayout;
 import dev.cadastre.internal.table.TableFile;
@@ -25,27 +17,16 @@ import dev.cadastre.internal.text.Units;
 import dev.cadastre.internal.workload.QueryLog;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeSet;
-import java.util.stream.Stream;
-import org.apache.iceberg.ContentFile;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DataFiles;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.ExpireSnapshots;
-import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.io.FileInfo;
-import org.apache.iceberg.io.SupportsPrefixOperations;
-import org.apache.iceberg.util.LocationUtil;
 
 /** Removes rows from storage, history included, then looks for them again and gives a receipt. */
 public final class Eraser {
@@ -98,7 +79,9 @@ public final class Eraser {
     report.line(
         "Found %s in %s of %s, counting old versions and masked rows."
             .formatted(
-                Units.count(rows, "row"), Units.count(found.holders().size(), "file"), table.name()));
+                Units.count(rows, "row"),
+                Units.count(found.holders().size(), "file"),
+                table.name()));
     if (!lost.isEmpty()) {
       report.line(
           "History %s: %s of %s, from %s to %s."
@@ -111,12 +94,20 @@ public final class Eraser {
     }
     if (dryRun) {
       List<String> obstacles = new ArrayList<>();
-      found.obstacles().forEach((name, ref) ->
-          obstacles.add("the %s %s holds such rows; drop it first".formatted(ref.isTag() ? "tag" : "branch", name)));
+      found
+          .obstacles()
+          .forEach(
+              (name, ref) ->
+                  obstacles.add(
+                      "the %s %s holds such rows; drop it first"
+                          .formatted(ref.isTag() ? "tag" : "branch", name)));
       if (!owned && rows > 0) {
         obstacles.add("the table may delete no file, since its gc.enabled is false");
       }
-      found.holders().keySet().stream().filter(file -> !found.isReferenced(file)).map(Eraser::stray).forEach(obstacles::add);
+      found.holders().keySet().stream()
+          .filter(file -> !found.isReferenced(file))
+          .map(Eraser::stray)
+          .forEach(obstacles::add);
       list("The erasure would be incomplete:", obstacles);
       describeUnsearched(found);
     }
@@ -175,7 +166,8 @@ public final class Eraser {
         .filter(
             file ->
                 holders.contains(file.location())
-                    || file.deletes().stream().anyMatch(delete -> holders.contains(delete.location())))
+                    || file.deletes().stream()
+                        .anyMatch(delete -> holders.contains(delete.location())))
         .toList();
   }
 
@@ -197,7 +189,9 @@ public final class Eraser {
       if (refs.containsKey(location)) {
         rows.add(location + ", held by the tag or branch " + String.join(", ", refs.get(location)));
       } else if (left.isReferenced(location)) {
-        rows.add(location + ", which the table does not own (gc.enabled is false) or a writer has just added");
+        rows.add(
+            location
+                + ", which the table does not own (gc.enabled is false) or a writer has just added");
       } else if (undeletable.containsKey(location)) {
         rows.add(location + ", which " + undeletable.get(location));
       } else {
@@ -206,7 +200,10 @@ public final class Eraser {
     }
     List<String> values = traces();
     boolean complete = rows.isEmpty() && left.unsearched().isEmpty();
-    report.put("complete", complete).put("rows_remain_in", rows).put("values_may_remain_in", values);
+    report
+        .put("complete", complete)
+        .put("rows_remain_in", rows)
+        .put("values_may_remain_in", values);
     if (complete) {
       report.line("Checked: no file of the table holds these rows any more.");
     } else if (rows.isEmpty()) {
@@ -219,10 +216,19 @@ public final class Eraser {
 
   private void describeUnsearched(Whereabouts found) {
     List<String> places = new ArrayList<>();
-    found.unsearched().forEach((file, why) ->
-        places.add(file + ": " + why + (found.isReferenced(file) ? "" : " (no snapshot names it)")));
+    found
+        .unsearched()
+        .forEach(
+            (file, why) ->
+                places.add(
+                    file
+                        + ": "
+                        + why
+                        + (found.isReferenced(file) ? "" : " (no snapshot names it)")));
     report.put("not_searched", places);
-    list("These files cannot be searched. Erase by a column that they have, let maintain expire their snapshots, or remove those that no snapshot names:", places);
+    list(
+        "These files cannot be searched. Erase by a column that they have, let maintain expire their snapshots, or remove those that no snapshot names:",
+        places);
   }
 
   private static String stray(String location) {
@@ -235,7 +241,9 @@ public final class Eraser {
       places.stream().limit(MOST_LISTED).forEach(place -> report.line("  " + place));
     }
     if (places.size() > MOST_LISTED) {
-      report.line("  and %s more, which --format json lists".formatted(Units.number(places.size() - MOST_LISTED)));
+      report.line(
+          "  and %s more, which --format json lists"
+              .formatted(Units.number(places.size() - MOST_LISTED)));
     }
   }
 

@@ -1,16 +1,18 @@
 package dev.cadastre.internal.merge;
 
 import static dev.cadastre.CadastreException.badInput;
-import dev.cadastre.internal.text.Tokens;
-import java.util.Map;
-import java.util.List;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.stream.IntStream;
-import java.util.TreeSet;
-import dev.cadastre.internal.text.Token;
-import java.util.StringJoiner;
-import java.util.Set;
+
 import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.Token;
+import dev.cadastre.internal.text.Tokens;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import org.apache.iceberg.types.Types.NestedField;
+
 /** What the expressions of a statement name of a table that they know by an alias. */
 record Mentions(Tokens tokens, String alias) {
   static Mentions in(String expressions, String alias) {
@@ -33,7 +35,9 @@ record Mentions(Tokens tokens, String alias) {
     return IntStream.range(0, tokens.size())
         .anyMatch(
             index ->
-                isAlias(index) && !tokens.is(index - 1, "FROM", "JOIN", ".") && !tokens.is(index + 1, ".", "("));
+                isAlias(index)
+                    && !tokens.is(index - 1, "FROM", "JOIN", ".")
+                    && !tokens.is(index + 1, ".", "("));
   }
 
   /**
@@ -63,6 +67,22 @@ record Mentions(Tokens tokens, String alias) {
             "COLUMNS(...), .* and #N cannot be used to change rows. Name the columns one by one.");
       }
     }
+  }
+
+  /** Whether they call a function that answers differently each time. */
+  boolean callsRandom() {
+    return calls("random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "nextval");
+  }
+
+  /** Whether they read the clock, which stands still within one statement only. */
+  boolean readsClock() {
+    return calls("now", "today", "get_current_timestamp", "transaction_timestamp", "current_localtimestamp")
+        || IntStream.range(0, tokens.size())
+            .anyMatch(index -> tokens.is(index, "current_date", "current_timestamp", "current_time", "localtimestamp", "localtime"));
+  }
+
+  private boolean calls(String... functions) {
+    return IntStream.range(0, tokens.size()).anyMatch(index -> tokens.is(index, functions) && tokens.is(index + 1, "("));
   }
 
   private boolean isAlias(int index) {

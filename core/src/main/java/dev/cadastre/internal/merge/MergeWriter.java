@@ -47,10 +47,10 @@ final class MergeWriter {
   }
 
   void write() {
- table.unlessExpired(this::writeFiles);
- }
+    table.unlessExpired(this::writeFiles);
+  }
 
- private List<DataFile> writeFiles() {
+  private List<DataFile> writeFiles() {
     TableWriter writer = TableWriter.of(table);
     String columns = Rows.columns(schema.columns());
     try {
@@ -70,7 +70,7 @@ final class MergeWriter {
                   changesIn(plan.masked()),
                   changes.inserted());
       data.addAll(writer.append(Rows.of(duck, duck.keep("added", added)), schema));
- return data;
+      return data;
     } catch (RuntimeException e) {
       table.storage().discard(locations());
       throw e;

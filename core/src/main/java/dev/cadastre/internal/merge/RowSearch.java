@@ -1,40 +1,43 @@
 package dev.cadastre.internal.merge;
 
-import java.util.Optional;
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.PartitionField;
-import dev.cadastre.internal.engine.FileColumn;
-import java.nio.file.Files;
-import org.apache.iceberg.MetadataColumns;
-import dev.cadastre.CadastreException;
-import org.apache.iceberg.types.Types.NestedField;
-import java.nio.file.Path;
-import java.util.Collection;
-import java.util.List;
-import java.util.StringJoiner;
-import org.apache.iceberg.FileFormat;
-import dev.cadastre.internal.table.IcebergTable;
-import org.apache.iceberg.exceptions.NotFoundException;
 import static java.util.Objects.requireNonNull;
-import dev.cadastre.internal.engine.DuckValues;
-import org.jspecify.annotations.Nullable;
-import java.util.HashMap;
-import dev.cadastre.internal.text.Sql;
-import java.sql.SQLException;
-import java.util.Map;
-import org.apache.iceberg.ContentFile;
-import dev.cadastre.internal.table.Partition;
-import dev.cadastre.internal.engine.ParquetFile;
-import org.apache.iceberg.PartitionSpec;
+
+import dev.cadastre.CadastreException;
 import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.DuckValues;
+import dev.cadastre.internal.engine.FileColumn;
+import dev.cadastre.internal.engine.ParquetFile;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Partition;
+import dev.cadastre.internal.text.Sql;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.TreeMap;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.FileFormat;
+import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Looks for the subjects of an erasure in files as they lie in storage. It reads every row, masked
  * or not, and trusts no partition, bound, statistic or bloom filter.
  */
 final class RowSearch {
   private static final int FILES_AT_ONCE = 64;
-  private static final String SKIPPING = "filter_pushdown,statistics_propagation,join_filter_pushdown";
+  private static final String SKIPPING =
+      "filter_pushdown,statistics_propagation,join_filter_pushdown";
 
   private final IcebergTable table;
   private final Subjects subjects;
@@ -70,7 +73,8 @@ final class RowSearch {
 
   /** A finding for each file. Files never change, so each is read once. */
   Map<String, Finding> search(Collection<Target> targets) {
-    List<Target> fresh = targets.stream().filter(file -> !findings.containsKey(file.location())).toList();
+    List<Target> fresh =
+        targets.stream().filter(file -> !findings.containsKey(file.location())).toList();
     for (int from = 0; from < fresh.size(); from += FILES_AT_ONCE) {
       table.workspace().listener().progress("Searching the files", (double) from / fresh.size());
       Duck.Scope scope = duck.scope();
@@ -84,7 +88,8 @@ final class RowSearch {
       }
     }
     Map<String, Finding> found = new TreeMap<>();
-    targets.forEach(file -> found.put(file.location(), requireNonNull(findings.get(file.location()))));
+    targets.forEach(
+        file -> found.put(file.location(), requireNonNull(findings.get(file.location()))));
     return found;
   }
 
@@ -115,7 +120,11 @@ final class RowSearch {
     String path = "cadastre_stored";
     if (root.children().stream().anyMatch(RowSearch::isPathOfDelete)) {
       // A position delete may keep the row that it deletes.
-      root = root.children().stream().filter(column -> column.name().equals("row")).findFirst().orElse(null);
+      root =
+          root.children().stream()
+              .filter(column -> column.name().equals("row"))
+              .findFirst()
+              .orElse(null);
       path = "struct_extract(cadastre_stored, 'row')";
       if (root == null) {
         return Finding.NOTHING;
@@ -125,14 +134,22 @@ final class RowSearch {
     StoredColumn stored = new StoredColumn(table.names());
     StringJoiner select = new StringJoiner(", ");
     for (NestedField column : subjects.columns()) {
-      Optional<String> constant = stored.find(root, struct, column).isPresent() ? Optional.empty() : constant(entry, column);
-      select.add((constant.isPresent() ? constant.get() : stored.value(root, path, struct, column)) + " AS " + Sql.name(column.name()));
+      Optional<String> constant =
+          stored.find(root, struct, column).isPresent()
+              ? Optional.empty()
+              : constant(entry, column);
+      select.add(
+          (constant.isPresent() ? constant.get() : stored.value(root, path, struct, column))
+              + " AS "
+              + Sql.name(column.name()));
     }
-    String source = "read_parquet(%s, hive_partitioning = false) AS cadastre_stored".formatted(Sql.path(file));
+    String source =
+        "read_parquet(%s, hive_partitioning = false) AS cadastre_stored".formatted(Sql.path(file));
     long rows = duck.count(subjects.count("SELECT " + select + " FROM " + source));
     String misfit = stored.misfits().isEmpty() ? "false" : String.join(" OR ", stored.misfits());
     if (duck.count("SELECT count(*) FROM " + source + " WHERE " + misfit) > 0) {
-      return new Finding(rows, "it has values that do not convert to the columns' present types", false);
+      return new Finding(
+          rows, "it has values that do not convert to the columns' present types", false);
     } else if (entry == null && stored.lacksAny() && !root.hasIds()) {
       return new Finding(rows, "it lacks a column that the erasure names", false);
     }

@@ -1,22 +1,23 @@
 package dev.cadastre.internal.merge;
 
-import dev.cadastre.internal.engine.IcebergValues;
-import java.util.Comparator;
-import java.util.Optional;
-import org.apache.iceberg.types.Types;
-import dev.cadastre.internal.engine.DuckValues;
-import org.apache.iceberg.types.Type;
-import dev.cadastre.internal.engine.FileColumn;
-import org.apache.iceberg.MetadataColumns;
-import org.apache.iceberg.types.Types.NestedField;
-import java.util.ArrayList;
-import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.engine.DuckValues;
+import dev.cadastre.internal.engine.FileColumn;
+import dev.cadastre.internal.engine.IcebergValues;
+import dev.cadastre.internal.text.Sql;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.StringJoiner;
-import org.apache.iceberg.mapping.NameMapping;
-import org.apache.iceberg.mapping.MappedField;
+import org.apache.iceberg.MetadataColumns;
 import org.apache.iceberg.avro.AvroSchemaUtil;
+import org.apache.iceberg.mapping.MappedField;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+
 /**
  * Reads a table's column from a file as it is stored, whichever schema the file was written under.
  * It serves the search after an erasure alone, and so shares nothing with the table's own reader.
@@ -60,9 +61,11 @@ final class StoredColumn {
       lacking = true;
       former |= parent.children().stream().anyMatch(column -> isFormer(column, struct));
       Object fallback = field.initialDefault();
-      return DuckValues.literal(field.type(), fallback == null ? null : IcebergValues.from(fallback));
+      return DuckValues.literal(
+          field.type(), fallback == null ? null : IcebergValues.from(fallback));
     }
-    return converted(stored, "struct_extract(" + path + ", " + Sql.string(stored.name()) + ")", field.type(), 0);
+    return converted(
+        stored, "struct_extract(" + path + ", " + Sql.string(stored.name()) + ")", field.type(), 0);
   }
 
   private String converted(FileColumn stored, String value, Type type, int depth) {
@@ -70,7 +73,8 @@ final class StoredColumn {
     if (type.isStructType() && !inner.isEmpty()) {
       StringJoiner fields = new StringJoiner(", ");
       for (NestedField field : type.asStructType().fields()) {
-        fields.add(Sql.string(field.name()) + ": " + value(stored, value, type.asStructType(), field));
+        fields.add(
+            Sql.string(field.name()) + ": " + value(stored, value, type.asStructType(), field));
       }
       return "CASE WHEN " + value + " IS NOT NULL THEN {" + fields + "} END";
     } else if (type.isListType() && inner.size() == 1) {
@@ -119,7 +123,9 @@ final class StoredColumn {
         .filter(
             field ->
                 column.name().equalsIgnoreCase(field.name())
-                    || column.name().equalsIgnoreCase(AvroSchemaUtil.makeCompatibleName(field.name())))
+                    || column
+                        .name()
+                        .equalsIgnoreCase(AvroSchemaUtil.makeCompatibleName(field.name())))
         .findFirst();
   }
 }

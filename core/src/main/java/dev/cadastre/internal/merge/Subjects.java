@@ -1,41 +1,24 @@
 package dev.cadastre.internal.merge;
 
-import java.util.Set;
-import java.util.TreeSet;
-import dev.cadastre.internal.engine.Duck;
-import dev.cadastre.internal.engine.Scan;
 import static dev.cadastre.CadastreException.badInput;
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.CadastreException;
 import dev.cadastre.EraseOptions;
 import dev.cadastre.LoadOptions;
+import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckErrors;
 import dev.cadastre.internal.engine.Rows;
-import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.load.Input;
-import dev.cadastre.internal.plan.Plan;
-import dev.cadastre.internal.plan.ScanFilter;
 import dev.cadastre.internal.table.Columns;
-import dev.cadastre.internal.table.Deletes;
 import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Skipping;
-import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.TokenCursor;
 import dev.cadastre.internal.text.Tokens;
-import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.IntStream;
-import org.apache.iceberg.ContentFile;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.FileContent;
 import org.apache.iceberg.types.Types.NestedField;
 
 /**
@@ -52,13 +35,17 @@ record Subjects(Merge merge, List<NestedField> columns) {
       TokenCursor in = new TokenCursor(options.where().get());
       String where = in.textUntil("a condition");
       in.expectEnd();
-      if (mayChange(new Tokens(where))) {
+      Mentions mentions = Mentions.in(where, alias);
+ if (mentions.readsClock() || mentions.callsRandom() || hasSubquery(mentions.tokens())) {
         throw badInput(
             "An erasure is checked afterwards, so its condition cannot hold a subquery or the time. Use fixed values, or --keys.");
       }
-      Mentions mentions = Mentions.in(where, alias);
- mentions.refuseStars();
- Subjects subjects = new Subjects(new Merge("erase", alias, null, "", where, delete), mentions.among(table.schema().columns()));
+      
+      mentions.refuseStars();
+      Subjects subjects =
+          new Subjects(
+              new Merge("erase", alias, null, "", where, delete),
+              mentions.among(table.schema().columns()));
       subjects.check(workspace.duck());
       return subjects;
     }
@@ -89,44 +76,20 @@ record Subjects(Merge merge, List<NestedField> columns) {
                         + Rows.column(column))
             .collect(joining(" AND "));
     return new Subjects(
-        new Merge("erase", alias, "FROM " + keys, "cadastre$keys", on, delete),
-        key);
+        new Merge("erase", alias, "FROM " + keys, "cadastre$keys", on, delete), key);
   }
 
-  /** Whether a condition could find other rows the next time. */
-  private static boolean mayChange(Tokens condition) {
+  private static boolean hasSubquery(Tokens condition) {
     return IntStream.range(0, condition.size())
-        .anyMatch(
-            index ->
-                condition.is(
-                        index,
-                        "SELECT",
-                        "current_date",
-                        "current_timestamp",
-                        "current_time",
-                        "localtimestamp",
-                        "localtime")
-                    || (condition.is(index, "FROM") && condition.is(index - 1, "("))
-                    || (condition.is(index + 1, "(")
-                        && condition.is(
-                            index,
-                            "now",
-                            "today",
-                            "get_current_timestamp",
-                            "transaction_timestamp",
-                            "current_localtimestamp",
-                            "random",
-                            "uuid",
-                            "uuidv4",
-                            "uuidv7",
-                            "gen_random_uuid")));
+        .anyMatch(index -> condition.is(index, "SELECT") || (condition.is(index, "FROM") && condition.is(index - 1, "(")));
   }
 
-  
   /** A wrong condition must be the user's error, and not that of each file. */
   private void check(Duck duck) {
     try {
-      duck.count(count("SELECT %s FROM (%s)".formatted(Rows.named(columns), Scan.sql(columns, List.of()))));
+      duck.count(
+          count(
+              "SELECT %s FROM (%s)".formatted(Rows.named(columns), Scan.sql(columns, List.of()))));
     } catch (CadastreException e) {
       throw new CadastreException(e.kind(), DuckErrors.withoutExcerpt(e), e);
     }
@@ -138,6 +101,7 @@ record Subjects(Merge merge, List<NestedField> columns) {
     if (merge.source() != null) {
       test = "SEMI JOIN (%s) AS %s ON".formatted(merge.source(), Sql.name(merge.sourceAlias()));
     }
-    return "SELECT count(*) FROM (%s) AS %s %s %s\n".formatted(rows, Sql.name(merge.alias()), test, merge.on());
+    return "SELECT count(*) FROM (%s) AS %s %s %s\n"
+        .formatted(rows, Sql.name(merge.alias()), test, merge.on());
   }
 }

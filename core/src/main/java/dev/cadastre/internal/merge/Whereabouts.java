@@ -1,28 +1,30 @@
 package dev.cadastre.internal.merge;
 
-import java.util.LinkedHashMap;
-import org.apache.iceberg.io.FileInfo;
-import java.util.Set;
-import java.util.HashMap;
-import org.apache.iceberg.io.InputFile;
-import org.apache.iceberg.io.FileIO;
-import java.util.ArrayList;
-import dev.cadastre.internal.table.Locations;
-import org.apache.iceberg.Snapshot;
-import dev.cadastre.internal.table.Reachable;
-import org.apache.iceberg.io.SupportsPrefixOperations;
-import java.util.Map;
-import org.apache.iceberg.ContentFile;
-import java.util.List;
-import java.util.regex.Pattern;
 import static java.util.stream.Collectors.toSet;
+
 import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Locations;
 import dev.cadastre.internal.table.Neighbours;
+import dev.cadastre.internal.table.Reachable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.FileInfo;
+import org.apache.iceberg.io.InputFile;
+import org.apache.iceberg.io.SupportsPrefixOperations;
+
 /**
- * Where the subjects of an erasure lie now: in all that the table refers to, and in every other file
- * of its folders.
+ * Where the subjects of an erasure lie now: in all that the table refers to, and in every other
+ * file of its folders.
  */
 final class Whereabouts {
   /** Files that hold no rows: Iceberg's metadata, the ledger, and the marks of Hadoop's writers. */
@@ -44,8 +46,11 @@ final class Whereabouts {
     this.referenced = content.keySet();
     Set<String> live = reachable.content(table.snapshot().stream().toList()).keySet();
     Map<String, RowSearch.Target> targets = new LinkedHashMap<>();
-    content.values().forEach(file -> targets.put(Locations.real(file.location()), RowSearch.Target.of(file)));
-    strays(formerHolders).forEach(file -> targets.putIfAbsent(Locations.real(file.location()), file));
+    content
+        .values()
+        .forEach(file -> targets.put(Locations.real(file.location()), RowSearch.Target.of(file)));
+    strays(formerHolders)
+        .forEach(file -> targets.putIfAbsent(Locations.real(file.location()), file));
     search
         .search(targets.values())
         .forEach(
@@ -56,7 +61,9 @@ final class Whereabouts {
                 unsearched.put(location, finding.obstacle());
               } else if (finding.otherColumns() && !live.contains(location)) {
                 // In a live file the column is null. An earlier one may have it under another name.
-                unsearched.put(location, "it lacks a column that the erasure names, and has others that the table has no more");
+                unsearched.put(
+                    location,
+                    "it lacks a column that the erasure names, and has others that the table has no more");
               }
             });
   }
@@ -85,7 +92,8 @@ final class Whereabouts {
 
   /** The tags and branches, other than main, that hold such rows. */
   Map<String, SnapshotRef> obstacles() {
-    Set<Long> holding = reachable.holding(holders.keySet()).stream().map(Snapshot::snapshotId).collect(toSet());
+    Set<Long> holding =
+        reachable.holding(holders.keySet()).stream().map(Snapshot::snapshotId).collect(toSet());
     Map<String, SnapshotRef> refs = new TreeMap<>(table.iceberg().refs());
     refs.remove(SnapshotRef.MAIN_BRANCH);
     refs.values().removeIf(ref -> !holding.contains(ref.snapshotId()));
@@ -98,7 +106,8 @@ final class Whereabouts {
     obstacles()
         .forEach(
             (name, ref) -> {
-              for (String file : reachable.content(List.of(table.iceberg().snapshot(ref.snapshotId()))).keySet()) {
+              for (String file :
+                  reachable.content(List.of(table.iceberg().snapshot(ref.snapshotId()))).keySet()) {
                 names.computeIfAbsent(file, key -> new ArrayList<>()).add(name);
               }
             });
@@ -123,7 +132,9 @@ final class Whereabouts {
       }
       for (FileInfo file : listing.listPrefix(folder + "/")) {
         String location = Locations.canonical(file.location());
-        if (!WITHOUT_ROWS.matcher(location).matches() && !metadata.contains(location) && claims.nested(location).isEmpty()) {
+        if (!WITHOUT_ROWS.matcher(location).matches()
+            && !metadata.contains(location)
+            && claims.nested(location).isEmpty()) {
           strays.add(new RowSearch.Target(file.location(), file.size(), null));
         }
       }

@@ -1,6 +1,5 @@
 package dev.cadastre.internal.optimize;
 
-import java.util.stream.Stream;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toSet;
 
@@ -20,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 
@@ -68,7 +68,8 @@ public final class Planner {
           .toList();
     }
     List<Group> moved = new ArrayList<>();
- List<Group> groups = new ArrayList<>(); files.stream()
+    List<Group> groups = new ArrayList<>();
+    files.stream()
         .filter(file -> file.spec().specId() == spec.specId())
         .collect(groupingBy(TableFile::partition, LinkedHashMap::new, Collectors.toList()))
         .values()
@@ -84,13 +85,16 @@ public final class Planner {
         .values()
         .stream()
         .flatMap(partition -> pack(partition).stream())
-        .forEach(group -> moved.add(new Group(Group.Kind.REPARTITION, group.files(), "", group.gain())));
+        .forEach(
+            group -> moved.add(new Group(Group.Kind.REPARTITION, group.files(), "", group.gain())));
     Set<String> taken =
-        Stream.concat(groups.stream(), moved.stream()) .flatMap(group -> group.files().stream()) .map(TableFile::location)
+        Stream.concat(groups.stream(), moved.stream())
+            .flatMap(group -> group.files().stream())
+            .map(TableFile::location)
             .collect(toSet());
     List<Group> planned = new ArrayList<>(spec.isPartitioned() ? batched(groups) : groups);
     planned.addAll(moved);
- List<TableFile> masked =
+    List<TableFile> masked =
         files.stream()
             .filter(file -> !taken.contains(file.location()) && policy.deletesAreDue(file))
             .toList();

@@ -35,7 +35,7 @@ public final class Rewrites {
   private StoredLayout stored;
   private @Nullable Consumer<Transaction> declaration;
   private long filesRewrittenAgain;
- private long filesRemoved;
+  private long filesRemoved;
   private long bytesRemoved;
   private long bytesWritten;
   private long rows;
@@ -127,7 +127,7 @@ public final class Rewrites {
     commits++;
     for (TableFile file : group.files()) {
       if (wrote(file)) {
- filesRewrittenAgain++;
+        filesRewrittenAgain++;
         // An earlier round wrote it, so its rows are already counted.
         rows -= file.rows();
       } else {
@@ -136,7 +136,8 @@ public final class Rewrites {
       }
     }
     for (DataFile file : result.files()) {
-      written.add(file.location()); bytesWritten += file.fileSizeInBytes();
+      written.add(file.location());
+      bytesWritten += file.fileSizeInBytes();
       rows += file.recordCount();
     }
   }
@@ -161,7 +162,9 @@ public final class Rewrites {
                   Units.count(rows, "row"),
                   Units.count(commits, "commit")));
     }
-    report.put("files_rewritten", filesRemoved).put("files_written", written.size() - filesRewrittenAgain);
+    report
+        .put("files_rewritten", filesRemoved)
+        .put("files_written", written.size() - filesRewrittenAgain);
     report
         .put("bytes_rewritten", bytesRemoved)
         .put("bytes_written", bytesWritten)

@@ -22,8 +22,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.apache.iceberg.catalog.ViewCatalog;
-import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.view.SQLViewRepresentation;
 import org.apache.iceberg.view.View;
 import org.jspecify.annotations.Nullable;
@@ -159,7 +157,10 @@ final class Names implements Tables {
       end = expressionEnd(tokens, kind + 3);
       IcebergTable iceberg = warehouse.iceberg(current.name(), "Time travel");
       table =
-          Versions.travel(iceberg, tokens.text(new Tokens.Span(kind + 3, end)), tokens.is(kind, "TIMESTAMP", "SYSTEM_TIME"));
+          Versions.travel(
+              iceberg,
+              tokens.text(new Tokens.Span(kind + 3, end)),
+              tokens.is(kind, "TIMESTAMP", "SYSTEM_TIME"));
     }
     int afterAlias = tokens.aliasEnd(end);
     String alias = afterAlias > end ? tokens.get(afterAlias - 1).text() : reference.name();

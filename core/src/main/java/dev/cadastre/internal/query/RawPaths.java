@@ -1,12 +1,13 @@
 package dev.cadastre.internal.query;
 
-import java.nio.file.Path;
-import dev.cadastre.internal.text.Tokens;
-import java.util.LinkedHashSet;
+import dev.cadastre.CadastreException;
 import dev.cadastre.internal.table.DataFolders;
 import dev.cadastre.internal.text.Token;
-import dev.cadastre.CadastreException;
+import dev.cadastre.internal.text.Tokens;
+import java.nio.file.Path;
+import java.util.LinkedHashSet;
 import java.util.Set;
+
 /** Warns of queries that read a table's files by path, and so its deleted rows too. */
 final class RawPaths {
   private RawPaths() {}

@@ -1,19 +1,20 @@
 package dev.cadastre.internal.query;
 
+import static dev.cadastre.CadastreException.badInput;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.text.Tokens;
+import java.net.URLEncoder;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import static dev.cadastre.CadastreException.badInput;
-import dev.cadastre.internal.engine.Duck;
-import java.util.Locale;
-import static java.util.stream.Collectors.joining;
-import org.apache.iceberg.view.View;
-import dev.cadastre.internal.text.Tokens;
-import java.util.List;
-import org.apache.iceberg.types.Types.NestedField;
 import java.util.stream.IntStream;
-import java.net.URLEncoder;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import dev.cadastre.internal.text.Sql;
+import org.apache.iceberg.types.Types.NestedField;
+import org.apache.iceberg.view.View;
+
 /**
  * Names a view's columns. A {@code *} follows its table, so names that were given by position must
  * not slide onto other columns.
@@ -25,7 +26,9 @@ final class ViewColumns {
   private ViewColumns() {}
 
   static String encode(List<String> names) {
-    return names.stream().map(name -> URLEncoder.encode(name, UTF_8)).collect(joining(" ", "v1 ", ""));
+    return names.stream()
+        .map(name -> URLEncoder.encode(name, UTF_8))
+        .collect(joining(" ", "v1 ", ""));
   }
 
   /** The list of names to follow the view's own in CREATE VIEW, or nothing to keep the query's. */
@@ -50,12 +53,13 @@ final class ViewColumns {
 
   private static boolean isFromStar(List<String> columns, String body) {
     Tokens tokens = new Tokens(body);
- Set<String> words = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
- IntStream.range(0, tokens.size()).forEach(i -> words.add(tokens.get(i).text()));
+    Set<String> words = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    IntStream.range(0, tokens.size()).forEach(i -> words.add(tokens.get(i).text()));
     boolean star =
         tokens.is(0, "FROM")
             || IntStream.range(0, tokens.size())
-                .anyMatch(i -> tokens.is(i, "*") && tokens.is(i - 1, "SELECT", "DISTINCT", ",", "."));
+                .anyMatch(
+                    i -> tokens.is(i, "*") && tokens.is(i - 1, "SELECT", "DISTINCT", ",", "."));
     return star && !words.containsAll(columns);
   }
 }

@@ -1,7 +1,5 @@
 package dev.cadastre.internal.query;
 
-import dev.cadastre.internal.text.Tokens;
-import dev.cadastre.internal.text.Token;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.CadastreException;
@@ -10,6 +8,8 @@ import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.table.Warehouse;
 import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.Token;
+import dev.cadastre.internal.text.Tokens;
 import dev.cadastre.internal.text.Units;
 import java.util.List;
 import java.util.Optional;
@@ -57,7 +57,7 @@ public final class Views {
                             type(columns.get(i))))
                 .toList());
     warehouse.checkWritable();
- TableName name = taken.map(Warehouse.Entry::name).orElseGet(() -> warehouse.prepare(typed));
+    TableName name = taken.map(Warehouse.Entry::name).orElseGet(() -> warehouse.prepare(typed));
     if (!(warehouse.catalog() instanceof ViewCatalog catalog)) {
       throw badInput("This catalog cannot store views.");
     }
@@ -66,20 +66,26 @@ public final class Views {
         .withSchema(schema)
         .withDefaultNamespace(TableName.levels(workspace.session().namespace()))
         .withQuery("duckdb", query)
-        .withProperty(ViewColumns.PROPERTY, ViewColumns.encode(columns.stream().map(Duck.Column::name).toList()))
+        .withProperty(
+            ViewColumns.PROPERTY,
+            ViewColumns.encode(columns.stream().map(Duck.Column::name).toList()))
         .createOrReplace();
     return name;
   }
 
-  /** Spark reads a view of any dialect as its own, and gives some of DuckDB's SQL other meanings. */
+  /**
+   * Spark reads a view of any dialect as its own, and gives some of DuckDB's SQL other meanings.
+   */
   public static Optional<String> warning(String query) {
     Tokens tokens = new Tokens(query);
     for (int i = 0; i < tokens.size(); i++) {
       Token token = tokens.get(i);
       if (token.isName() && query.charAt(token.start()) == '"') {
         return Optional.of(readAs("a name in double quotes", "text"));
-      } else if (token.is("[") && (tokens.get(i - 1).isName() || tokens.is(i - 1, ")", "]"))
-          && tokens.get(i - 1).end() == token.start() && tokens.get(i + 1).kind() != Token.Kind.STRING) {
+      } else if (token.is("[")
+          && (tokens.get(i - 1).isName() || tokens.is(i - 1, ")", "]"))
+          && tokens.get(i - 1).end() == token.start()
+          && tokens.get(i + 1).kind() != Token.Kind.STRING) {
         return Optional.of(readAs("an index in brackets", "counting from 0"));
       } else if (token.kind() == Token.Kind.STRING && token.text().contains("\\")) {
         return Optional.of(readAs("a backslash in a text", "an escape"));
@@ -89,7 +95,8 @@ public final class Views {
   }
 
   private static String readAs(String what, String meaning) {
-    return "The view is stored in DuckDB's SQL. Spark would give other values for it, since it reads %s as %s.".formatted(what, meaning);
+    return "The view is stored in DuckDB's SQL. Spark would give other values for it, since it reads %s as %s."
+        .formatted(what, meaning);
   }
 
   /**

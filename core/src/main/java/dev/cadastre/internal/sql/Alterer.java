@@ -144,7 +144,7 @@ record Alterer(Workspace workspace, LakeTable table) {
   }
 
   private void alterHive(HiveTable hive, Alteration change) {
- workspace.warehouse().checkWritable(hive.folder().toString());
+    workspace.warehouse().checkWritable(hive.folder().toString());
     if (change instanceof Alteration.ChangeProperties properties) {
       Map<String, String> changed = new TreeMap<>(hive.properties());
       changed.putAll(Declarations.properties(hive.schema(), properties.set()));

@@ -30,7 +30,8 @@ record Assignments(Workspace workspace) {
             .orElse(ALIASES.get(name));
     if (name.startsWith("spark.wap.") && value != null) {
       throw badInput(
-          name + " is not supported: every write goes to the main branch at once. Stage the rows in another table, or write the branch with Spark.");
+          name
+              + " is not supported: every write goes to the main branch at once. Stage the rows in another table, or write the branch with Spark.");
     } else if (setting == null && name.matches("(hive|mapreduce|mapred|spark|tez)\\..*")) {
       workspace
           .listener()

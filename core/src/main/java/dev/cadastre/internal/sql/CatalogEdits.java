@@ -3,21 +3,11 @@ package dev.cadastre.internal.sql;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.internal.query.Views;
-import dev.cadastre.internal.table.HiveDefinition;
-import dev.cadastre.internal.table.HiveTable;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Locations;
-import dev.cadastre.internal.table.Neighbours;
 import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.table.Warehouse;
 import dev.cadastre.internal.table.Workspace;
-import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.NearMatch;
-import dev.cadastre.internal.workload.QueryLog;
-import java.util.List;
 import java.util.Optional;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.ViewCatalog;
 
@@ -30,7 +20,7 @@ record CatalogEdits(Workspace workspace) {
         return "'" + name + "' already exists.";
       }
       Views.warning(view.query()).ifPresent(workspace.listener()::notice);
- return "Created view "
+      return "Created view "
           + Views.create(
               workspace,
               name,
@@ -84,7 +74,7 @@ record CatalogEdits(Workspace workspace) {
           "The namespace '" + namespace + "' is not empty. Drop its tables and views first.");
     }
     warehouse().checkWritable();
-((SupportsNamespaces) warehouse().catalog()).dropNamespace(TableName.levels(namespace));
+    ((SupportsNamespaces) warehouse().catalog()).dropNamespace(TableName.levels(namespace));
     return "Dropped namespace " + namespace + ".";
   }
 

@@ -1,6 +1,5 @@
 package dev.cadastre.internal.sql;
 
-import dev.cadastre.internal.engine.StructFields;
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 
@@ -13,6 +12,7 @@ import dev.cadastre.internal.engine.DuckValues;
 import dev.cadastre.internal.engine.Encoding;
 import dev.cadastre.internal.engine.FileWriter;
 import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.StructFields;
 import dev.cadastre.internal.engine.Target;
 import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.layout.Filter;
@@ -85,7 +85,8 @@ record Inserter(Workspace workspace, LakeTable table) {
               .map(NestedField::name)
               .toList();
     }
-    List<NestedField> filled = names.stream().map(name -> Columns.find(table.schema(), name)).toList();
+    List<NestedField> filled =
+        names.stream().map(name -> Columns.find(table.schema(), name)).toList();
     String query =
         ValuesList.parse(insert.query())
             .filter(values -> !insert.byName())
@@ -174,7 +175,10 @@ record Inserter(Workspace workspace, LakeTable table) {
     String select =
         table.schema().columns().stream()
             .map(
-                column -> Casts.to(column, values.getOrDefault(column, Casts.absent(column))) + " AS " + Rows.column(column))
+                column ->
+                    Casts.to(column, values.getOrDefault(column, Casts.absent(column)))
+                        + " AS "
+                        + Rows.column(column))
             .collect(joining(", "));
     String aliases = IntStream.range(0, names.size()).mapToObj(i -> "x" + i).collect(joining(", "));
     String lane = staged.distributed() ? ", lane" : "";

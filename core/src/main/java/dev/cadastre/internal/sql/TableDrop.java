@@ -1,20 +1,22 @@
 package dev.cadastre.internal.sql;
 
+import static dev.cadastre.CadastreException.badInput;
+
 import dev.cadastre.CadastreException;
-import dev.cadastre.internal.table.HiveWriter;
-import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.workload.QueryLog;
+import dev.cadastre.internal.merge.Ledger;
+import dev.cadastre.internal.table.Deletions;
 import dev.cadastre.internal.table.HiveDefinition;
-import org.apache.iceberg.TableProperties;
+import dev.cadastre.internal.table.HiveTable;
+import dev.cadastre.internal.table.HiveWriter;
+import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.Warehouse;
 import dev.cadastre.internal.table.Workspace;
-import static dev.cadastre.CadastreException.badInput;
-import org.apache.iceberg.exceptions.NotFoundException;
-import dev.cadastre.internal.table.HiveTable;
-import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.text.Folders;
-import dev.cadastre.internal.table.Deletions;
-import dev.cadastre.internal.merge.Ledger;
+import dev.cadastre.internal.workload.QueryLog;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.exceptions.NotFoundException;
+
 /**
  * DROP TABLE. Without PURGE it changes the catalog alone, so it also serves for a table that can no
  * longer be read or written.
@@ -34,7 +36,8 @@ record TableDrop(Workspace workspace, Warehouse.Entry entry) {
       forget();
       return "Dropped table " + entry.name() + ", whose files were not found.";
     }
-    String outcome = table instanceof HiveTable hive ? drop(hive, purge) : drop((IcebergTable) table, purge);
+    String outcome =
+        table instanceof HiveTable hive ? drop(hive, purge) : drop((IcebergTable) table, purge);
     new QueryLog(workspace, table).delete();
     return "Dropped table " + entry.name() + outcome;
   }
@@ -47,7 +50,9 @@ record TableDrop(Workspace workspace, Warehouse.Entry entry) {
     boolean emptied = new HiveWriter(table).purge();
     forget();
     if (!emptied) {
-      return " and its files. Hidden files that were not the table's stay in " + table.folder() + ".";
+      return " and its files. Hidden files that were not the table's stay in "
+          + table.folder()
+          + ".";
     }
     return " and its files.";
   }

@@ -1,15 +1,16 @@
 package dev.cadastre.internal.sql;
 
+import dev.cadastre.internal.engine.Casts;
+import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.engine.StructFields;
 import dev.cadastre.internal.query.Binding;
 import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Tokens;
-import java.util.Optional;
-import java.util.List;
-import org.apache.iceberg.types.Types.NestedField;
-import dev.cadastre.internal.engine.Casts;
-import dev.cadastre.internal.engine.StructFields;
-import dev.cadastre.internal.engine.DuckTypes;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.types.Types.NestedField;
+
 /**
  * The rows of {@code INSERT ... VALUES}. Each value is cast to its own column; as a query, it would
  * first be cast to a type that it shares with the other rows.
@@ -20,14 +21,16 @@ record ValuesList(Tokens tokens, String with, List<List<Tokens.Span>> rows) {
     Tokens tokens = new Tokens(query);
     int start = 0;
     int end = tokens.size();
- String with = "";
+    String with = "";
     if (tokens.is(0, "WITH")) {
       // The parser puts a leading WITH clause before SELECT * FROM (the query).
       start = tokens.next(0, index -> tokens.is(index, "SELECT")) + 3;
       if (!tokens.is(start - 2, "*") || !tokens.is(start - 1, "FROM") || !tokens.is(start, "(")) {
-        return Optional.empty(); }
- with = tokens.text(new Tokens.Span(0, start - 3));
- } while (tokens.is(start, "(") && tokens.closing(start) == end - 1) {
+        return Optional.empty();
+      }
+      with = tokens.text(new Tokens.Span(0, start - 3));
+    }
+    while (tokens.is(start, "(") && tokens.closing(start) == end - 1) {
       start++;
       end--;
     }
@@ -64,7 +67,11 @@ record ValuesList(Tokens tokens, String with, List<List<Tokens.Span>> rows) {
       }
       if (!types.isEmpty()) {
         String kept = Binding.keep(workspace, with + "\nVALUES " + String.join(", ", types), false);
-        workspace.duck().forEach("SELECT DISTINCT * FROM " + kept, row -> StructFields.refuseExtra(column, row.getString(1)));
+        workspace
+            .duck()
+            .forEach(
+                "SELECT DISTINCT * FROM " + kept,
+                row -> StructFields.refuseExtra(column, row.getString(1)));
       }
     }
     return tokens.text();

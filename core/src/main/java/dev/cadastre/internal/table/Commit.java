@@ -1,28 +1,21 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.exceptions.NotFoundException;
-import org.apache.iceberg.Schema;
-import java.util.Map;
-import dev.cadastre.internal.layout.Filter;
-import org.apache.iceberg.util.DeleteFileSet;
-import java.util.Set;
-import org.apache.iceberg.util.SnapshotUtil;
-import org.apache.iceberg.Table;
-import java.util.HashMap;
-import org.apache.iceberg.SnapshotUpdate;
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.CadastreException;
+import dev.cadastre.internal.layout.Filter;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
-import org.apache.iceberg.types.CheckCompatibility;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -32,13 +25,20 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.DeleteFiles;
 import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.SnapshotUpdate;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CleanableFailure;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.types.CheckCompatibility;
+import org.apache.iceberg.util.DeleteFileSet;
+import org.apache.iceberg.util.SnapshotUtil;
 
 /**
  * Commits changes to an Iceberg table. A commit landed, failed or is unknown; only a failure
@@ -90,13 +90,22 @@ public final class Commit {
       try {
         fresh = creation == null ? table.refreshed() : table;
         transaction = creation == null ? SingleAttempt.on(fresh.iceberg()) : creation;
- requireSameColumns(fresh);
- changes.accept(signing(transaction));
- } catch (NotFoundException e) {
- // The version that was read has been superseded and cleaned up since.
- if (creation != null || attempt > 3) { throw failed(e); }
- continue;
- } catch (RuntimeException e) {
+        requireSameColumns(fresh);
+        changes.accept(signing(transaction));
+      } catch (NotFoundException e) {
+        // The version that was read has been superseded and cleaned up since.
+        if (creation != null || attempt > 3) {
+          throw failed(e);
+        }
+        continue;
+      } catch (IllegalArgumentException e) {
+        // Iceberg says so of a starting snapshot that is no longer an ancestor.
+        throw failed(
+            creation != null || isAncestorOf(table.refreshed())
+                ? e
+                : new ValidationException(
+                    "the snapshot that this began on was expired or rolled back"));
+      } catch (RuntimeException e) {
         throw failed(e);
       }
       Snapshot made = transaction.table().currentSnapshot();
@@ -112,9 +121,7 @@ public final class Commit {
           return landed.get();
         } else if (!(e instanceof CleanableFailure) && !(e instanceof AlreadyExistsException)) {
           throw unknown(e);
-        } else if (!(e instanceof SingleAttempt.Lost)
- || creation != null
-            || attempt == ATTEMPTS) {
+        } else if (!(e instanceof SingleAttempt.Lost) || creation != null || attempt == ATTEMPTS) {
           throw failed(e);
         }
         pause(attempt);
@@ -131,12 +138,18 @@ public final class Commit {
       return;
     }
     Schema planned = table.iceberg().schema();
-    boolean replaced =
-        table.snapshot().isPresent()
-            && !SnapshotUtil.currentAncestorIds(fresh.iceberg()).contains(table.snapshot().get().snapshotId());
-    if (replaced || !CheckCompatibility.writeCompatibilityErrors(fresh.schema(), planned, false).isEmpty()) {
+    if (!isAncestorOf(fresh)
+        || !CheckCompatibility.writeCompatibilityErrors(fresh.schema(), planned, false).isEmpty()) {
       throw new ValidationException("its columns were changed");
     }
+  }
+
+  /** Whether a later version descends from the one that the commit was planned on. */
+  private boolean isAncestorOf(IcebergTable later) {
+    return table
+        .snapshot()
+        .map(base -> SnapshotUtil.currentAncestorIds(later.iceberg()).contains(base.snapshotId()))
+        .orElse(true);
   }
 
   /** The same transaction, with the catalog noted in each snapshot that it makes. */
@@ -210,7 +223,8 @@ public final class Commit {
    * Fails if a delete has come to apply to any of these files since they were read. Their rows are
    * about to be written anew, out of its reach. Iceberg looks only for deletes of the changed rows.
    */
-  public static void requireNoNewDeletes(Transaction transaction, IcebergTable base, List<TableFile> rewritten) {
+  public static void requireNoNewDeletes(
+      Transaction transaction, IcebergTable base, List<TableFile> rewritten) {
     Table now = transaction.table();
     if (rewritten.isEmpty()
         || now.currentSnapshot() == null

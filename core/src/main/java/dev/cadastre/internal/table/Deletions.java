@@ -1,17 +1,19 @@
 package dev.cadastre.internal.table;
 
-import dev.cadastre.CadastreException;
-import org.apache.iceberg.io.FileInfo;
-import org.apache.iceberg.TableProperties;
-import java.util.TreeMap;
-import java.util.Collection;
 import static dev.cadastre.CadastreException.badInput;
-import java.util.List;
+
+import dev.cadastre.CadastreException;
 import java.nio.file.Path;
-import java.util.Optional;
 import java.util.ArrayList;
-import java.util.Map;
+import java.util.Collection;
 import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.io.FileInfo;
+
 /**
  * The gate that every deletion of a table's stored files passes. It lets a file through only when
  * the name still stands for the same table, the warehouse is where it was made, the table owns its
@@ -104,7 +106,9 @@ public final class Deletions {
       Map.Entry<String, String> first = verdict.kept.entrySet().iterator().next();
       throw refusal("PURGE", table, first.getKey(), first.getValue());
     }
-    Verdict side = released(sideFiles.stream().filter(file -> claims.isInOwnFolder(Locations.real(file))).toList());
+    Verdict side =
+        released(
+            sideFiles.stream().filter(file -> claims.isInOwnFolder(Locations.real(file))).toList());
     // The catalog deletes them, since the credentials that it vends may end with the table.
     table.workspace().warehouse().catalog().dropTable(table.name().identifier(), true);
     table.storage().discard(side.cleared);

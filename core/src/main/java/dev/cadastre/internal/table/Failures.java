@@ -64,7 +64,9 @@ final class Failures {
               + catalog
               + "'.";
     } else if (error instanceof NotFoundException) {
-      message = own + ". If the table was moved, move it back: Iceberg records absolute paths.";
+      message =
+          own
+              + ". If its table was moved, move it back: Iceberg records absolute paths. Otherwise restore it from a copy.";
     }
     return new CadastreException(CadastreException.Kind.FAILURE, message, error);
   }

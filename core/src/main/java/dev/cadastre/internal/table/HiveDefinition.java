@@ -70,7 +70,18 @@ public record HiveDefinition(
 
   /** The same table, in another folder. */
   public HiveDefinition at(String folder) {
-    return new HiveDefinition(version, folder, external, text, schemaJson, hiveTypes, partitionColumns, bucketColumns, sortColumns, bucketCount, properties);
+    return new HiveDefinition(
+        version,
+        folder,
+        external,
+        text,
+        schemaJson,
+        hiveTypes,
+        partitionColumns,
+        bucketColumns,
+        sortColumns,
+        bucketCount,
+        properties);
   }
 
   public int hashVersion() {

@@ -73,7 +73,7 @@ public record HiveWriter(HiveTable table) {
               .map(file -> Path.of(file.location()))
               .toList();
       Deletions.checkRemovals(table, removals, false);
- write.publish(removals, additions);
+      write.publish(removals, additions);
     }
     return files.size();
   }
@@ -85,13 +85,14 @@ public record HiveWriter(HiveTable table) {
       Map<Partition, List<Path>> folders = table.partitionFolders(write.table());
       folders.keySet().removeIf(dropped.negate());
       for (List<Path> paths : folders.values()) {
- for (Path path : paths) {
- // The listing refuses a folder that holds another table.
- DataFolders.files(path);
- collect(path, removals);
- } }
+        for (Path path : paths) {
+          // The listing refuses a folder that holds another table.
+          DataFolders.files(path);
+          collect(path, removals);
+        }
+      }
       Deletions.checkRemovals(table, removals, false);
- write.publish(removals, List.of());
+      write.publish(removals, List.of());
       return folders.size();
     }
   }

@@ -1,26 +1,28 @@
 package dev.cadastre.internal.table;
 
-import java.util.regex.Pattern;
-import java.io.IOException;
-import java.sql.ResultSet;
-import java.util.TreeSet;
-import java.util.Properties;
-import java.util.Optional;
-import java.util.ArrayList;
-import java.sql.Connection;
-import java.util.regex.Matcher;
-import dev.cadastre.CadastreException;
-import java.util.Set;
-import java.sql.DriverManager;
-import java.nio.file.Files;
-import static dev.cadastre.CadastreException.failure;
 import static dev.cadastre.CadastreException.badInput;
-import org.jspecify.annotations.Nullable;
-import java.util.List;
+import static dev.cadastre.CadastreException.failure;
+
+import dev.cadastre.CadastreException;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Map;
-import java.sql.SQLException;
+import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Where a local warehouse was made. Tables record absolute paths, so a copy of a warehouse still
  * names the original's files, and a write to it would change or delete those. The record lies in
@@ -115,8 +117,7 @@ public final class Home {
 
   /** The current metadata file of each table and view. */
   public List<String> pointers() {
-    return inDatabase(
-        database -> column(database, "SELECT metadata_location FROM iceberg_tables"));
+    return inDatabase(database -> column(database, "SELECT metadata_location FROM iceberg_tables"));
   }
 
   /** Makes this folder the home, and points tables at new metadata files: all of it, or nothing. */
@@ -161,7 +162,8 @@ public final class Home {
   private Standing read(Connection database) throws SQLException {
     if (column(database, "SELECT name FROM sqlite_master WHERE name = 'cadastre_home'").isEmpty()) {
       return new Standing(false, inferFormers(), Set.of());
-    } else if (!column(database, "SELECT 1 FROM cadastre_home WHERE version > " + VERSION).isEmpty()) {
+    } else if (!column(database, "SELECT 1 FROM cadastre_home WHERE version > " + VERSION)
+        .isEmpty()) {
       throw failure("A newer Cadastre wrote the warehouse " + folder + ". Upgrade to use it.");
     }
     Set<Path> formers = new TreeSet<>();

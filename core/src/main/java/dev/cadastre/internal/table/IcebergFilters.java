@@ -41,7 +41,7 @@ public final class IcebergFilters {
                       field ->
                           PartitionFilter.wrapsAround(field.transform(), column.type())
                               || isExtreme(term)
- || PartitionFilter.overflows(field.transform(), term));
+                              || PartitionFilter.overflows(field.transform(), term));
       return safe
           ? of(term, requireNonNull(column), Columns.name(table.schema(), term.column()))
           : Expressions.alwaysTrue();

@@ -1,7 +1,5 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.exceptions.NotFoundException;
-import java.io.UncheckedIOException;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -17,6 +15,7 @@ import dev.cadastre.internal.engine.ParquetFile;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.layout.Filter;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -43,6 +42,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.TableScan;
 import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.Transaction;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
@@ -117,7 +117,9 @@ public final class IcebergTable implements LakeTable {
     if (creation == null && !fresh.id().equals(id())) {
       throw new CadastreException(
           CadastreException.Kind.CONFLICT,
-          "The name '" + name + "' was given to another table meanwhile. Check which is meant, and run it again.",
+          "The name '"
+              + name
+              + "' was given to another table meanwhile. Check which is meant, and run it again.",
           null);
     }
     return fresh;
@@ -295,7 +297,9 @@ public final class IcebergTable implements LakeTable {
    * Runs work that reads these files. DuckDB does not say which file it failed on, so that is then
    * found out.
    */
-  public <T> T blamingDamage(List<TableFile> files, Supplier<T> work) { try { return unlessExpired(work);
+  public <T> T blamingDamage(List<TableFile> files, Supplier<T> work) {
+    try {
+      return unlessExpired(work);
     } catch (CadastreException e) {
       if (e.getCause() instanceof SQLException
           && !e.getMessage().matches("(?s)Out of memory.*|Cancelled.*|.*(write|space).*")) {
@@ -317,10 +321,15 @@ public final class IcebergTable implements LakeTable {
           e instanceof CadastreException ours
               && ours.kind() != CadastreException.Kind.FAILURE
               && ours.kind() != CadastreException.Kind.BAD_INPUT;
-      if (!stopped && creation == null && snapshot != null && refreshed().iceberg().snapshot(snapshot.snapshotId()) == null) {
+      if (!stopped
+          && creation == null
+          && snapshot != null
+          && refreshed().iceberg().snapshot(snapshot.snapshotId()) == null) {
         throw new CadastreException(
             CadastreException.Kind.CONFLICT,
-            "The snapshot of '" + name + "' that was being read has just been expired. Run it again, or keep snapshots longer.",
+            "The snapshot of '"
+                + name
+                + "' that was being read has just been expired. Run it again, or keep snapshots longer.",
             null);
       }
       throw e;

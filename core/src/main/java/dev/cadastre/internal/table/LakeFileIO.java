@@ -1,10 +1,10 @@
 package dev.cadastre.internal.table;
 
-import java.io.IOException;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 
 import dev.cadastre.internal.text.Folders;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -81,8 +81,10 @@ public final class LakeFileIO implements SupportsPrefixOperations, SupportsStora
   public void deleteFile(String location) {
     if (Locations.isLocal(location)) {
       try {
- Files.deleteIfExists(Locations.path(location));
- } catch (IOException e) { throw failure("Cannot delete " + location, e); }
+        Files.deleteIfExists(Locations.path(location));
+      } catch (IOException e) {
+        throw failure("Cannot delete " + location, e);
+      }
     } else {
       Traffic.add(1, 0, 0);
       remote(location).deleteFile(location);

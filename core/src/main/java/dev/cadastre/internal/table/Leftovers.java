@@ -1,18 +1,19 @@
 package dev.cadastre.internal.table;
 
-import java.util.regex.Pattern;
-import java.io.IOException;
-import dev.cadastre.CadastreException;
-import org.apache.iceberg.io.FileInfo;
-import java.util.Objects;
-import dev.cadastre.internal.engine.ByteSource;
-import dev.cadastre.internal.engine.ParquetFile;
-import java.util.List;
-import java.util.ArrayList;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import org.apache.iceberg.Schema;
+
+import dev.cadastre.CadastreException;
+import dev.cadastre.internal.engine.ByteSource;
 import dev.cadastre.internal.engine.FileColumn;
+import dev.cadastre.internal.engine.ParquetFile;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.regex.Pattern;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.avro.AvroSchemaUtil;
+import org.apache.iceberg.io.FileInfo;
 import org.apache.parquet.format.SchemaElement;
 
 /** Tells what a table's writers left behind from what somebody else put in its folder. */
@@ -20,7 +21,6 @@ final class Leftovers {
   /** Every Iceberg writer puts one in the names of its files. */
   private static final Pattern HAS_UUID =
       Pattern.compile(".*\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}.*");
-
 
   private Leftovers() {}
 
@@ -64,6 +64,8 @@ final class Leftovers {
             .anyMatch(
                 field ->
                     column.getName().equals(field.name())
-                        || column.getName().equals(AvroSchemaUtil.makeCompatibleName(field.name())));
+                        || column
+                            .getName()
+                            .equals(AvroSchemaUtil.makeCompatibleName(field.name())));
   }
 }

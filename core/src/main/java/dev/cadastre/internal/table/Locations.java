@@ -1,10 +1,10 @@
 package dev.cadastre.internal.table;
 
-import java.io.IOException;
-import java.io.File;
-import static dev.cadastre.CadastreException.failure;
 import static dev.cadastre.CadastreException.badInput;
+import static dev.cadastre.CadastreException.failure;
 
+import java.io.File;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 

@@ -1,17 +1,19 @@
 package dev.cadastre.internal.table;
 
-import java.util.function.Predicate;
 import static java.util.stream.Collectors.toSet;
-import java.util.Objects;
-import java.util.Set;
-import org.apache.iceberg.TableProperties;
-import java.util.List;
-import java.util.HashMap;
-import java.util.stream.Stream;
-import java.util.Optional;
+
 import java.util.ArrayList;
-import org.apache.iceberg.exceptions.NoSuchTableException;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+
 /**
  * Which files the catalog's other tables use. Each table is read once in an operation, so that
  * maintaining them all stays linear; tables that appear meanwhile are read too.

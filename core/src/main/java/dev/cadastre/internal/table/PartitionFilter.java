@@ -50,7 +50,9 @@ public final class PartitionFilter {
             PartitionField field = spec.fields().get(i);
             Transform<?, ?> transform = field.transform();
             if (field.sourceId() == term.column()
-                && !transform.isVoid() && !overflows(transform, term) && !(transform instanceof UnknownTransform<?, ?>)) {
+                && !transform.isVoid()
+                && !overflows(transform, term)
+                && !(transform instanceof UnknownTransform<?, ?>)) {
               implied.add(project(term, column(i), transform, schema.findType(term.column())));
             }
           }

@@ -1,7 +1,5 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.ReachableFileUtil;
-import java.util.TreeSet;
 import static dev.cadastre.CadastreException.failure;
 import static java.util.stream.Collectors.toSet;
 
@@ -16,12 +14,14 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.ExpireSnapshots;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.ReachableFileUtil;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.exceptions.CommitFailedException;

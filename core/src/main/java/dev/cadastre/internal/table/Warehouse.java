@@ -1,11 +1,8 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.view.View;
-import java.util.UUID;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import org.apache.iceberg.exceptions.NotFoundException;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.CadastreException;
@@ -25,6 +22,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.CatalogProperties;
@@ -37,8 +35,10 @@ import org.apache.iceberg.catalog.SupportsNamespaces;
 import org.apache.iceberg.catalog.ViewCatalog;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.jdbc.UncheckedSQLException;
+import org.apache.iceberg.view.View;
 import org.jspecify.annotations.Nullable;
 
 /** The tables and views of one catalog, found by name in any case. */
@@ -57,15 +57,15 @@ public final class Warehouse implements AutoCloseable {
   private final CatalogConfig config;
   private final @Nullable Path folder;
   private final Optional<Home> home;
- private final Neighbours neighbours = new Neighbours(this);
- private @Nullable Catalog catalog;
- private boolean toldOfCopy;
+  private final Neighbours neighbours = new Neighbours(this);
+  private @Nullable Catalog catalog;
+  private boolean toldOfCopy;
 
   Warehouse(Workspace workspace, CatalogConfig config, @Nullable Path folder) {
     this.workspace = workspace;
     this.config = config;
     this.folder = folder;
- this.home = Home.of(this, config, folder);
+    this.home = Home.of(this, config, folder);
   }
 
   /** The catalog. A local one is created here, so reading alone leaves no folder behind. */
@@ -172,7 +172,8 @@ public final class Warehouse implements AutoCloseable {
 
   /** Tells this catalog from another in which the same table may be registered. */
   public String id() {
-    String identity = config.name() + " " + config.redact(config.properties().getOrDefault("uri", ""));
+    String identity =
+        config.name() + " " + config.redact(config.properties().getOrDefault("uri", ""));
     if (folder != null) {
       identity = Locations.real(folder.toString());
     }
@@ -340,9 +341,9 @@ public final class Warehouse implements AutoCloseable {
   public void createNamespace(String namespace) {
     Namespace levels = TableName.levels(namespace);
     Stream.of(levels.levels()).forEach(TableName::checkNew);
- // A new warehouse gets its database here, and can only then note where it is.
- catalog();
- checkWritable();
+    // A new warehouse gets its database here, and can only then note where it is.
+    catalog();
+    checkWritable();
     try {
       if (catalog() instanceof SupportsNamespaces spaces && !spaces.namespaceExists(levels)) {
         spaces.createNamespace(levels);

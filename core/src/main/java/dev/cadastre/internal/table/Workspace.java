@@ -88,8 +88,8 @@ public final class Workspace implements AutoCloseable {
     try {
       return operation.get();
     } finally {
- warehouse.neighbours().forget();
- if (engine.isDone() && !engine.isCompletedExceptionally()) {
+      warehouse.neighbours().forget();
+      if (engine.isDone() && !engine.isCompletedExceptionally()) {
         duck().clear();
       }
     }

@@ -199,7 +199,7 @@ public final class Tokens {
   }
 
   /**
- * The index after the alias that follows a table at {@code index}, which is that index if it has
+   * The index after the alias that follows a table at {@code index}, which is that index if it has
    * none.
    */
   public int aliasEnd(int index) {
