@@ -228,6 +228,17 @@ class ChangeFilesTest extends OnChanges {
     assertThat(merge(cdc(), "id,v,ts,op", "2,,5,d").count("rows_deleted")).isOne();
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"t.country = 'FR'", "country IN (SELECT code FROM chosen)"})
+  void aRowOutsideTheConditionMakesNoChangeLate(String condition) {
+    lake.run("CREATE TABLE t AS SELECT 1 AS id, 'DE' AS country, 9 AS ts");
+    lake.run("CREATE TABLE chosen AS SELECT 'FR' AS code");
+    merge(cdc().where(condition), "id,country,ts,op", "1,FR,5,u");
+    assertThat(merge(cdc().where(condition), "id,country,ts,op", "1,,4,d").count("changes_late"))
+        .isOne();
+    assertThat(lake.rows("FROM t ORDER BY ts")).containsExactly("1 FR 5", "1 DE 9");
+  }
+
   @Test
   void rollingBackLeavesTheLedgerAsItIs() {
     lake.run("CREATE TABLE t AS SELECT 1 AS id, 'a' AS v");

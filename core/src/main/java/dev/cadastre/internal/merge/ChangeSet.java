@@ -6,10 +6,13 @@ import dev.cadastre.MergeOptions;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.query.Binding;
+import dev.cadastre.internal.query.RowCondition;
 import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.Skipping;
 import dev.cadastre.internal.text.Sql;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
@@ -148,15 +151,24 @@ record ChangeSet(
 
   /** At least these columns of the target's rows that the changes are about. */
   String matches(MergeOptions options, List<NestedField> wanted) {
-    List<NestedField> read = options.where().isPresent() ? target.schema().columns() : wanted;
+    String where = options.where().orElse(null);
+    List<NestedField> named = key;
+    if (where != null) {
+      named = Mentions.in(where, target.name().name()).among(target.schema().columns());
+    }
+    List<NestedField> read = Stream.concat(wanted.stream(), named.stream()).toList();
     String matches =
         "FROM (%s) t SEMI JOIN %s c ON %s"
             .formatted(targetRows(table, read), table, sameKey("t", "c"));
-    if (options.where().isEmpty()) {
+    if (where == null) {
       return matches;
     }
-    return "%s WHERE (SELECT %s\n FROM (SELECT %s) AS %s)"
-        .formatted(
-            matches, options.where().get(), Rows.named(read), Sql.name(target.name().name()));
+    String chosen =
+        "%s WHERE (SELECT %s\n FROM (SELECT %s) AS %s)"
+            .formatted(matches, where, Rows.named(named), Sql.name(target.name().name()));
+    if (RowCondition.hasSubquery(where)) {
+      return "FROM " + Binding.keep(target.workspace(), chosen, false);
+    }
+    return chosen;
   }
 }

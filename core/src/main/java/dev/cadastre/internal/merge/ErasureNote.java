@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -156,7 +157,7 @@ final class ErasureNote {
       }
       Skipping skipping = new Skipping(table, changes.candidates().either());
       return matching(skipping.afterBounds(skipping.afterPartitions(ever)), wanted);
-    } catch (CadastreException e) {
+    } catch (CadastreException | NotFoundException e) {
       // An old file that cannot be read must not keep the live rows from being erased.
       return matching(changes.considered(), wanted);
     }

@@ -79,13 +79,13 @@ public record Staging(IcebergTable table) {
     }
     try {
       new Commit(table).run(transaction -> Notes.write(transaction, WATCHER + target.id(), name));
-    } catch (CadastreException e) {
+    } catch (RuntimeException e) {
       table
           .workspace()
           .listener()
           .notice(
               "The maintenance of '%s' may expire snapshots that are not merged yet. %s"
-                  .formatted(table.name(), e.getMessage()));
+                  .formatted(table.name(), table.workspace().explain(e).getMessage()));
     }
   }
 
