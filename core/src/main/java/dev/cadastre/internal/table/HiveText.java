@@ -1,5 +1,6 @@
 package dev.cadastre.internal.table;
 
+import java.util.StringJoiner;
 import static dev.cadastre.CadastreException.badInput;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -71,24 +72,28 @@ record HiveText(
     for (int i = 0; escape() != null && i < special.size(); i++) {
       line = replace(line, escape() + special.get(i), Character.toString(FIRST_STAND_IN + i));
     }
-    String columns =
-        wanted.stream()
-            .map(
-                column ->
-                    (stored.contains(column)
-                            ? read(column, "parts[" + (stored.indexOf(column) + 1) + "]")
-                            : "NULL")
-                        + " AS "
-                        + Rows.column(column))
-            .collect(joining(", "));
+    StringJoiner columns = new StringJoiner(", ");
+    StringBuilder fields = new StringBuilder();
+    for (NestedField column : wanted) {
+      int place = stored.indexOf(column) + 1;
+      String name = Rows.column(column);
+      if (place == 0) {
+        columns.add("NULL AS " + name);
+      } else if (column.type().isNestedType()) {
+        columns.add(read(column.type(), "parts[" + place + "]") + " AS " + name);
+      } else {
+        // A field is looked at several times, and DuckDB shares nothing inside a CASE.
+        fields.append(", %s AS f%s".formatted(unescaped(present("parts[" + place + "]")), place));
+        columns.add(narrowed(column, parse(column.type(), "f" + place)) + " AS " + name);
+      }
+    }
     return """
-        SELECT %s, file_index, CAST(hash(parts) >> 33 AS BIGINT) AS file_row_number FROM (
+        SELECT %s, file_index, CAST(hash(parts) >> 33 AS BIGINT) AS file_row_number FROM (SELECT *%s FROM (
           SELECT string_split(%s, %s) AS parts, file_index
           FROM read_csv(%s, columns = {line: VARCHAR}, sep = %s, quote = '', escape = '', header = false, skip = %s,
-            auto_detect = false, strict_mode = false, hive_partitioning = false))"""
+            auto_detect = false, strict_mode = false, hive_partitioning = false)))"""
         .formatted(
-            columns,
-            line,
+            columns, fields, line,
             Sql.string(fieldSeparator()),
             Sql.paths(files),
             NO_SEPARATOR,
@@ -143,8 +148,11 @@ record HiveText(
             Sql.string(" back as null. Declare it as INT."));
   }
 
-  private String read(NestedField column, String text) {
-    String value = read(column.type(), text);
+  private String present(String text) {
+    return "nullif(" + text + ", " + Sql.string(nullMarker()) + ")";
+  }
+
+  private String narrowed(NestedField column, String value) {
     String narrow = narrowType(column);
     return narrow.isEmpty()
         ? value
@@ -152,7 +160,7 @@ record HiveText(
   }
 
   private String read(Type type, String text) {
-    String present = "nullif(" + text + ", " + Sql.string(nullMarker()) + ")";
+    String present = present(text);
     String items =
         "list_filter(string_split(%1$s, %2$s), lambda item: %1$s <> '')"
             .formatted(present, Sql.string(itemSeparator()));
@@ -214,26 +222,34 @@ record HiveText(
       case BINARY, FIXED ->
           "coalesce(try(from_base64(%1$s)), try(from_base64(%1$s || '=')), try(from_base64(%1$s || '==')), encode(%1$s))"
               .formatted(text);
-      case BOOLEAN -> cast(type, text, "(?i)true|false", text);
+      case BOOLEAN -> when(text, "(?i)true|false", tryCast(type, text));
       // Hive drops a fraction, where DuckDB would round it.
       case INTEGER, LONG ->
-          cast(
-              type,
+          "CASE WHEN CAST(%1$s AS VARCHAR) = %2$s THEN %1$s ELSE %3$s END"
+              .formatted(
+                  tryCast(type, text),
+                  text,
+                  when(text, WHOLE, tryCast(type, "regexp_replace(" + text + ", '(\\d*)\\..*', '0\\1')")));
+      // Java's own reader takes a last letter that says float or double.
+      case FLOAT, DOUBLE ->
+          when(
               text,
-              WHOLE,
-              "CASE WHEN contains(%1$s, '.') THEN regexp_replace(%1$s, '(\\d*)\\..*', '0\\1') ELSE %1$s END"
-                  .formatted(text));
-      case FLOAT, DOUBLE -> cast(type, text, FLOATING, "rtrim(" + text + ", 'dDfF')");
-      case DECIMAL -> cast(type, text, DECIMAL, text);
+              FLOATING,
+              "coalesce(%s, %s)"
+                  .formatted(tryCast(type, text), tryCast(type, "rtrim(" + text + ", 'dDfF ')")));
+      case DECIMAL -> when(text, DECIMAL, tryCast(type, text));
       case DATE, TIMESTAMP, TIMESTAMP_NANO ->
-          cast(type, text, MOMENT + (DuckTypes.hasZone(type) ? ".*" : "Z? *"), text);
-      default -> "TRY_CAST(" + text + " AS " + DuckTypes.sql(type) + ")";
+          when(text, MOMENT + (DuckTypes.hasZone(type) ? ".*" : "Z? *"), tryCast(type, text));
+      default -> tryCast(type, text);
     };
   }
 
-  private static String cast(Type type, String text, String form, String cleaned) {
-    return "CASE WHEN regexp_full_match(%s, %s) THEN TRY_CAST(%s AS %s) END"
-        .formatted(text, Sql.string(form), cleaned, DuckTypes.sql(type));
+  private static String when(String text, String form, String value) {
+    return "CASE WHEN regexp_full_match(%s, %s) THEN %s END".formatted(text, Sql.string(form), value);
+  }
+
+  private static String tryCast(Type type, String text) {
+    return "TRY_CAST(" + text + " AS " + DuckTypes.sql(type) + ")";
   }
 
   private String write(Type type, String value, String column) {
