@@ -1,5 +1,7 @@
 package dev.cadastre;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.apache.iceberg.DataFiles;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -96,6 +98,24 @@ class AdoptTest extends OnLake {
     lake.run("CREATE EXTERNAL TABLE h (id INT) STORED AS PARQUET LOCATION '%s'", folder);
     cadastre.adopt("t", folder);
     assertThat(lake.notices).anyMatch(notice -> notice.contains("also hold forgotten"));
+  }
+
+  @Test
+  void aFileWithMoreRowsThanItsTableRecordsIsNotRewritten() {
+    cadastre.adopt("t", lake.parquet("in/a.parquet", "SELECT 1 AS n").getParent());
+    Path file = lake.parquet("b.parquet", "SELECT unnest([2, 3]) AS n");
+    Table table = lake.iceberg("t");
+    table
+        .newAppend()
+        .appendFile(
+            DataFiles.builder(table.spec())
+                .withPath(file.toString())
+                .withFileSizeInBytes(file.toFile().length())
+                .withRecordCount(0)
+                .build())
+        .commit();
+    assertThatThrownBy(() -> cadastre.optimize("t", new OptimizeOptions().sort("n")))
+        .hasMessageContainingAll("b.parquet", "holds 2 rows", "records 0");
   }
 
   @Test
