@@ -187,7 +187,7 @@ class SparkReadsTest extends OnLake {
         .sql(
             """
             SELECT x, TIMESTAMP '2021-02-03 04:05:06.789012Z' AS seen, 1.25 AS price,
-              array(named_struct('a', 1, 'b', 2), NULL) AS bag, 
+              array(named_struct('a', 1, 'b', 2), NULL) AS bag,
               map('k', named_struct('v', 4)) AS m
             FROM VALUES (1D), (DOUBLE('NaN')), (2D) AS v(x)""")
         .coalesce(1)

@@ -56,7 +56,9 @@ public final class FileWriter {
     this.duck = duck;
     this.schema = schema;
     this.encoding =
-        FixedLength.isNeeded(schema, encoding) ? new Encoding("gzip", encoding.bloomFilters()) : encoding;
+        FixedLength.isNeeded(schema, encoding)
+            ? new Encoding("gzip", encoding.bloomFilters())
+            : encoding;
     this.listener = listener;
   }
 

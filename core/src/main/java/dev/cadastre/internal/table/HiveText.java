@@ -1,6 +1,5 @@
 package dev.cadastre.internal.table;
 
-import java.util.StringJoiner;
 import static dev.cadastre.CadastreException.badInput;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
@@ -14,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.StringJoiner;
 import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -93,7 +93,9 @@ record HiveText(
           FROM read_csv(%s, columns = {line: VARCHAR}, sep = %s, quote = '', escape = '', header = false, skip = %s,
             auto_detect = false, strict_mode = false, hive_partitioning = false)))"""
         .formatted(
-            columns, fields, line,
+            columns,
+            fields,
+            line,
             Sql.string(fieldSeparator()),
             Sql.paths(files),
             NO_SEPARATOR,
@@ -229,7 +231,10 @@ record HiveText(
               .formatted(
                   tryCast(type, text),
                   text,
-                  when(text, WHOLE, tryCast(type, "regexp_replace(" + text + ", '(\\d*)\\..*', '0\\1')")));
+                  when(
+                      text,
+                      WHOLE,
+                      tryCast(type, "regexp_replace(" + text + ", '(\\d*)\\..*', '0\\1')")));
       // Java's own reader takes a last letter that says float or double.
       case FLOAT, DOUBLE ->
           when(
@@ -245,7 +250,8 @@ record HiveText(
   }
 
   private static String when(String text, String form, String value) {
-    return "CASE WHEN regexp_full_match(%s, %s) THEN %s END".formatted(text, Sql.string(form), value);
+    return "CASE WHEN regexp_full_match(%s, %s) THEN %s END"
+        .formatted(text, Sql.string(form), value);
   }
 
   private static String tryCast(Type type, String text) {

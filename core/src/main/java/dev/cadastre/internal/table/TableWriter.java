@@ -233,11 +233,7 @@ public final class TableWriter {
               .withFileSizeInBytes(file.parquet().source().length())
               .withMetrics(
                   FooterMetrics.of(
-                      file.parquet(),
-                      table.schema(),
-                      metrics,
-                      ParquetFile.NO_NAMES,
-                      file.floats()))
+                      file.parquet(), table.schema(), metrics, ParquetFile.NO_NAMES, file.floats()))
               .withSplitOffsets(FooterMetrics.splitOffsets(file.parquet()))
               .withSortOrder(sorted ? iceberg.sortOrder() : SortOrder.unsorted())
               .build());
