@@ -149,8 +149,19 @@ class NothingLostTest extends OnLake {
     assertThat(lake.rows("FROM t")).containsExactly("ada");
   }
 
-  @Test
-  void aSampleOfABucketJoinIsDrawnOnce() {
+  @ParameterizedTest
+  @ValueSource(strings = {"SELECT ts::VARCHAR AS ts, land FROM t", "SELECT ts, land, 1 AS country FROM t"})
+  void aReplaceThatWouldLeaveUnreadableMetadataIsRefused(String query) {
+    lake.run(
+        """
+        CREATE TABLE t PARTITIONED BY (days(ts), country) AS SELECT TIMESTAMP '2026-01-01' AS ts, 'FR' AS country;
+        ALTER TABLE t RENAME COLUMN country TO land
+        """);
+    lake.refuses("CREATE OR REPLACE TABLE t AS " + query, "earlier partitioning", "another name");
+    assertThat(lake.rows("SELECT land FROM t")).containsExactly("FR");
+  }
+
+  @Test void aSampleOfABucketJoinIsDrawnOnce() {
     lake.run(
         """
         CREATE TABLE a PARTITIONED BY (bucket(4, k)) AS FROM range(100) r(k);

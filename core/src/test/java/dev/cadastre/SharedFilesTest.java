@@ -60,7 +60,7 @@ class SharedFilesTest extends OnLake {
     Path file = lake.parquet("source/one.parquet", "SELECT 1 AS a");
     cadastre.adopt("t", file.getParent());
     lake.run(HAND_OVER + "; DELETE FROM t; CREATE TABLE broken (a INT)", "t");
-    Folders.delete(lake.warehouse.resolve("default/broken/metadata"));
+    Lake.filesUnder(lake.warehouse.resolve("default/broken")).forEach(metadata -> lake.write(metadata.toString(), "{}"));
     assertThat(cadastre.maintain("t", new MaintainOptions()).text())
         .contains("unreadable table 'broken'");
     assertThat(file).exists();

@@ -1,5 +1,6 @@
 package dev.cadastre;
 
+import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -209,5 +210,33 @@ class WatcherTest extends OnChanges {
     assertThat(watchStaging().count("rows_inserted")).isEqualTo(2);
     cadastre.maintain(new MaintainOptions());
     assertThat(lake.snapshots("staging")).isOne();
+  }
+
+
+  @Test
+  void anErasuresReceiptNamesTheWatchedFolder() {
+    Path file = file("in/1.csv", "id,v", "1,a");
+    watch(byId());
+    assertThat(cadastre.erase("t", EraseOptions.where("id = 1")).text())
+        .contains("watched folders", file.getParent().toString());
+  }
+
+  @Test
+  void aWaveThatAWatcherOnAnotherMachineTookLandsOnce() {
+    String inbox = file("in/1.csv", "id,v", "1,a").getParent().toString();
+    MergeOptions appending = byId().contract(Contract.APPEND_ONLY).orderBy("v");
+    // Another state folder has other locks, as another machine has.
+    Settings remote =
+        new Settings()
+            .catalog("cadastre", Map.of("uri", "jdbc:sqlite:" + lake.warehouse.resolve("catalog.db"), "warehouse", lake.warehouse.toString(), "cadastre.state", lake.folder + "/remote"));
+    lake.interfere(
+        "Checking",
+        unused -> {
+          try (Lake other = new Lake(lake.folder, remote)) {
+            other.cadastre.watch("t", inbox, appending);
+          }
+        });
+    assertThatThrownBy(() -> cadastre.watch("t", inbox, appending)).hasMessageContaining("another machine");
+    assertThat(lake.rows("FROM t")).containsExactly("1 a");
   }
 }

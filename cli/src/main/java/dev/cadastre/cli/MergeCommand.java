@@ -1,5 +1,6 @@
 package dev.cadastre.cli;
 
+import dev.cadastre.internal.text.Units;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.MergeOptions;
@@ -68,9 +69,7 @@ final class MergeCommand implements Action {
   @Option(
       names = "--horizon",
       paramLabel = "TIME",
-      converter = GlobalOptions.Time.class,
-      description = "How long deletes are remembered. Default: 7d.")
-  @Nullable Duration horizon;
+      description = "How long deletes are remembered: at least 1h. Default: 7d.") @Nullable String horizon;
 
   @Option(
       names = "--scd2",
@@ -181,7 +180,7 @@ final class MergeCommand implements Action {
     }
     Optional.ofNullable(deleteWhen).ifPresent(options::deleteWhen);
     Optional.ofNullable(where).ifPresent(options::where);
-    Optional.ofNullable(horizon).ifPresent(options::horizon);
+    Optional.ofNullable(horizon).map(text -> Units.parseRetention("--horizon", text)).ifPresent(options::horizon);
     Optional.ofNullable(every).ifPresent(options::every);
     if (watch == null) {
       return main.printer().print(main.cadastre().merge(table, files, options));

@@ -144,7 +144,8 @@ final class RandomSql {
     };
   }
 
-  private String expression(String column) {
+  /** DuckDB's MERGE computes values for rows that take another clause too, so they must not overflow. */
+ private String expression(String column, boolean mayOverflow) {
     String type = columns.get(column);
     String old = "t." + column;
     return switch (random.nextInt(7)) {
@@ -152,7 +153,7 @@ final class RandomSql {
       case 1 -> "coalesce(" + old + ", " + typed(column) + ")";
       case 2, 3 -> {
         if (NUMBERS.contains(type)) {
-          yield oneOf(old + " + 1", old + " * 1.5", "t.id / 4", "t.id - 30");
+          yield mayOverflow ? oneOf(old + " + 1", old + " * 1.5") : oneOf("t.id / 4", "t.id - 30", "-" + old);
         } else if (type.equals("VARCHAR")) {
           yield oneOf(
               "upper(" + old + ") COLLATE NOCASE",
@@ -168,9 +169,9 @@ final class RandomSql {
     };
   }
 
-  private String assignments() {
+  private String assignments(boolean mayOverflow) {
     Set<String> set = new LinkedHashSet<>(List.of(anyColumn(), anyColumn()));
-    return set.stream().map(column -> column + " = " + expression(column)).collect(joining(", "))
+    return set.stream().map(column -> column + " = " + expression(column, mayOverflow)).collect(joining(", "))
         + oneOf("", "", "", ", id = (t.id + 7) % 60");
   }
 
@@ -203,7 +204,7 @@ final class RandomSql {
   }
 
   String update() {
-    return "UPDATE t SET " + assignments() + " WHERE " + condition();
+    return "UPDATE t SET " + assignments(random.nextBoolean()) + " WHERE " + condition();
   }
 
   String delete() {
@@ -221,7 +222,7 @@ final class RandomSql {
             " WHEN MATCHED AND s.id % 3 = 0 THEN DELETE",
             " WHEN MATCHED AND t." + column + " IS NULL THEN DELETE")
         + " WHEN MATCHED THEN UPDATE SET "
-        + oneOf("*", column + " = s." + column, assignments())
+        + oneOf("*", column + " = s." + column, assignments(false))
         + oneOf(
             "",
             " WHEN NOT MATCHED THEN INSERT *",
@@ -236,7 +237,7 @@ final class RandomSql {
             "",
             "",
             " WHEN NOT MATCHED BY SOURCE AND t.id % 9 = 0 THEN DELETE",
-            " WHEN NOT MATCHED BY SOURCE AND t.id < 9 THEN UPDATE SET " + assignments());
+            " WHEN NOT MATCHED BY SOURCE AND t.id < 9 THEN UPDATE SET " + assignments(false));
   }
 
   String partitionField() {

@@ -211,6 +211,9 @@ public final class Eraser {
     }
     list("NOT ERASED. Whole rows remain in:", rows);
     describeUnsearched(left);
+    List<String> inboxes = Watcher.inboxes(table);
+    report.put("inboxes", inboxes);
+    list("Whole rows may remain in the change files of these watched folders, which are yours to clear:", inboxes);
     list("Single values may remain in:", values);
   }
 
@@ -262,8 +265,12 @@ public final class Eraser {
     if (log.exists()) {
       places.add("the query log " + log.file(".log") + ", which may be deleted");
     }
-    Ledger.pages(table)
-        .forEach(page -> places.add("the keys of recent changes in " + page.location()));
+    for (Ledger.Page page : Ledger.pages(table)) {
+      places.add((page.isOfErasures() ? "the hashes of erased keys in " : "the keys of recent changes in ") + page.location());
+    }
+    if (!Ledger.pages(table).isEmpty()) {
+      places.add("retired pages of the ledger beside those, until maintain removes them as orphans");
+    }
     table
         .iceberg()
         .statisticsFiles()

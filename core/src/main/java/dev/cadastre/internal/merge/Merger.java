@@ -118,7 +118,7 @@ public final class Merger {
       table.checkWritable();
     }
     table.workspace().listener().progress("Finding the rows to change", 0.05);
-    Changes changes = find(table, merge);
+    Changes changes = new ChangeFinder(table, merge).find();
     MergePlan plan = MergePlan.of(table, changes, mode);
     if (dryRun) {
       return report(table, changes, plan, null);
@@ -160,17 +160,6 @@ public final class Merger {
           .record(changes.candidates().either(), merge.source() != null);
     }
     return report(table, changes, plan, writer);
-  }
-
-  private static Changes find(IcebergTable table, Merge merge) {
-    try {
-      return new ChangeFinder(table, merge).find();
-    } catch (RuntimeException e) {
-      // The rollback may take away the schema that DuckDB was told to use, and fail all that
-      // follows.
-      table.workspace().duck().tidy("USE memory.main");
-      throw e;
-    }
   }
 
   private static Report report(

@@ -94,7 +94,7 @@ final class Definitions {
         .removeIf(
             key ->
                 key.matches(
-                    "cadastre\\.(layout|cluster-by-auto|merge\\.(ledger|progress)).*|schema\\.name-mapping\\.default"));
+                    "cadastre\\.(layout|cluster-by-auto|merge\\.(ledger|progress|key|source|inboxes|watcher)).*|schema\\.name-mapping\\.default"));
     properties.put(
         TableProperties.FORMAT_VERSION, Integer.toString(table.metadata().formatVersion()));
     lines.add(properties(properties));

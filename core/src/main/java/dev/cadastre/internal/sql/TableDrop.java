@@ -28,13 +28,12 @@ record TableDrop(Workspace workspace, Warehouse.Entry entry) {
     }
     LakeTable table;
     try {
-      table = workspace.warehouse().load(entry);
-    } catch (NotFoundException | CadastreException e) {
+      table = workspace.warehouse().peek(entry); } catch (RuntimeException e) {
       if (purge) {
-        throw e;
-      }
+        workspace.warehouse().checkWritable();
+ throw badInput("The files of '%s' cannot be told (%s). Drop it without PURGE.".formatted(entry.name(), workspace.explain(e).getMessage())); }
       forget();
-      return "Dropped table " + entry.name() + ", whose files were not found.";
+      return "Dropped table " + entry.name() + ", which could not be read. Its files stay.";
     }
     String outcome =
         table instanceof HiveTable hive ? drop(hive, purge) : drop((IcebergTable) table, purge);

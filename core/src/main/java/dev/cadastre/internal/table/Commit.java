@@ -1,5 +1,8 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.HasTableOperations;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.CadastreException;
@@ -92,7 +95,8 @@ public final class Commit {
         transaction = creation == null ? SingleAttempt.on(fresh.iceberg()) : creation;
         requireSameColumns(fresh);
         changes.accept(signing(transaction));
-      } catch (NotFoundException e) {
+ requireReadable(transaction, fresh);
+ } catch (NotFoundException e) {
         // The version that was read has been superseded and cleaned up since.
         if (creation != null || attempt > 3) {
           throw failed(e);
@@ -141,6 +145,21 @@ public final class Commit {
     if (!isAncestorOf(fresh)
         || !CheckCompatibility.writeCompatibilityErrors(fresh.schema(), planned, false).isEmpty()) {
       throw new ValidationException("its columns were changed");
+    }
+  }
+
+  /**
+   * Iceberg keeps every partitioning that a table has had, and does not check them against new
+   * columns. It would commit metadata that no engine can open again.
+   */
+  private void requireReadable(Transaction transaction, IcebergTable before) {
+    TableMetadata next = ((HasTableOperations) transaction.table()).operations().current();
+    if (next.schemas().size() > 1 && (before.creation() != null || !next.schema().sameSchema(before.schema()))) {
+      try {
+        TableMetadataParser.fromJson(TableMetadataParser.toJson(next));
+      } catch (IllegalArgumentException | ValidationException e) {
+        throw NewTable.clash(table.name(), e);
+      }
     }
   }
 

@@ -120,6 +120,16 @@ public final class Home {
     return inDatabase(database -> column(database, "SELECT metadata_location FROM iceberg_tables"));
   }
 
+  /** A table's current metadata file, in a warehouse's own catalog. */
+  Optional<String> pointer(TableName name) {
+    String query =
+        "SELECT metadata_location FROM iceberg_tables WHERE catalog_name = ? AND table_namespace = ? AND table_name = ?";
+    if (!records) {
+      return Optional.empty();
+    }
+    return inDatabase(database -> column(database, query, CatalogConfig.LOCAL, name.namespace(), name.name())).stream().findFirst();
+  }
+
   /** Makes this folder the home, and points tables at new metadata files: all of it, or nothing. */
   public void settle(Map<String, String> pointers, Set<String> shared) {
     inDatabase(
@@ -226,10 +236,7 @@ public final class Home {
     }
   }
 
-  private static List<String> column(Connection database, String query) throws SQLException {
-    List<String> values = new ArrayList<>();
-    try (PreparedStatement statement = database.prepareStatement(query);
-        ResultSet rows = statement.executeQuery()) {
+  private static List<String> column(Connection database, String query, String... arguments) throws SQLException { List<String> values = new ArrayList<>(); try (PreparedStatement statement = prepare(database, query, arguments); ResultSet rows = statement.executeQuery()) {
       while (rows.next()) {
         values.add(rows.getString(1));
       }
@@ -238,11 +245,17 @@ public final class Home {
   }
 
   private static int update(Connection database, String sql, String... values) throws SQLException {
-    try (PreparedStatement statement = database.prepareStatement(sql)) {
-      for (int i = 0; i < values.length; i++) {
-        statement.setString(i + 1, values[i]);
-      }
-      return statement.executeUpdate();
+    try (PreparedStatement statement = prepare(database, sql, values)) {
+return statement.executeUpdate();
     }
+  }
+
+
+  private static PreparedStatement prepare(Connection database, String sql, String... values) throws SQLException {
+    PreparedStatement statement = database.prepareStatement(sql);
+    for (int i = 0; i < values.length; i++) {
+      statement.setString(i + 1, values[i]);
+    }
+    return statement;
   }
 }

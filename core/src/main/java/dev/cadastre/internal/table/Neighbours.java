@@ -72,7 +72,7 @@ public final class Neighbours {
   }
 
   private Neighbour describe(Warehouse.Entry entry) {
-    LakeTable table = warehouse.load(entry);
+    LakeTable table = warehouse.peek(entry);
     return new Neighbour(
         entry.name(),
         table instanceof HiveTable,
@@ -133,7 +133,7 @@ public final class Neighbours {
     }
 
     private Set<String> referencesOf(TableName name) {
-      Reachable reachable = new Reachable(warehouse.iceberg(name, "A clean-up"), false);
+      Reachable reachable = new Reachable((IcebergTable) warehouse.peek(new Warehouse.Entry(name, Warehouse.Kind.ICEBERG)), false);
       return reachable.allWithMetadata().stream().map(Locations::real).collect(toSet());
     }
 

@@ -1,5 +1,6 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.exceptions.ValidationException;
 import dev.cadastre.CadastreException;
 import java.util.Map;
 import org.apache.iceberg.PartitionSpec;
@@ -39,7 +40,7 @@ public record NewTable(
     } else if (!replace) {
       warehouse.newFolder(spelled).ifPresent(folder -> builder.withLocation(folder.toString()));
     }
-    Transaction creation = replace ? builder.replaceTransaction() : builder.createTransaction();
+    Transaction creation = replace ? replacing(builder) : builder.createTransaction();
     if (location != null && !(replace && isAt(warehouse.iceberg(spelled, "REPLACE"), location))) {
       refuseOccupied(creation.table().io(), Locations.canonical(location));
     }
@@ -51,6 +52,20 @@ public record NewTable(
       cleared.commit();
     }
     return new IcebergTable(workspace, spelled, creation.table(), creation);
+  }
+
+  private Transaction replacing(Catalog.TableBuilder builder) {
+    try {
+      return builder.replaceTransaction();
+    } catch (IllegalArgumentException | ValidationException e) {
+      throw clash(name, e);
+    }
+  }
+
+  static CadastreException clash(TableName name, RuntimeException cause) {
+    return CadastreException.badInput(
+        "The new columns do not fit an earlier partitioning or order of '%s', which Iceberg keeps (%s). Nothing was changed. Create the table under another name, then drop this one and rename it."
+            .formatted(name, cause.getMessage()));
   }
 
   private static boolean isAt(IcebergTable table, String location) {

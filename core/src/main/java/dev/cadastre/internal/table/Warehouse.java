@@ -1,5 +1,7 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -291,6 +293,19 @@ public final class Warehouse implements AutoCloseable {
     }
   }
 
+  /**
+   * A table to look at, but not to write. A catalog tries damaged metadata again for minutes, which
+   * one broken table must not cost each clean-up of the others.
+   */
+  public LakeTable peek(Entry entry) {
+    Optional<String> pointer = entry.kind() == Kind.ICEBERG ? home.flatMap(place -> place.pointer(entry.name())) : Optional.empty();
+    if (pointer.isEmpty() || !Locations.isLocal(pointer.get())) {
+      return load(entry);
+    }
+    TableMetadata metadata = TableMetadataParser.read(newIo(), pointer.get());
+    return new IcebergTable(workspace, entry.name(), new BaseTable(new StaticTableOperations(metadata, newIo()), pointer.get()), null);
+  }
+
   public View view(TableName name) {
     try {
       return ((ViewCatalog) catalog()).loadView(name.identifier());
@@ -368,12 +383,11 @@ public final class Warehouse implements AutoCloseable {
         Files.exists(usual) ? usual.resolveSibling(name.name() + "-" + Layout.newId()) : usual);
   }
 
-  private Table fromFile(String file) {
-    FileIO io =
-        CatalogUtil.loadFileIO(
-            requireNonNull(config.properties().get(CatalogProperties.FILE_IO_IMPL)),
-            config.properties(),
-            null);
+  private FileIO newIo() {
+ return CatalogUtil.loadFileIO( requireNonNull(config.properties().get(CatalogProperties.FILE_IO_IMPL)), config.properties(), null);
+ }
+
+ private Table fromFile(String file) { FileIO io = newIo();
     if (!io.newInputFile(file).exists()) {
       throw badInput("There is no file " + file + ".");
     }
