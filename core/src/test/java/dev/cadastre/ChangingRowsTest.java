@@ -161,4 +161,56 @@ class ChangingRowsTest extends OnLake {
         .containsEntry("files_rewritten", 3L)
         .containsEntry("files_written", 1L);
   }
+
+
+  @Test
+  void aFieldOfAStructThatOlderFilesLackIsNull() {
+    cadastre.adopt("t", lake.parquet("source/one.parquet", "SELECT 0 AS id").getParent());
+    lake.run(
+        """
+        INSERT INTO t VALUES (1); ALTER TABLE t ADD COLUMN s STRUCT(a INT); INSERT INTO t VALUES (2, {a: 2});
+        ALTER TABLE t ADD COLUMN s.b INT; ALTER TABLE t ADD COLUMN s.deep STRUCT(c INT);
+        INSERT INTO t VALUES (3, {a: 3, b: 3, deep: {c: 3}})
+        """);
+    assertThat(lake.rows("SELECT s.a, s.b, s.deep.c FROM t ORDER BY id"))
+        .containsExactly("null null null", "null null null", "2 null null", "3 3 3");
+    lake.run("DELETE FROM t WHERE s.deep.c IS NULL AND s.a IS NULL");
+    assertThat(lake.rows("FROM t")).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"(SELECT 'A' COLLATE NOCASE AS k)", "lenient"})
+  void aSourcesCollationSkipsNoMatch(String source) {
+    lake.run("CREATE TABLE t AS SELECT 'a' AS s; CREATE VIEW lenient AS SELECT 'A' COLLATE NOCASE AS k");
+    lake.run("MERGE INTO t USING %s x ON s = k WHEN MATCHED THEN DELETE", source);
+    assertThat(lake.rows("FROM t")).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource(delimiter = '|', value = {"UPDATE t SET a = rowid|rowid", "UPDATE t SET a = unnest([7, 8])|unnest",
+    "MERGE INTO t USING (SELECT 1) s ON false WHEN NOT MATCHED THEN INSERT VALUES (UNNEST([7, 8]))|unnest"})
+  void aValueWithNoMeaningForARowIsRefused(String statement, String cause) {
+    lake.run("CREATE TABLE t AS FROM range(2) r(a)");
+    lake.refuses(statement, cause);
+  }
+
+  @Test
+  void aWithClauseServesUpdateAndDelete() {
+    lake.run(
+        """
+        CREATE TABLE t AS FROM range(3) r(a); WITH gone AS (SELECT 0) DELETE FROM t WHERE a IN (FROM gone);
+        WITH n AS (SELECT 2 AS v) UPDATE t SET a = (SELECT v * 5 FROM n) WHERE a = (FROM n)
+        """);
+    assertThat(lake.rows("FROM t ORDER BY a")).containsExactly("1", "10");
+  }
+
+  @ParameterizedTest
+  @CsvSource(delimiter = '|', quoteCharacter = '"', value = {"STRING[]|TEXTFILE|[NULL]|text", "STRING[]|TEXTFILE|['']|text",
+    "STRUCT(x INT)|TEXTFILE|{x: NULL}|text", "TINYINT|PARQUET|300|tinyint"})
+  void aValueThatAHiveTableCannotKeepIsRefused(String type, String format, String value, String cause) {
+    lake.run("CREATE TABLE h (a %s) STORED AS %s", type, format);
+    lake.refuses("INSERT INTO h VALUES (" + value + ")", "'a'", cause);
+    assertThat(lake.rows("FROM h")).isEmpty();
+  }
+
 }

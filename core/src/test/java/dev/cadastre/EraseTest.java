@@ -186,4 +186,29 @@ class EraseTest extends OnLake {
     assertThat(erase("adopted", "land = 'FR'").text())
         .contains("NOT ERASED", file.toString(), "gc.enabled");
   }
+
+
+  @Test
+  void earlierVersionsThatDidNotMeetTheConditionAreNamed() {
+    String original = lake.files("t").get(0);
+    assertThat(cadastre.erase("t", EraseOptions.where("id = 7").dryRun(true)).values())
+        .containsEntry("earlier_versions_may_remain_in", List.of());
+    assertThat(erase("t", "name = 'person7!'").text()).contains("other values before", original);
+  }
+
+  @Test
+  void aRowThatGotItsColumnLaterMakesTheErasureIncomplete() {
+    lake.run("CREATE TABLE u AS SELECT 'ada' AS name; ALTER TABLE u ADD COLUMN mail STRING; UPDATE u SET mail = 'a@b'");
+    assertThat(erase("u", "mail = 'a@b'").values()).containsEntry("complete", false);
+    assertThat(erase("u", "name = 'ada'").values()).containsEntry("complete", true);
+    assertThat(filesHolding("ada")).isEmpty();
+  }
+
+  @Test
+  void aPartitionsFolderGoesWithItsLastRow() {
+    lake.run("CREATE TABLE p PARTITIONED BY (mail) AS SELECT unnest(['ada', 'ben']) AS mail");
+    erase("p", "mail = 'ada'");
+    assertThat(lake.warehouse.resolve("default/p/data").toFile().list()).containsExactly("mail=ben");
+  }
+
 }

@@ -91,6 +91,7 @@ class OrphansTest extends OnLake {
         List.of(
             lake.parquet(folder + "/data/part-00000-" + id + ".parquet", "SELECT 1 AS a"),
             lake.write(folder + "/data/events.avro", "x"),
+ Lake.copy(own, folder.resolve("data/my-backup.parquet")),
             lake.write(folder + "/data/notes.txt", "x"),
             lake.write(folder + "/metadata/mine.metadata.json", "{"),
             Lake.copy(own, folder.resolve("backup").resolve(own.getFileName())),

@@ -185,4 +185,24 @@ class RelocationTest extends OnLake {
     }
     assertThat(lake.rows("FROM t")).hasSize(4);
   }
+
+
+  @ParameterizedTest
+  @ValueSource(strings = {"default", "default/t", "default/t/data", "default/h", "default/h/000000_0", "catalog.db"})
+  void aCopyThatSharesAPartThroughALinkIsNotRelocated(String part) throws IOException {
+    Path link = Lake.copy(lake.warehouse, elsewhere.resolve("warehouse")).resolve(part);
+    Folders.delete(link);
+    if (part.equals("catalog.db")) {
+      Files.createLink(link, lake.warehouse.resolve(part));
+    } else {
+      Files.createSymbolicLink(link, lake.warehouse.resolve(part));
+    }
+    Map<Path, Long> original = Lake.contents(lake.warehouse);
+    try (Lake copy = new Lake(elsewhere)) {
+      Lake.refuses(copy.cadastre::relocate, "link");
+      copy.refuses("DROP TABLE t PURGE", "is a copy of");
+    }
+    assertThat(Lake.contents(lake.warehouse)).isEqualTo(original);
+  }
+
 }

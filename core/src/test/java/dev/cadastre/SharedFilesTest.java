@@ -104,4 +104,24 @@ class SharedFilesTest extends OnLake {
     lake.run("DROP TABLE t PURGE");
     assertThat(Lake.filesUnder(lake.warehouse.resolve("default/t"))).containsExactly(mine);
   }
+
+
+  @Test
+  void aFileThatAHiveTableReadsThroughALinkStays() throws IOException {
+    Path file = lake.parquet("source/one.parquet", "SELECT 1 AS a");
+    lake.run("CREATE TABLE h (a INT) PARTITIONED BY (p INT) STORED AS PARQUET");
+    Files.createSymbolicLink(lake.warehouse.resolve("default/h/p=1"), file.getParent());
+    cadastre.adopt("t", file.getParent());
+    lake.run(HAND_OVER, "t");
+    lake.refuses("DROP TABLE t PURGE", "'h' uses too");
+    assertThat(lake.rows("FROM h")).containsExactly("1 1");
+  }
+
+  @Test
+  void aTableIsNotPutInAHiveFolder() {
+    lake.run("CREATE TABLE h STORED AS PARQUET AS SELECT 1 AS a");
+    lake.refuses("CREATE TABLE t (a INT) LOCATION '" + lake.warehouse + "/default/h/t'", "Hive table 'h'");
+    assertThat(lake.rows("FROM h")).containsExactly("1");
+  }
+
 }

@@ -1,5 +1,9 @@
 package dev.cadastre.internal.engine;
 
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.Schema;
+import java.util.function.IntPredicate;
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 
@@ -22,11 +26,19 @@ import org.apache.iceberg.types.Types.NestedField;
 public record ParquetReader(String schema, String selected, String options) implements FileReader {
   /** For files that Cadastre wrote, which have ids and no bounds beside a NaN. */
   public static ParquetReader ofOwn(List<NestedField> columns) {
+ return ofOwn(columns, id -> true);
+ }
+
+ /** The same, for a file that is known to have only some of the fields. */
+ public static ParquetReader ofOwn(List<NestedField> columns, IntPredicate has) {
+ String selected = columns.stream()
+   .map(column -> (mayLackStruct(column, has) ? "try(%1$s) AS %1$s" : "%s").formatted(Rows.column(column)))
+   .collect(joining(", "));
     String schema =
         columns.stream()
             .map(column -> definition(asItIs(column), Rows.column(column)))
             .collect(joining(", "));
-    return new ParquetReader(schema, Rows.columns(columns), "can_have_nan = false");
+    return new ParquetReader(schema, selected, "can_have_nan = false");
   }
 
   /** For any file of an Iceberg table. */
@@ -56,7 +68,9 @@ public record ParquetReader(String schema, String selected, String options) impl
         throw badInput(obstacle.get() + " Leave the column out, or write the file again.");
       }
       // DuckDB cannot see through TRY, so it neither skips rows nor answers by the statistics.
-      boolean blind = stored != null && Inspection.mayMislead(file, stored);
+      Schema alone = new Schema(column);
+ boolean blind = (stored != null && Inspection.mayMislead(file, stored))
+ || mayLackStruct(column, id -> file.field(alone, id, names).isPresent());
       Conversion.Member member =
           conversion.column(column, stored, blind ? "try(" + name + ")" : name);
       String value = member.step().value();
@@ -84,6 +98,19 @@ public record ParquetReader(String schema, String selected, String options) impl
   public String select(List<Path> files) {
     return "SELECT %s, file_index, file_row_number FROM read_parquet(%s, schema = MAP {%s}, hive_partitioning = false, %s)"
         .formatted(selected, Sql.paths(files), schema, options);
+  }
+
+  /**
+   * DuckDB fails, and its database with it, when it reads one field of a struct that a file lacks.
+   * Under TRY it reads the struct whole.
+   */
+  private static boolean mayLackStruct(NestedField field, IntPredicate has) {
+    if (!field.type().isStructType()) {
+      return false;
+    }
+    Types.StructType struct = field.type().asStructType();
+    return TypeUtil.indexById(struct).keySet().stream().noneMatch(has::test)
+        || struct.fields().stream().anyMatch(member -> mayLackStruct(member, has));
   }
 
   private static Conversion.Member asItIs(NestedField field) {

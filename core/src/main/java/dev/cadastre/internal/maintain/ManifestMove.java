@@ -74,7 +74,8 @@ final class ManifestMove {
   private void entry(String manifest, GenericRecord entry) throws IOException {
     GenericRecord file = (GenericRecord) entry.get("data_file");
     String location = file.get("file_path").toString();
-    file.put("file_path", paths.map(location));
+    paths.refuseLink(location);
+ file.put("file_path", paths.map(location));
     if (entry.get("status").equals(DELETED)) {
       return;
     } else if (!paths.moves(location)) {

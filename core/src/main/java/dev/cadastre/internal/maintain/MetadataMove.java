@@ -46,7 +46,8 @@ final class MetadataMove {
   /** Writes the next version of a metadata file, and returns its location. */
   String metadata(String pointer) throws IOException {
     ObjectNode root = read(paths.existing(pointer));
-    map(root, "location");
+    paths.refuseLink(root.path("location").asText() + "/data");
+ map(root, "location");
     for (JsonNode snapshot : root.path("snapshots")) {
       if (!snapshot.has("manifest-list")) {
         throw badInput(

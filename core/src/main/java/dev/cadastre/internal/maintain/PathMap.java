@@ -31,13 +31,24 @@ record PathMap(Set<Path> formers, Path folder) {
 
   /** The same, for a file that must have come along. */
   Path existing(String location) {
-    Path file = Locations.path(map(location));
+    refuseLink(location);
+ Path file = Locations.path(map(location));
     if (Files.notExists(file)) {
       throw badInput(
           "%s is missing, so nothing was relocated. Copy it from %s, or DROP its table, and run it again."
               .formatted(file, location));
     }
     return file;
+  }
+
+  /** A link that was copied as a link leaves the copy and the original with one file between them. */
+  void refuseLink(String location) {
+    String here = map(location);
+    if (moves(location) && Locations.real(here).equals(Locations.real(location))) {
+      throw badInput(
+          "%s is still the original's %s, through a link, so nothing was relocated. Copy the warehouse again with its links followed, as cp -aL does."
+              .formatted(here, location));
+    }
   }
 
   /** The place for a file's rewritten form: beside it, and the same at each attempt. */

@@ -1,5 +1,7 @@
 package dev.cadastre.internal.maintain;
 
+import java.nio.file.Path;
+import dev.cadastre.internal.table.DataFolders;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 
@@ -51,6 +53,7 @@ public final class Relocation {
     }
     workspace.warehouse().requireExisting();
     Home home = workspace.warehouse().home().orElseThrow();
+ home.checkOwnDatabase();
     return Locks.holding(
         workspace.state().resolve("catalog.lock"),
         () -> new Relocation(workspace, home).relocate());
@@ -112,7 +115,11 @@ public final class Relocation {
     for (HiveTable table : workspace.warehouse().hiveTables()) {
       String location = table.folder().toString();
       if (paths.moves(location)) {
-        moved.put(table.name(), table.definition().at(paths.existing(location).toString()));
+        Path folder = paths.existing(location);
+        for (DataFolders.Entry file : DataFolders.files(folder)) {
+          paths.refuseLink(table.folder().resolve(folder.relativize(file.path())).toString());
+        }
+        moved.put(table.name(), table.definition().at(folder.toString()));
       } else if (copy && !Locations.isInside(location, home.folder().toString())) {
         shared.add(location);
       }

@@ -1,5 +1,6 @@
 package dev.cadastre.internal.merge;
 
+import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.Fields;
@@ -97,7 +98,7 @@ record Candidates(
           && Plan.of(table.workspace(), query).error().isEmpty()) {
         Duck duck = table.workspace().duck();
         String type = DuckTypes.sql(column.type());
-        if (findsEveryMatch(duck.describe(query).get(0).type(), type)) {
+        if (findsEveryMatch(duck.describe(query).get(0).type(), type) && !isCollated(duck, query)) {
           keys.addAll(
               value.matches("(?s)'.*'|[\\d.]+|(?i:true|false)") ? List.of() : List.of(column));
           return Optional.of(
@@ -110,6 +111,18 @@ record Candidates(
       }
     }
     return Optional.empty();
+  }
+
+  /** Under a collation, text equals other text, which its bounds know nothing of. */
+  private static boolean isCollated(Duck duck, String query) {
+    if (!duck.describe(query).get(0).type().equals("VARCHAR")) {
+      return false;
+    }
+    String empty = duck.keep("collation", query + " LIMIT 0");
+    return duck.rowsOf(
+            "FROM duckdb_tables() WHERE temporary AND table_name = %s AND sql LIKE '%% VARCHAR COLLATE %%'"
+                .formatted(Sql.string(empty.substring(1, empty.length() - 1))))
+        > 0;
   }
 
   /** The target's column, or field of a struct, that a dotted name stands for. */

@@ -84,7 +84,10 @@ final class ChangeFinder {
       if (merge.source() != null) {
         source = stageSource(merge.source());
       }
-      Candidates candidates = Candidates.of(table, merge, source, versions);
+      if (mentionsOf(merge.alias()).names("rowid") && table.schema().caseInsensitiveFindField("rowid") == null && !values.sourceHas("rowid")) {
+ throw badInput("A row of a lake table has no rowid. Use its key columns.");
+ }
+ Candidates candidates = Candidates.of(table, merge, source, versions);
       List<TableFile> considered = new Skipping(table, candidates.either()).files();
       return source == null
           ? withoutSource(candidates, considered)

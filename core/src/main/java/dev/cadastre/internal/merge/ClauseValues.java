@@ -34,6 +34,10 @@ final class ClauseValues {
     sourceColumns = columns;
   }
 
+  boolean sourceHas(String column) {
+    return sourceColumns.stream().anyMatch(column::equalsIgnoreCase);
+  }
+
   /** An expression for each column; {@code otherwise} gives those that the clause leaves out. */
   Map<NestedField, String> of(Merge.Clause clause, Function<NestedField, String> otherwise) {
     Map<NestedField, String> assigned = new HashMap<>();
@@ -113,7 +117,7 @@ final class ClauseValues {
   private List<Merge.Assignment> star() {
     List<Merge.Assignment> all = new ArrayList<>();
     for (NestedField column : schema.columns()) {
-      if (sourceColumns.stream().noneMatch(column.name()::equalsIgnoreCase)) {
+      if (!sourceHas(column.name())) {
         throw badInput(
             "* takes every column from the source, which has no '"
                 + column.name()

@@ -1,5 +1,11 @@
 package dev.cadastre.internal.merge;
 
+import java.nio.file.Path;
+import java.util.TreeSet;
+import java.nio.file.LinkOption;
+import java.nio.file.Files;
+import org.apache.iceberg.PartitionSpec;
+import dev.cadastre.internal.text.Folders;
 import dev.cadastre.EraseOptions;
 import dev.cadastre.MergeOptions;
 import dev.cadastre.Report;
@@ -37,7 +43,8 @@ public final class Eraser {
   private final Report.Builder report = Report.builder();
   private final Set<String> formerHolders = new HashSet<>();
   private final Map<String, String> undeletable = new HashMap<>();
-  private IcebergTable table;
+  private final Set<String> earlierVersions = new TreeSet<>();
+ private IcebergTable table;
 
   private Eraser(IcebergTable table, Subjects subjects) {
     this.table = table;
@@ -48,8 +55,8 @@ public final class Eraser {
   public static Report run(IcebergTable table, EraseOptions options) {
     table.checkWritable();
     Eraser eraser = new Eraser(table, Subjects.of(table, options));
-    Whereabouts before = eraser.locate();
-    eraser.describe(before, options.dryRun());
+    eraser.earlierVersions.addAll(eraser.locate().earlierVersions());
+ eraser.describe(eraser.locate(), options.dryRun());
     if (!options.dryRun()) {
       eraser.eraseLiveRows();
       eraser.eraseHistory();
@@ -60,7 +67,7 @@ public final class Eraser {
   }
 
   private Whereabouts locate() {
-    Whereabouts now = new Whereabouts(table, search, formerHolders);
+    Whereabouts now = new Whereabouts(table, search, formerHolders, earlierVersions);
     formerHolders.addAll(now.holders().keySet());
     return now;
   }
@@ -99,7 +106,7 @@ public final class Eraser {
           .forEach(
               (name, ref) ->
                   obstacles.add(
-                      "the %s %s holds such rows; drop it first"
+                      "the %s %s holds such rows; drop it first, with the engine that made it"
                           .formatted(ref.isTag() ? "tag" : "branch", name)));
       if (!owned && rows > 0) {
         obstacles.add("the table may delete no file, since its gc.enabled is false");
@@ -110,7 +117,7 @@ public final class Eraser {
           .forEach(obstacles::add);
       list("The erasure would be incomplete:", obstacles);
       describeUnsearched(found);
-    }
+ describeEarlierVersions(found); }
   }
 
   /**
@@ -179,7 +186,9 @@ public final class Eraser {
       lost.forEach(snapshot -> expiry.expireSnapshotId(snapshot.snapshotId()));
       undeletable.putAll(new Reachable(table, false).expire(expiry).kept());
     }
-    table.workspace().cache().clear();
+    String folder = table.iceberg().location();
+ if (Locations.isLocal(folder)) { removeEmptyPartitions(Locations.path(folder).resolve("data")); }
+ table.workspace().cache().clear();
   }
 
   private void certify(Whereabouts left) {
@@ -187,7 +196,7 @@ public final class Eraser {
     List<String> rows = new ArrayList<>();
     for (String location : left.holders().keySet()) {
       if (refs.containsKey(location)) {
-        rows.add(location + ", held by the tag or branch " + String.join(", ", refs.get(location)));
+        rows.add(location + ", held by the tag or branch " + String.join(", ", refs.get(location)) + "; drop it with the engine that made it");
       } else if (left.isReferenced(location)) {
         rows.add(
             location
@@ -205,12 +214,13 @@ public final class Eraser {
         .put("rows_remain_in", rows)
         .put("values_may_remain_in", values);
     if (complete) {
-      report.line("Checked: no file of the table holds these rows any more.");
+      report.line("Checked: no file of the table holds a row that meets the condition any more.");
     } else if (rows.isEmpty()) {
       report.line("NOT CONFIRMED. The rows are gone from every file that could be searched.");
     }
     list("NOT ERASED. Whole rows remain in:", rows);
     describeUnsearched(left);
+ describeEarlierVersions(left);
     List<String> inboxes = Watcher.inboxes(table);
     report.put("inboxes", inboxes);
     list("Whole rows may remain in the change files of these watched folders, which are yours to clear:", inboxes);
@@ -234,6 +244,27 @@ public final class Eraser {
         places);
   }
 
+  private void describeEarlierVersions(Whereabouts found) {
+    List<String> files = earlierVersions.stream().filter(found::isReferenced).toList();
+    report.put("earlier_versions_may_remain_in", files);
+    list(
+        "Rows came to meet the condition in an update or a merge. If they had other values before, those versions remain in these files; erase by a key that does not change:",
+        files);
+  }
+
+  /** A partition's folder bears its value, and outlives its files. */
+  private static void removeEmptyPartitions(Path folder) {
+    for (Path child : Folders.children(folder)) {
+      if (Files.isDirectory(child, LinkOption.NOFOLLOW_LINKS)) {
+        removeEmptyPartitions(child);
+        if (child.getFileName().toString().contains("=")) {
+          // It fails, as it should, unless the folder is empty.
+          child.toFile().delete();
+        }
+      }
+    }
+  }
+
   private static String stray(String location) {
     return location + ", which no snapshot names; delete it once no write is running";
   }
@@ -255,6 +286,9 @@ public final class Eraser {
     List<String> places = new ArrayList<>();
     places.add(
         "the min/max bounds and partition values in manifests, until their snapshots expire");
+ if (table.iceberg().specs().values().stream().anyMatch(PartitionSpec::isPartitioned)) {
+ places.add("the names of partitions' folders that still hold files, or were adopted");
+ }
     if (table.properties().containsKey(StoredLayout.LAYOUT)) {
       places.add(
           "the cuts and queries of the stored layout ("

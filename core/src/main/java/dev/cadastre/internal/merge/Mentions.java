@@ -30,6 +30,13 @@ record Mentions(Tokens tokens, String alias) {
     return named.isEmpty() || takesWholeRow() ? all : named;
   }
 
+  /** Whether they name a column, bare or under the alias. */
+  boolean names(String column) {
+    return IntStream.range(0, tokens.size())
+        .anyMatch(index -> tokens.get(index).isName() && tokens.get(index).text().equalsIgnoreCase(column)
+            && (!tokens.is(index - 1, ".") || isAlias(index - 2)));
+  }
+
   /** Whether the alias may stand for a row, as in {@code to_json(t)}. */
   boolean takesWholeRow() {
     return IntStream.range(0, tokens.size())
@@ -55,7 +62,7 @@ record Mentions(Tokens tokens, String alias) {
     return ", {" + fields + "} AS " + Sql.name(alias);
   }
 
-  /** Refuses the ways to name columns by pattern or by place, which would reach the helpers. */
+  /** Refuses what stands for several values: patterns and places would reach the helpers too. */
   void refuseStars() {
     for (int index = 0; index < tokens.size(); index++) {
       if (tokens.is(index, "(") && tokens.is(index + 1, "SELECT", "FROM", "WITH")) {
@@ -64,8 +71,9 @@ record Mentions(Tokens tokens, String alias) {
           || tokens.is(index, "#")
           || (tokens.is(index, "*") && tokens.is(index - 1, "."))) {
         throw badInput(
-            "COLUMNS(...), .* and #N cannot be used to change rows. Name the columns one by one.");
-      }
+            "COLUMNS(...), .* and #N cannot be used to change rows. Name the columns one by one."); } else if (tokens.is(index, "unnest", "unlist") && tokens.is(index + 1, "(")) {
+ throw badInput("unnest gives several values for one row. Use it in the source query of a MERGE.");
+ }
     }
   }
 

@@ -57,11 +57,11 @@ final class RowSearch {
    * @param obstacle why the file cannot be cleared, if it cannot
    * @param otherColumns whether it lacks a column of the condition, and has one that the table lost
    */
-  record Finding(long rows, @Nullable String obstacle, boolean otherColumns) {
-    static final Finding NOTHING = new Finding(0, null, false);
+  record Finding(long rows, @Nullable String obstacle, boolean lacksColumn, boolean otherColumns) {
+    static final Finding NOTHING = new Finding(0, null, false, false);
 
     static Finding unsearchable(String why) {
-      return new Finding(0, why, false);
+      return new Finding(0, why, false, false);
     }
   }
 
@@ -149,11 +149,11 @@ final class RowSearch {
     String misfit = stored.misfits().isEmpty() ? "false" : String.join(" OR ", stored.misfits());
     if (duck.count("SELECT count(*) FROM " + source + " WHERE " + misfit) > 0) {
       return new Finding(
-          rows, "it has values that do not convert to the columns' present types", false);
+          rows, "it has values that do not convert to the columns' present types", false, false);
     } else if (entry == null && stored.lacksAny() && !root.hasIds()) {
-      return new Finding(rows, "it lacks a column that the erasure names", false);
+      return new Finding(rows, "it lacks a column that the erasure names", false, false);
     }
-    return new Finding(rows, null, stored.mayHoldUnderAnotherName());
+    return new Finding(rows, null, stored.lacksAny(), stored.mayHoldUnderAnotherName());
   }
 
   private static boolean isPathOfDelete(FileColumn column) {

@@ -1,5 +1,6 @@
 package dev.cadastre.internal.merge;
 
+import java.nio.file.Path;
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 
@@ -49,12 +50,7 @@ record Subjects(Merge merge, List<NestedField> columns) {
       subjects.check(workspace.duck());
       return subjects;
     }
-    Input input =
-        Input.read(
-            workspace,
-            List.of(options.keys().orElseThrow()),
-            table.schema().columns(),
-            new LoadOptions());
+    Input input = read(table, options.keys().orElseThrow());
     if (!input.extra().isEmpty()) {
       Columns.find(table.schema(), input.extra().get(0).name());
     }
@@ -77,6 +73,16 @@ record Subjects(Merge merge, List<NestedField> columns) {
             .collect(joining(" AND "));
     return new Subjects(
         new Merge("erase", alias, "FROM " + keys, "cadastre$keys", on, delete), key);
+  }
+
+  private static Input read(IcebergTable table, Path keys) {
+    try {
+      return Input.read(table.workspace(), List.of(keys), table.schema().columns(), new LoadOptions());
+    } catch (CadastreException e) {
+      // An erasure has none of the options of a load.
+      String message = e.getMessage().replaceFirst("Pass --header-line .*", "Put the names of the key's columns on its first line.");
+      throw new CadastreException(e.kind(), message, e);
+    }
   }
 
   private static boolean hasSubquery(Tokens condition) {

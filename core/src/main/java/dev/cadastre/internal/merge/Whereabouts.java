@@ -1,5 +1,11 @@
 package dev.cadastre.internal.merge;
 
+import org.apache.iceberg.DeleteFile;
+import java.util.TreeSet;
+import org.apache.iceberg.FileContent;
+import org.apache.iceberg.DataOperations;
+import java.util.Objects;
+import org.apache.iceberg.util.ContentFileUtil;
 import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.internal.table.IcebergTable;
@@ -39,7 +45,7 @@ final class Whereabouts {
   private final Map<String, String> unsearched = new TreeMap<>();
 
   /** {@code formerHolders} are searched too, wherever they lie, in case they were not deleted. */
-  Whereabouts(IcebergTable table, RowSearch search, Set<String> formerHolders) {
+  Whereabouts(IcebergTable table, RowSearch search, Set<String> formerHolders, Set<String> earlierVersions) {
     this.table = table;
     this.reachable = new Reachable(table, false);
     Map<String, ContentFile<?>> content = reachable.content(reachable.snapshots());
@@ -63,8 +69,9 @@ final class Whereabouts {
                 // In a live file the column is null. An earlier one may have it under another name.
                 unsearched.put(
                     location,
-                    "it lacks a column that the erasure names, and has others that the table has no more");
-              }
+                    "it lacks a column that the erasure names, and has others that the table has no more"); } else if (finding.lacksColumn() && earlierVersions.contains(location)) {
+ unsearched.put(location, "it may hold the rows as they were before they got a column that the erasure names");
+ }
             });
   }
 
@@ -88,6 +95,38 @@ final class Whereabouts {
     return reachable.holding(holders.keySet()).stream()
         .filter(snapshot -> !pinned.contains(snapshot.snapshotId()))
         .toList();
+  }
+
+  /**
+   * The files in which a subject may have had other values. An update made more rows meet the
+   * condition, and these are the files that it replaced or masked.
+   */
+  Set<String> earlierVersions() {
+    Set<String> files = new TreeSet<>();
+    for (Snapshot snapshot : reachable.holding(holders.keySet())) {
+      Snapshot parent = snapshot.parentId() == null ? null : table.iceberg().snapshot(snapshot.parentId());
+      if (parent == null || !DataOperations.OVERWRITE.equals(snapshot.operation())) {
+        continue;
+      }
+      Map<String, ContentFile<?>> before = reachable.content(List.of(parent));
+      Map<String, ContentFile<?>> after = reachable.content(List.of(snapshot));
+      if (rowsIn(after.keySet()) > rowsIn(before.keySet())) {
+        before.values().stream()
+            .filter(file -> file.content() == FileContent.DATA && !after.containsKey(file.location()))
+            .forEach(file -> files.add(file.location()));
+        after.values().stream()
+            .filter(file -> file instanceof DeleteFile && !before.containsKey(file.location()))
+            .map(file -> ContentFileUtil.referencedDataFileLocation((DeleteFile) file))
+            .filter(Objects::nonNull)
+            .forEach(files::add);
+      }
+    }
+    files.removeAll(holders.keySet());
+    return files;
+  }
+
+  private long rowsIn(Set<String> files) {
+    return files.stream().mapToLong(file -> holders.getOrDefault(file, 0L)).sum();
   }
 
   /** The tags and branches, other than main, that hold such rows. */

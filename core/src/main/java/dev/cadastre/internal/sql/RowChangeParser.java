@@ -31,19 +31,21 @@ final class RowChangeParser {
   }
 
   private Merge statement() {
+    String with = in.at("WITH") ? in.textUntil("a query", "MERGE", "UPDATE", "DELETE FROM") + "\n" : "";
     if (in.accept("DELETE")) {
       in.expect("FROM");
       target("WHERE", "USING");
-      return Merge.delete(alias, where());
+      return Merge.delete(alias, under(with, where()));
     } else if (in.accept("UPDATE")) {
       target("SET");
       in.expect("SET");
-      Merge.Clause update =
-          new Merge.Clause(
-              Merge.When.MATCHED, "true", Merge.Action.UPDATE, assignments("WHERE", "FROM"));
-      return new Merge("update", alias, null, "", where(), List.of(update));
+      List<Merge.Assignment> values =
+          assignments("WHERE", "FROM").stream()
+              .map(given -> new Merge.Assignment(given.path(), under(with, given.expression())))
+              .toList();
+      Merge.Clause update = new Merge.Clause(Merge.When.MATCHED, "true", Merge.Action.UPDATE, values);
+      return new Merge("update", alias, null, "", under(with, where()), List.of(update));
     }
-    String with = in.at("WITH") ? in.textUntil("a query", "MERGE") + "\n" : "";
     in.expect("MERGE");
     in.expect("INTO");
     target("USING");

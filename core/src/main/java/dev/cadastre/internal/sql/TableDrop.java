@@ -1,5 +1,6 @@
 package dev.cadastre.internal.sql;
 
+import dev.cadastre.internal.table.Home;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.CadastreException;
@@ -66,6 +67,7 @@ record TableDrop(Workspace workspace, Warehouse.Entry entry) {
   }
 
   private void forget() {
+ workspace.warehouse().home().ifPresent(Home::checkOwnDatabase);
     if (entry.kind() == Warehouse.Kind.HIVE) {
       Folders.delete(HiveDefinition.file(workspace.state(), entry.name()));
     } else {

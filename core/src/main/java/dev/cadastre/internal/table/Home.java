@@ -99,6 +99,18 @@ public final class Home {
     }
   }
 
+  /** Refuses a copy whose catalog is a link to the original's, so that both would change. */
+  public void checkOwnDatabase() {
+    Path own = folder.resolve(DATABASE);
+    for (Path former : formers()) {
+      if (isSame(former.resolve(DATABASE), own)) {
+        throw badInput(
+            "%s is a link to the catalog of %s, so a change to one would change both. Replace it with a copy of that file, and run this again."
+                .formatted(own, former));
+      }
+    }
+  }
+
   /** Whether a table's folder is still that of the warehouse's former place. */
   boolean leftBehind(String location) {
     return !Locations.isInside(location, folder.toString())
@@ -178,7 +190,7 @@ public final class Home {
     }
     Set<Path> formers = new TreeSet<>();
     for (String home : column(database, "SELECT location FROM cadastre_home WHERE kind = 'home'")) {
-      if (!isHere(Path.of(home))) {
+      if (!isSame(Path.of(home), folder)) {
         formers.add(Path.of(home));
         formers.addAll(inferFormers());
       }
@@ -208,13 +220,13 @@ public final class Home {
         }
       }
     }
-    formers.removeIf(this::isHere);
+    formers.removeIf(former -> isSame(former, folder));
     return formers;
   }
 
-  private boolean isHere(Path other) {
+  private static boolean isSame(Path other, Path own) {
     try {
-      return Files.exists(other) && Files.isSameFile(other, folder);
+      return Files.exists(other) && Files.isSameFile(other, own);
     } catch (IOException e) {
       throw failure("Cannot read " + other, e);
     }

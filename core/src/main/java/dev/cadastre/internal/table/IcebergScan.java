@@ -1,5 +1,6 @@
 package dev.cadastre.internal.table;
 
+import static java.util.Objects.requireNonNullElse;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.util.stream.Collectors.joining;
@@ -142,13 +143,15 @@ final class IcebergScan {
             "Column '" + column.name() + "' has the type unknown, which is not supported.");
       }
     }
-    ParquetReader own = ParquetReader.ofOwn(columns);
+    ParquetReader usual = ParquetReader.ofOwn(columns);
+    boolean flat = columns.stream().noneMatch(column -> column.type().isStructType());
+    Function<TableFile, ParquetReader> own = file -> flat ? usual : ParquetReader.ofOwn(columns, requireNonNullElse(file.data().columnSizes(), Map.of())::containsKey);
     if (files.stream()
         .allMatch(file -> Locations.isLocal(file.location()) && file.placement().isPresent())) {
       return Scan.sql(
           columns,
           files.stream()
-              .map(file -> new Scan.File(Locations.path(file.location()), own, Map.of()))
+              .map(file -> new Scan.File(Locations.path(file.location()), own.apply(file), Map.of()))
               .toList());
     }
     Path folder = duck.newFolder("fetched");
@@ -159,7 +162,7 @@ final class IcebergScan {
               duck.checkCancelled();
               Path local = local(file, columns, filter, folder);
               return file.placement().isPresent()
-                  ? new Scan.File(local, own, Map.of())
+                  ? new Scan.File(local, own.apply(file), Map.of())
                   : foreign(file, local, columns);
             });
     table.workspace().cache().trim();

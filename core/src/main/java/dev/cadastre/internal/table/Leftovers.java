@@ -20,7 +20,7 @@ import org.apache.parquet.format.SchemaElement;
 final class Leftovers {
   /** Every Iceberg writer puts one in the names of its files. */
   private static final Pattern HAS_UUID =
-      Pattern.compile(".*\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}.*");
+      Pattern.compile(".*\\p{XDigit}{8}(-?\\p{XDigit}{4}){3}-?\\p{XDigit}{12}.*");
 
   private Leftovers() {}
 
@@ -29,9 +29,7 @@ final class Leftovers {
     if (Warehouse.isMetadataFile(name)) {
       // Its content has already shown whose it is.
       return true;
-    } else if (!name.endsWith(".parquet") || name.startsWith("ledger-")) {
-      return HAS_UUID.matcher(name).matches();
-    }
+    } else if (!HAS_UUID.matcher(name).matches()) { return false; } else if (!name.endsWith(".parquet") || name.startsWith("ledger-")) { return true; }
     try {
       ByteSource source = table.storage().source(file.location(), file.size());
       return isCutShort(source) || hasColumnsOf(table, ParquetFile.open(source));

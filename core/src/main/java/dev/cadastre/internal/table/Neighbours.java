@@ -1,5 +1,6 @@
 package dev.cadastre.internal.table;
 
+import dev.cadastre.CadastreException;
 import static java.util.stream.Collectors.toSet;
 
 import java.util.ArrayList;
@@ -87,7 +88,9 @@ public final class Neighbours {
     private final List<TableName> unreadable = new ArrayList<>();
     private final Map<TableName, Set<String>> references = new HashMap<>();
 
-    private Claims(List<String> own) {
+    private final Map<TableName, Predicate<String>> listings = new HashMap<>();
+
+ private Claims(List<String> own) {
       this.own = own;
     }
 
@@ -111,7 +114,12 @@ public final class Neighbours {
 
     /** A Hive table that lists the file. */
     Optional<TableName> lister(String file) {
-      return first(other -> other.hive() && isAsClose(other, file));
+      // A link can bring an adopted file into any Hive folder.
+      return first(
+          other ->
+              other.hive()
+                  && (isAsClose(other, file)
+                      || (!isInOwnFolder(file) && listings.computeIfAbsent(other.name(), this::listingOf).test(file))));
     }
 
     /** A table that may have written the file, since its folder is as close to it as ours. */
@@ -130,6 +138,15 @@ public final class Neighbours {
 
     private Optional<TableName> first(Predicate<Neighbour> test) {
       return others.stream().filter(test).map(Neighbour::name).findFirst();
+    }
+
+    private Predicate<String> listingOf(TableName name) {
+      try {
+        return warehouse.load(name).files().stream().map(file -> Locations.real(file.location())).collect(toSet())::contains;
+      } catch (CadastreException e) {
+        // What cannot be listed may hold anything.
+        return file -> true;
+      }
     }
 
     private Set<String> referencesOf(TableName name) {

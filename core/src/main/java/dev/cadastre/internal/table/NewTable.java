@@ -43,6 +43,7 @@ public record NewTable(
     Transaction creation = replace ? replacing(builder) : builder.createTransaction();
     if (location != null && !(replace && isAt(warehouse.iceberg(spelled, "REPLACE"), location))) {
       refuseOccupied(creation.table().io(), Locations.canonical(location));
+ refuseHiveFolder(warehouse, Locations.real(location));
     }
     if (replace) {
       UpdateProperties cleared = creation.updateProperties();
@@ -66,6 +67,16 @@ public record NewTable(
     return CadastreException.badInput(
         "The new columns do not fit an earlier partitioning or order of '%s', which Iceberg keeps (%s). Nothing was changed. Create the table under another name, then drop this one and rename it."
             .formatted(name, cause.getMessage()));
+  }
+
+  private static void refuseHiveFolder(Warehouse warehouse, String location) {
+    for (HiveTable hive : warehouse.hiveTables()) {
+      if ((location + "/").startsWith(Locations.real(hive.folder().toString()) + "/")) {
+        throw CadastreException.badInput(
+            "%s lies in the folder of the Hive table '%s', which takes every file there for its own. Name a folder outside it."
+                .formatted(location, hive.name()));
+      }
+    }
   }
 
   private static boolean isAt(IcebergTable table, String location) {
