@@ -193,4 +193,16 @@ class OrphansTest extends OnLake {
     lake.refuses(
         "ALTER TABLE t SET TBLPROPERTIES ('cadastre.maintain.orphan-age' = '" + age + "')", cause);
   }
+
+
+  @Test
+  void aTableThatDoesNotOwnItsFilesDeletesNone() {
+    lake.run("ALTER TABLE t SET TBLPROPERTIES ('gc.enabled' = 'false', 'history.expire.max-snapshot-age-ms' = '0'); INSERT OVERWRITE t VALUES (2)");
+    leftover();
+    List<Path> before = Lake.filesUnder(folder);
+    maintainLater();
+    assertThat(lake.snapshots("t")).isEqualTo(2);
+    lake.run("DROP TABLE t PURGE");
+    assertThat(before).allMatch(Files::exists);
+  }
 }

@@ -239,4 +239,15 @@ class WatcherTest extends OnChanges {
     assertThatThrownBy(() -> cadastre.watch("t", inbox, appending)).hasMessageContaining("another machine");
     assertThat(lake.rows("FROM t")).containsExactly("1 a");
   }
+
+
+  @Test
+  void aWaveThatWasKilledBeforeItLandedIsMergedOnceByTheNextRun() {
+    file("in/1.csv", "id,v", "1,a");
+    lake.killBeforeLanding(() -> watch(byId()));
+    assertThat(lake.rows("FROM t")).isEmpty();
+    assertThat(watch(byId()).count("files_merged")).isEqualTo(1);
+    assertThat(watch(byId()).count("files_merged")).isZero();
+    assertThat(lake.rows("FROM t")).containsExactly("1 a");
+  }
 }

@@ -1,5 +1,7 @@
 package dev.cadastre.internal.table;
 
+import org.apache.iceberg.exceptions.ForbiddenException;
+import org.apache.iceberg.exceptions.BadRequestException;
 import dev.cadastre.CadastreException;
 import static java.util.stream.Collectors.toSet;
 
@@ -41,7 +43,7 @@ public final class Neighbours {
   /** What the others claim now, as seen by one table. */
   public Claims of(LakeTable table) {
     Claims claims = new Claims(folders(table));
-    for (Warehouse.Entry entry : warehouse.tables()) {
+    for (Warehouse.Entry entry : visibleFrom(table)) {
       if (!entry.name().equals(table.name())) {
         try {
           claims.others.add(known.computeIfAbsent(entry.name(), name -> describe(entry)));
@@ -53,6 +55,15 @@ public final class Neighbours {
       }
     }
     return claims;
+  }
+
+  /** A catalog may let its user list one namespace alone. The others are then as other catalogs. */
+  private List<Warehouse.Entry> visibleFrom(LakeTable table) {
+    try {
+      return warehouse.tables();
+    } catch (ForbiddenException | BadRequestException e) {
+      return warehouse.entries(table.name().namespace()).stream().filter(entry -> entry.kind() != Warehouse.Kind.VIEW).toList();
+    }
   }
 
   /** The folders that a table writes in, its own first. */
