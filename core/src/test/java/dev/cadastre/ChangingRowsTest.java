@@ -65,10 +65,14 @@ class ChangingRowsTest extends OnLake {
   @Test
   void aRowCannotTakeTwoClausesByChance() {
     lake.run("CREATE TABLE t AS FROM range(100) r(id)");
-    lake.refuses("MERGE INTO t USING t s ON t.id = s.id WHEN MATCHED AND random() < 0.5 THEN UPDATE SET id = -1 WHEN MATCHED THEN DELETE", "random", "source query");
+    lake.refuses(
+        "MERGE INTO t USING t s ON t.id = s.id WHEN MATCHED AND random() < 0.5 THEN UPDATE SET id = -1 WHEN MATCHED THEN DELETE",
+        "random",
+        "source query");
   }
 
-  @Test void aStarViewGivesEachValueUnderItsOwnName() {
+  @Test
+  void aStarViewGivesEachValueUnderItsOwnName() {
     lake.run(
         """
         CREATE TABLE t AS SELECT 1 AS a, 2 AS b, 3 AS c;
@@ -162,7 +166,6 @@ class ChangingRowsTest extends OnLake {
         .containsEntry("files_written", 1L);
   }
 
-
   @Test
   void aFieldOfAStructThatOlderFilesLackIsNull() {
     cadastre.adopt("t", lake.parquet("source/one.parquet", "SELECT 0 AS id").getParent());
@@ -181,14 +184,20 @@ class ChangingRowsTest extends OnLake {
   @ParameterizedTest
   @ValueSource(strings = {"(SELECT 'A' COLLATE NOCASE AS k)", "lenient"})
   void aSourcesCollationSkipsNoMatch(String source) {
-    lake.run("CREATE TABLE t AS SELECT 'a' AS s; CREATE VIEW lenient AS SELECT 'A' COLLATE NOCASE AS k");
+    lake.run(
+        "CREATE TABLE t AS SELECT 'a' AS s; CREATE VIEW lenient AS SELECT 'A' COLLATE NOCASE AS k");
     lake.run("MERGE INTO t USING %s x ON s = k WHEN MATCHED THEN DELETE", source);
     assertThat(lake.rows("FROM t")).isEmpty();
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', value = {"UPDATE t SET a = rowid|rowid", "UPDATE t SET a = unnest([7, 8])|unnest",
-    "MERGE INTO t USING (SELECT 1) s ON false WHEN NOT MATCHED THEN INSERT VALUES (UNNEST([7, 8]))|unnest"})
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "UPDATE t SET a = rowid|rowid",
+        "UPDATE t SET a = unnest([7, 8])|unnest",
+        "MERGE INTO t USING (SELECT 1) s ON false WHEN NOT MATCHED THEN INSERT VALUES (UNNEST([7, 8]))|unnest"
+      })
   void aValueWithNoMeaningForARowIsRefused(String statement, String cause) {
     lake.run("CREATE TABLE t AS FROM range(2) r(a)");
     lake.refuses(statement, cause);
@@ -205,12 +214,19 @@ class ChangingRowsTest extends OnLake {
   }
 
   @ParameterizedTest
-  @CsvSource(delimiter = '|', quoteCharacter = '"', value = {"STRING[]|TEXTFILE|[NULL]|text", "STRING[]|TEXTFILE|['']|text",
-    "STRUCT(x INT)|TEXTFILE|{x: NULL}|text", "TINYINT|PARQUET|300|tinyint"})
-  void aValueThatAHiveTableCannotKeepIsRefused(String type, String format, String value, String cause) {
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "STRING[]|TEXTFILE|[NULL]|text",
+        "STRING[]|TEXTFILE|['']|text",
+        "STRUCT(x INT)|TEXTFILE|{x: NULL}|text",
+        "TINYINT|PARQUET|300|tinyint"
+      })
+  void aValueThatAHiveTableCannotKeepIsRefused(
+      String type, String format, String value, String cause) {
     lake.run("CREATE TABLE h (a %s) STORED AS %s", type, format);
     lake.refuses("INSERT INTO h VALUES (" + value + ")", "'a'", cause);
     assertThat(lake.rows("FROM h")).isEmpty();
   }
-
 }

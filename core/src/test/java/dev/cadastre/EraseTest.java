@@ -187,7 +187,6 @@ class EraseTest extends OnLake {
         .contains("NOT ERASED", file.toString(), "gc.enabled");
   }
 
-
   @Test
   void earlierVersionsThatDidNotMeetTheConditionAreNamed() {
     String original = lake.files("t").get(0);
@@ -198,7 +197,8 @@ class EraseTest extends OnLake {
 
   @Test
   void aRowThatGotItsColumnLaterMakesTheErasureIncomplete() {
-    lake.run("CREATE TABLE u AS SELECT 'ada' AS name; ALTER TABLE u ADD COLUMN mail STRING; UPDATE u SET mail = 'a@b'");
+    lake.run(
+        "CREATE TABLE u AS SELECT 'ada' AS name; ALTER TABLE u ADD COLUMN mail STRING; UPDATE u SET mail = 'a@b'");
     assertThat(erase("u", "mail = 'a@b'").values()).containsEntry("complete", false);
     assertThat(erase("u", "name = 'ada'").values()).containsEntry("complete", true);
     assertThat(filesHolding("ada")).isEmpty();
@@ -208,7 +208,7 @@ class EraseTest extends OnLake {
   void aPartitionsFolderGoesWithItsLastRow() {
     lake.run("CREATE TABLE p PARTITIONED BY (mail) AS SELECT unnest(['ada', 'ben']) AS mail");
     erase("p", "mail = 'ada'");
-    assertThat(lake.warehouse.resolve("default/p/data").toFile().list()).containsExactly("mail=ben");
+    assertThat(lake.warehouse.resolve("default/p/data").toFile().list())
+        .containsExactly("mail=ben");
   }
-
 }

@@ -250,11 +250,12 @@ public final class Lake implements AutoCloseable {
    * Runs a statement, and then takes the catalog back, as if it was killed just before it landed.
    */
   public void killBeforeLanding(String statement) {
- killBeforeLanding(() -> run(statement));
- }
+    killBeforeLanding(() -> run(statement));
+  }
 
- public void killBeforeLanding(Runnable work) {
-    Path saved = copy(warehouse.resolve("catalog.db"), folder.resolve("catalog.saved")); work.run();
+  public void killBeforeLanding(Runnable work) {
+    Path saved = copy(warehouse.resolve("catalog.db"), folder.resolve("catalog.saved"));
+    work.run();
     try {
       Files.write(warehouse.resolve("catalog.db"), Files.readAllBytes(saved));
     } catch (IOException e) {

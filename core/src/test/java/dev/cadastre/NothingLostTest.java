@@ -150,7 +150,8 @@ class NothingLostTest extends OnLake {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"SELECT ts::VARCHAR AS ts, land FROM t", "SELECT ts, land, 1 AS country FROM t"})
+  @ValueSource(
+      strings = {"SELECT ts::VARCHAR AS ts, land FROM t", "SELECT ts, land, 1 AS country FROM t"})
   void aReplaceThatWouldLeaveUnreadableMetadataIsRefused(String query) {
     lake.run(
         """
@@ -161,7 +162,8 @@ class NothingLostTest extends OnLake {
     assertThat(lake.rows("SELECT land FROM t")).containsExactly("FR");
   }
 
-  @Test void aSampleOfABucketJoinIsDrawnOnce() {
+  @Test
+  void aSampleOfABucketJoinIsDrawnOnce() {
     lake.run(
         """
         CREATE TABLE a PARTITIONED BY (bucket(4, k)) AS FROM range(100) r(k);

@@ -91,7 +91,7 @@ class OrphansTest extends OnLake {
         List.of(
             lake.parquet(folder + "/data/part-00000-" + id + ".parquet", "SELECT 1 AS a"),
             lake.write(folder + "/data/events.avro", "x"),
- Lake.copy(own, folder.resolve("data/my-backup.parquet")),
+            Lake.copy(own, folder.resolve("data/my-backup.parquet")),
             lake.write(folder + "/data/notes.txt", "x"),
             lake.write(folder + "/metadata/mine.metadata.json", "{"),
             Lake.copy(own, folder.resolve("backup").resolve(own.getFileName())),
@@ -194,10 +194,10 @@ class OrphansTest extends OnLake {
         "ALTER TABLE t SET TBLPROPERTIES ('cadastre.maintain.orphan-age' = '" + age + "')", cause);
   }
 
-
   @Test
   void aTableThatDoesNotOwnItsFilesDeletesNone() {
-    lake.run("ALTER TABLE t SET TBLPROPERTIES ('gc.enabled' = 'false', 'history.expire.max-snapshot-age-ms' = '0'); INSERT OVERWRITE t VALUES (2)");
+    lake.run(
+        "ALTER TABLE t SET TBLPROPERTIES ('gc.enabled' = 'false', 'history.expire.max-snapshot-age-ms' = '0'); INSERT OVERWRITE t VALUES (2)");
     leftover();
     List<Path> before = Lake.filesUnder(folder);
     maintainLater();

@@ -186,9 +186,16 @@ class RelocationTest extends OnLake {
     assertThat(lake.rows("FROM t")).hasSize(4);
   }
 
-
   @ParameterizedTest
-  @ValueSource(strings = {"default", "default/t", "default/t/data", "default/h", "default/h/000000_0", "catalog.db"})
+  @ValueSource(
+      strings = {
+        "default",
+        "default/t",
+        "default/t/data",
+        "default/h",
+        "default/h/000000_0",
+        "catalog.db"
+      })
   void aCopyThatSharesAPartThroughALinkIsNotRelocated(String part) throws IOException {
     Path link = Lake.copy(lake.warehouse, elsewhere.resolve("warehouse")).resolve(part);
     Folders.delete(link);
@@ -204,5 +211,4 @@ class RelocationTest extends OnLake {
     }
     assertThat(Lake.contents(lake.warehouse)).isEqualTo(original);
   }
-
 }

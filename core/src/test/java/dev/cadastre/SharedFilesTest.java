@@ -2,7 +2,6 @@ package dev.cadastre;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.cadastre.internal.text.Folders;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -60,7 +59,8 @@ class SharedFilesTest extends OnLake {
     Path file = lake.parquet("source/one.parquet", "SELECT 1 AS a");
     cadastre.adopt("t", file.getParent());
     lake.run(HAND_OVER + "; DELETE FROM t; CREATE TABLE broken (a INT)", "t");
-    Lake.filesUnder(lake.warehouse.resolve("default/broken")).forEach(metadata -> lake.write(metadata.toString(), "{}"));
+    Lake.filesUnder(lake.warehouse.resolve("default/broken"))
+        .forEach(metadata -> lake.write(metadata.toString(), "{}"));
     assertThat(cadastre.maintain("t", new MaintainOptions()).text())
         .contains("unreadable table 'broken'");
     assertThat(file).exists();
@@ -105,7 +105,6 @@ class SharedFilesTest extends OnLake {
     assertThat(Lake.filesUnder(lake.warehouse.resolve("default/t"))).containsExactly(mine);
   }
 
-
   @Test
   void aFileThatAHiveTableReadsThroughALinkStays() throws IOException {
     Path file = lake.parquet("source/one.parquet", "SELECT 1 AS a");
@@ -120,8 +119,8 @@ class SharedFilesTest extends OnLake {
   @Test
   void aTableIsNotPutInAHiveFolder() {
     lake.run("CREATE TABLE h STORED AS PARQUET AS SELECT 1 AS a");
-    lake.refuses("CREATE TABLE t (a INT) LOCATION '" + lake.warehouse + "/default/h/t'", "Hive table 'h'");
+    lake.refuses(
+        "CREATE TABLE t (a INT) LOCATION '" + lake.warehouse + "/default/h/t'", "Hive table 'h'");
     assertThat(lake.rows("FROM h")).containsExactly("1");
   }
-
 }

@@ -1,6 +1,5 @@
 package dev.cadastre;
 
-import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,6 +14,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -212,7 +212,6 @@ class WatcherTest extends OnChanges {
     assertThat(lake.snapshots("staging")).isOne();
   }
 
-
   @Test
   void anErasuresReceiptNamesTheWatchedFolder() {
     Path file = file("in/1.csv", "id,v", "1,a");
@@ -228,7 +227,15 @@ class WatcherTest extends OnChanges {
     // Another state folder has other locks, as another machine has.
     Settings remote =
         new Settings()
-            .catalog("cadastre", Map.of("uri", "jdbc:sqlite:" + lake.warehouse.resolve("catalog.db"), "warehouse", lake.warehouse.toString(), "cadastre.state", lake.folder + "/remote"));
+            .catalog(
+                "cadastre",
+                Map.of(
+                    "uri",
+                    "jdbc:sqlite:" + lake.warehouse.resolve("catalog.db"),
+                    "warehouse",
+                    lake.warehouse.toString(),
+                    "cadastre.state",
+                    lake.folder + "/remote"));
     lake.interfere(
         "Checking",
         unused -> {
@@ -236,10 +243,10 @@ class WatcherTest extends OnChanges {
             other.cadastre.watch("t", inbox, appending);
           }
         });
-    assertThatThrownBy(() -> cadastre.watch("t", inbox, appending)).hasMessageContaining("another machine");
+    assertThatThrownBy(() -> cadastre.watch("t", inbox, appending))
+        .hasMessageContaining("another machine");
     assertThat(lake.rows("FROM t")).containsExactly("1 a");
   }
-
 
   @Test
   void aWaveThatWasKilledBeforeItLandedIsMergedOnceByTheNextRun() {

@@ -1,10 +1,10 @@
 package dev.cadastre.cli;
 
-import dev.cadastre.internal.text.Units;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.MergeOptions;
 import dev.cadastre.Report;
+import dev.cadastre.internal.text.Units;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -69,7 +69,8 @@ final class MergeCommand implements Action {
   @Option(
       names = "--horizon",
       paramLabel = "TIME",
-      description = "How long deletes are remembered: at least 1h. Default: 7d.") @Nullable String horizon;
+      description = "How long deletes are remembered: at least 1h. Default: 7d.")
+  @Nullable String horizon;
 
   @Option(
       names = "--scd2",
@@ -180,7 +181,9 @@ final class MergeCommand implements Action {
     }
     Optional.ofNullable(deleteWhen).ifPresent(options::deleteWhen);
     Optional.ofNullable(where).ifPresent(options::where);
-    Optional.ofNullable(horizon).map(text -> Units.parseRetention("--horizon", text)).ifPresent(options::horizon);
+    Optional.ofNullable(horizon)
+        .map(text -> Units.parseRetention("--horizon", text))
+        .ifPresent(options::horizon);
     Optional.ofNullable(every).ifPresent(options::every);
     if (watch == null) {
       return main.printer().print(main.cadastre().merge(table, files, options));

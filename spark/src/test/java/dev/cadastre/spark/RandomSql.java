@@ -144,8 +144,11 @@ final class RandomSql {
     };
   }
 
-  /** DuckDB's MERGE computes values for rows that take another clause too, so they must not overflow. */
- private String expression(String column, boolean mayOverflow) {
+  /**
+   * DuckDB's MERGE computes values for rows that take another clause too, so they must not
+   * overflow.
+   */
+  private String expression(String column, boolean mayOverflow) {
     String type = columns.get(column);
     String old = "t." + column;
     return switch (random.nextInt(7)) {
@@ -153,7 +156,9 @@ final class RandomSql {
       case 1 -> "coalesce(" + old + ", " + typed(column) + ")";
       case 2, 3 -> {
         if (NUMBERS.contains(type)) {
-          yield mayOverflow ? oneOf(old + " + 1", old + " * 1.5") : oneOf("t.id / 4", "t.id - 30", "-" + old);
+          yield mayOverflow
+              ? oneOf(old + " + 1", old + " * 1.5")
+              : oneOf("t.id / 4", "t.id - 30", "-" + old);
         } else if (type.equals("VARCHAR")) {
           yield oneOf(
               "upper(" + old + ") COLLATE NOCASE",
@@ -171,7 +176,9 @@ final class RandomSql {
 
   private String assignments(boolean mayOverflow) {
     Set<String> set = new LinkedHashSet<>(List.of(anyColumn(), anyColumn()));
-    return set.stream().map(column -> column + " = " + expression(column, mayOverflow)).collect(joining(", "))
+    return set.stream()
+            .map(column -> column + " = " + expression(column, mayOverflow))
+            .collect(joining(", "))
         + oneOf("", "", "", ", id = (t.id + 7) % 60");
   }
 

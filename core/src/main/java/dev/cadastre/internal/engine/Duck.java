@@ -248,8 +248,8 @@ public final class Duck implements AutoCloseable {
       inTransaction = false;
       // After an error DuckDB takes this for a rollback.
       tidy("COMMIT");
- // A rollback also takes away the schema that was in use, which would fail all that follows.
- tidy("USE memory.main");
+      // A rollback also takes away the schema that was in use, which would fail all that follows.
+      tidy("USE memory.main");
     };
   }
 

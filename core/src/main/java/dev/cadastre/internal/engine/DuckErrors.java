@@ -29,7 +29,8 @@ public final class DuckErrors {
     if (category.equals("INTERRUPT")) {
       return new CadastreException(CadastreException.Kind.CANCELLED, "Cancelled.", error);
     } else if (category.equals("Out of Memory")) {
-      String firstLine = cause.lines().findFirst().orElse("").replaceFirst("\\.$", ""); return new CadastreException(
+      String firstLine = cause.lines().findFirst().orElse("").replaceFirst("\\.$", "");
+      return new CadastreException(
           CadastreException.Kind.FAILURE,
           "Out of memory: " + firstLine + ". Raise --memory, or free space in the scratch folder.",
           error);

@@ -1,9 +1,5 @@
 package dev.cadastre.internal.engine;
 
-import org.apache.iceberg.types.Types;
-import org.apache.iceberg.types.TypeUtil;
-import org.apache.iceberg.Schema;
-import java.util.function.IntPredicate;
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 
@@ -12,8 +8,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.function.IntPredicate;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
 /**
@@ -26,14 +26,18 @@ import org.apache.iceberg.types.Types.NestedField;
 public record ParquetReader(String schema, String selected, String options) implements FileReader {
   /** For files that Cadastre wrote, which have ids and no bounds beside a NaN. */
   public static ParquetReader ofOwn(List<NestedField> columns) {
- return ofOwn(columns, id -> true);
- }
+    return ofOwn(columns, id -> true);
+  }
 
- /** The same, for a file that is known to have only some of the fields. */
- public static ParquetReader ofOwn(List<NestedField> columns, IntPredicate has) {
- String selected = columns.stream()
-   .map(column -> (mayLackStruct(column, has) ? "try(%1$s) AS %1$s" : "%s").formatted(Rows.column(column)))
-   .collect(joining(", "));
+  /** The same, for a file that is known to have only some of the fields. */
+  public static ParquetReader ofOwn(List<NestedField> columns, IntPredicate has) {
+    String selected =
+        columns.stream()
+            .map(
+                column ->
+                    (mayLackStruct(column, has) ? "try(%1$s) AS %1$s" : "%s")
+                        .formatted(Rows.column(column)))
+            .collect(joining(", "));
     String schema =
         columns.stream()
             .map(column -> definition(asItIs(column), Rows.column(column)))
@@ -69,8 +73,9 @@ public record ParquetReader(String schema, String selected, String options) impl
       }
       // DuckDB cannot see through TRY, so it neither skips rows nor answers by the statistics.
       Schema alone = new Schema(column);
- boolean blind = (stored != null && Inspection.mayMislead(file, stored))
- || mayLackStruct(column, id -> file.field(alone, id, names).isPresent());
+      boolean blind =
+          (stored != null && Inspection.mayMislead(file, stored))
+              || mayLackStruct(column, id -> file.field(alone, id, names).isPresent());
       Conversion.Member member =
           conversion.column(column, stored, blind ? "try(" + name + ")" : name);
       String value = member.step().value();

@@ -75,7 +75,7 @@ final class ManifestMove {
     GenericRecord file = (GenericRecord) entry.get("data_file");
     String location = file.get("file_path").toString();
     paths.refuseLink(location);
- file.put("file_path", paths.map(location));
+    file.put("file_path", paths.map(location));
     if (entry.get("status").equals(DELETED)) {
       return;
     } else if (!paths.moves(location)) {

@@ -47,7 +47,7 @@ final class MetadataMove {
   String metadata(String pointer) throws IOException {
     ObjectNode root = read(paths.existing(pointer));
     paths.refuseLink(root.path("location").asText() + "/data");
- map(root, "location");
+    map(root, "location");
     for (JsonNode snapshot : root.path("snapshots")) {
       if (!snapshot.has("manifest-list")) {
         throw badInput(

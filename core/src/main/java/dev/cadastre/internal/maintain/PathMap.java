@@ -32,7 +32,7 @@ record PathMap(Set<Path> formers, Path folder) {
   /** The same, for a file that must have come along. */
   Path existing(String location) {
     refuseLink(location);
- Path file = Locations.path(map(location));
+    Path file = Locations.path(map(location));
     if (Files.notExists(file)) {
       throw badInput(
           "%s is missing, so nothing was relocated. Copy it from %s, or DROP its table, and run it again."
@@ -41,7 +41,9 @@ record PathMap(Set<Path> formers, Path folder) {
     return file;
   }
 
-  /** A link that was copied as a link leaves the copy and the original with one file between them. */
+  /**
+   * A link that was copied as a link leaves the copy and the original with one file between them.
+   */
   void refuseLink(String location) {
     String here = map(location);
     if (moves(location) && Locations.real(here).equals(Locations.real(location))) {

@@ -1,11 +1,10 @@
 package dev.cadastre.internal.maintain;
 
-import java.nio.file.Path;
-import dev.cadastre.internal.table.DataFolders;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 
 import dev.cadastre.Report;
+import dev.cadastre.internal.table.DataFolders;
 import dev.cadastre.internal.table.HiveDefinition;
 import dev.cadastre.internal.table.HiveTable;
 import dev.cadastre.internal.table.Home;
@@ -16,6 +15,7 @@ import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Units;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -53,7 +53,7 @@ public final class Relocation {
     }
     workspace.warehouse().requireExisting();
     Home home = workspace.warehouse().home().orElseThrow();
- home.checkOwnDatabase();
+    home.checkOwnDatabase();
     return Locks.holding(
         workspace.state().resolve("catalog.lock"),
         () -> new Relocation(workspace, home).relocate());

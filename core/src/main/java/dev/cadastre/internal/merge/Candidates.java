@@ -1,6 +1,5 @@
 package dev.cadastre.internal.merge;
 
-import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.Fields;
@@ -12,6 +11,7 @@ import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.Session;
 import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Tokens;
 import java.util.ArrayList;
 import java.util.List;

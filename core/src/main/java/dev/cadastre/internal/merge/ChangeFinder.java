@@ -78,16 +78,18 @@ final class ChangeFinder {
 
   private Changes search() {
     mentionsOf(merge.alias()).refuseStars();
- merge.refuseRandomConditions();
+    merge.refuseRandomConditions();
     Duck.Scope oneMoment = duck.transaction();
     try (oneMoment) {
       if (merge.source() != null) {
         source = stageSource(merge.source());
       }
-      if (mentionsOf(merge.alias()).names("rowid") && table.schema().caseInsensitiveFindField("rowid") == null && !values.sourceHas("rowid")) {
- throw badInput("A row of a lake table has no rowid. Use its key columns.");
- }
- Candidates candidates = Candidates.of(table, merge, source, versions);
+      if (mentionsOf(merge.alias()).names("rowid")
+          && table.schema().caseInsensitiveFindField("rowid") == null
+          && !values.sourceHas("rowid")) {
+        throw badInput("A row of a lake table has no rowid. Use its key columns.");
+      }
+      Candidates candidates = Candidates.of(table, merge, source, versions);
       List<TableFile> considered = new Skipping(table, candidates.either()).files();
       return source == null
           ? withoutSource(candidates, considered)

@@ -1,11 +1,5 @@
 package dev.cadastre.internal.merge;
 
-import java.nio.file.Path;
-import java.util.TreeSet;
-import java.nio.file.LinkOption;
-import java.nio.file.Files;
-import org.apache.iceberg.PartitionSpec;
-import dev.cadastre.internal.text.Folders;
 import dev.cadastre.EraseOptions;
 import dev.cadastre.MergeOptions;
 import dev.cadastre.Report;
@@ -19,8 +13,12 @@ import dev.cadastre.internal.table.StoredLayout;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableWriter;
 import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.Units;
 import dev.cadastre.internal.workload.QueryLog;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -29,8 +27,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.ExpireSnapshots;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.TableProperties;
 
@@ -44,7 +44,7 @@ public final class Eraser {
   private final Set<String> formerHolders = new HashSet<>();
   private final Map<String, String> undeletable = new HashMap<>();
   private final Set<String> earlierVersions = new TreeSet<>();
- private IcebergTable table;
+  private IcebergTable table;
 
   private Eraser(IcebergTable table, Subjects subjects) {
     this.table = table;
@@ -56,7 +56,7 @@ public final class Eraser {
     table.checkWritable();
     Eraser eraser = new Eraser(table, Subjects.of(table, options));
     eraser.earlierVersions.addAll(eraser.locate().earlierVersions());
- eraser.describe(eraser.locate(), options.dryRun());
+    eraser.describe(eraser.locate(), options.dryRun());
     if (!options.dryRun()) {
       eraser.eraseLiveRows();
       eraser.eraseHistory();
@@ -117,7 +117,8 @@ public final class Eraser {
           .forEach(obstacles::add);
       list("The erasure would be incomplete:", obstacles);
       describeUnsearched(found);
- describeEarlierVersions(found); }
+      describeEarlierVersions(found);
+    }
   }
 
   /**
@@ -187,8 +188,10 @@ public final class Eraser {
       undeletable.putAll(new Reachable(table, false).expire(expiry).kept());
     }
     String folder = table.iceberg().location();
- if (Locations.isLocal(folder)) { removeEmptyPartitions(Locations.path(folder).resolve("data")); }
- table.workspace().cache().clear();
+    if (Locations.isLocal(folder)) {
+      removeEmptyPartitions(Locations.path(folder).resolve("data"));
+    }
+    table.workspace().cache().clear();
   }
 
   private void certify(Whereabouts left) {
@@ -196,7 +199,11 @@ public final class Eraser {
     List<String> rows = new ArrayList<>();
     for (String location : left.holders().keySet()) {
       if (refs.containsKey(location)) {
-        rows.add(location + ", held by the tag or branch " + String.join(", ", refs.get(location)) + "; drop it with the engine that made it");
+        rows.add(
+            location
+                + ", held by the tag or branch "
+                + String.join(", ", refs.get(location))
+                + "; drop it with the engine that made it");
       } else if (left.isReferenced(location)) {
         rows.add(
             location
@@ -220,10 +227,12 @@ public final class Eraser {
     }
     list("NOT ERASED. Whole rows remain in:", rows);
     describeUnsearched(left);
- describeEarlierVersions(left);
+    describeEarlierVersions(left);
     List<String> inboxes = Watcher.inboxes(table);
     report.put("inboxes", inboxes);
-    list("Whole rows may remain in the change files of these watched folders, which are yours to clear:", inboxes);
+    list(
+        "Whole rows may remain in the change files of these watched folders, which are yours to clear:",
+        inboxes);
     list("Single values may remain in:", values);
   }
 
@@ -286,9 +295,9 @@ public final class Eraser {
     List<String> places = new ArrayList<>();
     places.add(
         "the min/max bounds and partition values in manifests, until their snapshots expire");
- if (table.iceberg().specs().values().stream().anyMatch(PartitionSpec::isPartitioned)) {
- places.add("the names of partitions' folders that still hold files, or were adopted");
- }
+    if (table.iceberg().specs().values().stream().anyMatch(PartitionSpec::isPartitioned)) {
+      places.add("the names of partitions' folders that still hold files, or were adopted");
+    }
     if (table.properties().containsKey(StoredLayout.LAYOUT)) {
       places.add(
           "the cuts and queries of the stored layout ("
@@ -300,10 +309,13 @@ public final class Eraser {
       places.add("the query log " + log.file(".log") + ", which may be deleted");
     }
     for (Ledger.Page page : Ledger.pages(table)) {
-      places.add((page.isOfErasures() ? "the hashes of erased keys in " : "the keys of recent changes in ") + page.location());
+      places.add(
+          (page.isOfErasures() ? "the hashes of erased keys in " : "the keys of recent changes in ")
+              + page.location());
     }
     if (!Ledger.pages(table).isEmpty()) {
-      places.add("retired pages of the ledger beside those, until maintain removes them as orphans");
+      places.add(
+          "retired pages of the ledger beside those, until maintain removes them as orphans");
     }
     table
         .iceberg()

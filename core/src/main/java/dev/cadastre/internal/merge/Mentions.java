@@ -33,8 +33,11 @@ record Mentions(Tokens tokens, String alias) {
   /** Whether they name a column, bare or under the alias. */
   boolean names(String column) {
     return IntStream.range(0, tokens.size())
-        .anyMatch(index -> tokens.get(index).isName() && tokens.get(index).text().equalsIgnoreCase(column)
-            && (!tokens.is(index - 1, ".") || isAlias(index - 2)));
+        .anyMatch(
+            index ->
+                tokens.get(index).isName()
+                    && tokens.get(index).text().equalsIgnoreCase(column)
+                    && (!tokens.is(index - 1, ".") || isAlias(index - 2)));
   }
 
   /** Whether the alias may stand for a row, as in {@code to_json(t)}. */
@@ -71,9 +74,11 @@ record Mentions(Tokens tokens, String alias) {
           || tokens.is(index, "#")
           || (tokens.is(index, "*") && tokens.is(index - 1, "."))) {
         throw badInput(
-            "COLUMNS(...), .* and #N cannot be used to change rows. Name the columns one by one."); } else if (tokens.is(index, "unnest", "unlist") && tokens.is(index + 1, "(")) {
- throw badInput("unnest gives several values for one row. Use it in the source query of a MERGE.");
- }
+            "COLUMNS(...), .* and #N cannot be used to change rows. Name the columns one by one.");
+      } else if (tokens.is(index, "unnest", "unlist") && tokens.is(index + 1, "(")) {
+        throw badInput(
+            "unnest gives several values for one row. Use it in the source query of a MERGE.");
+      }
     }
   }
 
@@ -84,13 +89,27 @@ record Mentions(Tokens tokens, String alias) {
 
   /** Whether they read the clock, which stands still within one statement only. */
   boolean readsClock() {
-    return calls("now", "today", "get_current_timestamp", "transaction_timestamp", "current_localtimestamp")
+    return calls(
+            "now",
+            "today",
+            "get_current_timestamp",
+            "transaction_timestamp",
+            "current_localtimestamp")
         || IntStream.range(0, tokens.size())
-            .anyMatch(index -> tokens.is(index, "current_date", "current_timestamp", "current_time", "localtimestamp", "localtime"));
+            .anyMatch(
+                index ->
+                    tokens.is(
+                        index,
+                        "current_date",
+                        "current_timestamp",
+                        "current_time",
+                        "localtimestamp",
+                        "localtime"));
   }
 
   private boolean calls(String... functions) {
-    return IntStream.range(0, tokens.size()).anyMatch(index -> tokens.is(index, functions) && tokens.is(index + 1, "("));
+    return IntStream.range(0, tokens.size())
+        .anyMatch(index -> tokens.is(index, functions) && tokens.is(index + 1, "("));
   }
 
   private boolean isAlias(int index) {

@@ -2,6 +2,7 @@ package dev.cadastre.internal.merge;
 
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -67,9 +68,11 @@ public record Merge(
 
   /** A condition is evaluated more than once, so a row could take two clauses, or none. */
   void refuseRandomConditions() {
-    String conditions = on + clauses.stream().map(clause -> "\n, " + clause.condition()).collect(joining());
+    String conditions =
+        on + clauses.stream().map(clause -> "\n, " + clause.condition()).collect(joining());
     if (clauses.size() > 1 && Mentions.in(conditions, alias).callsRandom()) {
-      throw badInput("The conditions of a MERGE with several clauses cannot be random. Draw the value in its source query.");
+      throw badInput(
+          "The conditions of a MERGE with several clauses cannot be random. Draw the value in its source query.");
     }
   }
 

@@ -1,6 +1,5 @@
 package dev.cadastre.internal.merge;
 
-import java.nio.file.Path;
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 
@@ -18,6 +17,7 @@ import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.TokenCursor;
 import dev.cadastre.internal.text.Tokens;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.iceberg.types.Types.NestedField;
@@ -37,11 +37,11 @@ record Subjects(Merge merge, List<NestedField> columns) {
       String where = in.textUntil("a condition");
       in.expectEnd();
       Mentions mentions = Mentions.in(where, alias);
- if (mentions.readsClock() || mentions.callsRandom() || hasSubquery(mentions.tokens())) {
+      if (mentions.readsClock() || mentions.callsRandom() || hasSubquery(mentions.tokens())) {
         throw badInput(
             "An erasure is checked afterwards, so its condition cannot hold a subquery or the time. Use fixed values, or --keys.");
       }
-      
+
       mentions.refuseStars();
       Subjects subjects =
           new Subjects(
@@ -77,17 +77,24 @@ record Subjects(Merge merge, List<NestedField> columns) {
 
   private static Input read(IcebergTable table, Path keys) {
     try {
-      return Input.read(table.workspace(), List.of(keys), table.schema().columns(), new LoadOptions());
+      return Input.read(
+          table.workspace(), List.of(keys), table.schema().columns(), new LoadOptions());
     } catch (CadastreException e) {
       // An erasure has none of the options of a load.
-      String message = e.getMessage().replaceFirst("Pass --header-line .*", "Put the names of the key's columns on its first line.");
+      String message =
+          e.getMessage()
+              .replaceFirst(
+                  "Pass --header-line .*", "Put the names of the key's columns on its first line.");
       throw new CadastreException(e.kind(), message, e);
     }
   }
 
   private static boolean hasSubquery(Tokens condition) {
     return IntStream.range(0, condition.size())
-        .anyMatch(index -> condition.is(index, "SELECT") || (condition.is(index, "FROM") && condition.is(index - 1, "(")));
+        .anyMatch(
+            index ->
+                condition.is(index, "SELECT")
+                    || (condition.is(index, "FROM") && condition.is(index - 1, "(")));
   }
 
   /** A wrong condition must be the user's error, and not that of each file. */

@@ -1,11 +1,5 @@
 package dev.cadastre.internal.merge;
 
-import org.apache.iceberg.DeleteFile;
-import java.util.TreeSet;
-import org.apache.iceberg.FileContent;
-import org.apache.iceberg.DataOperations;
-import java.util.Objects;
-import org.apache.iceberg.util.ContentFileUtil;
 import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.internal.table.IcebergTable;
@@ -17,16 +11,22 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DataOperations;
+import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.FileContent;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.SupportsPrefixOperations;
+import org.apache.iceberg.util.ContentFileUtil;
 
 /**
  * Where the subjects of an erasure lie now: in all that the table refers to, and in every other
@@ -45,7 +45,11 @@ final class Whereabouts {
   private final Map<String, String> unsearched = new TreeMap<>();
 
   /** {@code formerHolders} are searched too, wherever they lie, in case they were not deleted. */
-  Whereabouts(IcebergTable table, RowSearch search, Set<String> formerHolders, Set<String> earlierVersions) {
+  Whereabouts(
+      IcebergTable table,
+      RowSearch search,
+      Set<String> formerHolders,
+      Set<String> earlierVersions) {
     this.table = table;
     this.reachable = new Reachable(table, false);
     Map<String, ContentFile<?>> content = reachable.content(reachable.snapshots());
@@ -69,9 +73,12 @@ final class Whereabouts {
                 // In a live file the column is null. An earlier one may have it under another name.
                 unsearched.put(
                     location,
-                    "it lacks a column that the erasure names, and has others that the table has no more"); } else if (finding.lacksColumn() && earlierVersions.contains(location)) {
- unsearched.put(location, "it may hold the rows as they were before they got a column that the erasure names");
- }
+                    "it lacks a column that the erasure names, and has others that the table has no more");
+              } else if (finding.lacksColumn() && earlierVersions.contains(location)) {
+                unsearched.put(
+                    location,
+                    "it may hold the rows as they were before they got a column that the erasure names");
+              }
             });
   }
 
@@ -104,7 +111,8 @@ final class Whereabouts {
   Set<String> earlierVersions() {
     Set<String> files = new TreeSet<>();
     for (Snapshot snapshot : reachable.holding(holders.keySet())) {
-      Snapshot parent = snapshot.parentId() == null ? null : table.iceberg().snapshot(snapshot.parentId());
+      Snapshot parent =
+          snapshot.parentId() == null ? null : table.iceberg().snapshot(snapshot.parentId());
       if (parent == null || !DataOperations.OVERWRITE.equals(snapshot.operation())) {
         continue;
       }
@@ -112,7 +120,8 @@ final class Whereabouts {
       Map<String, ContentFile<?>> after = reachable.content(List.of(snapshot));
       if (rowsIn(after.keySet()) > rowsIn(before.keySet())) {
         before.values().stream()
-            .filter(file -> file.content() == FileContent.DATA && !after.containsKey(file.location()))
+            .filter(
+                file -> file.content() == FileContent.DATA && !after.containsKey(file.location()))
             .forEach(file -> files.add(file.location()));
         after.values().stream()
             .filter(file -> file instanceof DeleteFile && !before.containsKey(file.location()))

@@ -31,7 +31,8 @@ final class RowChangeParser {
   }
 
   private Merge statement() {
-    String with = in.at("WITH") ? in.textUntil("a query", "MERGE", "UPDATE", "DELETE FROM") + "\n" : "";
+    String with =
+        in.at("WITH") ? in.textUntil("a query", "MERGE", "UPDATE", "DELETE FROM") + "\n" : "";
     if (in.accept("DELETE")) {
       in.expect("FROM");
       target("WHERE", "USING");
@@ -43,7 +44,8 @@ final class RowChangeParser {
           assignments("WHERE", "FROM").stream()
               .map(given -> new Merge.Assignment(given.path(), under(with, given.expression())))
               .toList();
-      Merge.Clause update = new Merge.Clause(Merge.When.MATCHED, "true", Merge.Action.UPDATE, values);
+      Merge.Clause update =
+          new Merge.Clause(Merge.When.MATCHED, "true", Merge.Action.UPDATE, values);
       return new Merge("update", alias, null, "", under(with, where()), List.of(update));
     }
     in.expect("MERGE");

@@ -107,11 +107,15 @@ final class StatementParser {
   }
 
   private Statement with() {
-    String with = in.textUntil("a query", "INSERT INTO", "INSERT OVERWRITE", "MERGE INTO", "DELETE FROM", "UPDATE");
+    String with =
+        in.textUntil(
+            "a query", "INSERT INTO", "INSERT OVERWRITE", "MERGE INTO", "DELETE FROM", "UPDATE");
     if (in.accept("INSERT")) {
       return new InsertParser(in).parse(with);
     }
-    return in.at("MERGE", "DELETE", "UPDATE") ? new Statement.RowChange(whole()) : new Statement.Select(whole());
+    return in.at("MERGE", "DELETE", "UPDATE")
+        ? new Statement.RowChange(whole())
+        : new Statement.Select(whole());
   }
 
   private Statement drop() {

@@ -1,14 +1,13 @@
 package dev.cadastre.internal.sql;
 
-import dev.cadastre.internal.table.Home;
 import static dev.cadastre.CadastreException.badInput;
 
-import dev.cadastre.CadastreException;
 import dev.cadastre.internal.merge.Ledger;
 import dev.cadastre.internal.table.Deletions;
 import dev.cadastre.internal.table.HiveDefinition;
 import dev.cadastre.internal.table.HiveTable;
 import dev.cadastre.internal.table.HiveWriter;
+import dev.cadastre.internal.table.Home;
 import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.Warehouse;
@@ -16,7 +15,6 @@ import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.workload.QueryLog;
 import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.exceptions.NotFoundException;
 
 /**
  * DROP TABLE. Without PURGE it changes the catalog alone, so it also serves for a table that can no
@@ -29,10 +27,14 @@ record TableDrop(Workspace workspace, Warehouse.Entry entry) {
     }
     LakeTable table;
     try {
-      table = workspace.warehouse().peek(entry); } catch (RuntimeException e) {
+      table = workspace.warehouse().peek(entry);
+    } catch (RuntimeException e) {
       if (purge) {
         workspace.warehouse().checkWritable();
- throw badInput("The files of '%s' cannot be told (%s). Drop it without PURGE.".formatted(entry.name(), workspace.explain(e).getMessage())); }
+        throw badInput(
+            "The files of '%s' cannot be told (%s). Drop it without PURGE."
+                .formatted(entry.name(), workspace.explain(e).getMessage()));
+      }
       forget();
       return "Dropped table " + entry.name() + ", which could not be read. Its files stay.";
     }
@@ -67,7 +69,7 @@ record TableDrop(Workspace workspace, Warehouse.Entry entry) {
   }
 
   private void forget() {
- workspace.warehouse().home().ifPresent(Home::checkOwnDatabase);
+    workspace.warehouse().home().ifPresent(Home::checkOwnDatabase);
     if (entry.kind() == Warehouse.Kind.HIVE) {
       Folders.delete(HiveDefinition.file(workspace.state(), entry.name()));
     } else {

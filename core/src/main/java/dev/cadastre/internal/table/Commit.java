@@ -1,8 +1,5 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.HasTableOperations;
-import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableMetadataParser;
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.CadastreException;
@@ -27,11 +24,14 @@ import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.DeleteFiles;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotUpdate;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.exceptions.AlreadyExistsException;
 import org.apache.iceberg.exceptions.CleanableFailure;
@@ -95,8 +95,8 @@ public final class Commit {
         transaction = creation == null ? SingleAttempt.on(fresh.iceberg()) : creation;
         requireSameColumns(fresh);
         changes.accept(signing(transaction));
- requireReadable(transaction, fresh);
- } catch (NotFoundException e) {
+        requireReadable(transaction, fresh);
+      } catch (NotFoundException e) {
         // The version that was read has been superseded and cleaned up since.
         if (creation != null || attempt > 3) {
           throw failed(e);
@@ -154,7 +154,8 @@ public final class Commit {
    */
   private void requireReadable(Transaction transaction, IcebergTable before) {
     TableMetadata next = ((HasTableOperations) transaction.table()).operations().current();
-    if (next.schemas().size() > 1 && (before.creation() != null || !next.schema().sameSchema(before.schema()))) {
+    if (next.schemas().size() > 1
+        && (before.creation() != null || !next.schema().sameSchema(before.schema()))) {
       try {
         TableMetadataParser.fromJson(TableMetadataParser.toJson(next));
       } catch (IllegalArgumentException | ValidationException e) {

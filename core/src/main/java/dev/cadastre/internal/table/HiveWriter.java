@@ -40,8 +40,10 @@ public record HiveWriter(HiveTable table) {
    */
   public int write(Rows rows, Arrangement wanted, BiPredicate<Partition, Set<Partition>> replaced) {
     Workspace workspace = table.workspace();
-    if (!table.definition().text()) { refuseOutOfRange(rows); }
- Schema data = new Schema(table.dataColumns());
+    if (!table.definition().text()) {
+      refuseOutOfRange(rows);
+    }
+    Schema data = new Schema(table.dataColumns());
     String codec =
         table.properties().getOrDefault("parquet.compression", "snappy").toLowerCase(Locale.ROOT);
     Encoding encoding = new Encoding(codec, new Props(table.properties()).bloomFilters(data));
@@ -158,9 +160,12 @@ public record HiveWriter(HiveTable table) {
   /** Text writes a null, and a list or a struct of one null, alike. Their hashes are equal too. */
   private void refuseChanged(String given, String read) {
     for (NestedField column : table.dataColumns()) {
-      String lost = "SELECT %1$s::VARCHAR FROM (%2$s) EXCEPT ALL SELECT %1$s::VARCHAR FROM (%3$s) LIMIT 1".formatted(Rows.column(column), given, read);
+      String lost =
+          "SELECT %1$s::VARCHAR FROM (%2$s) EXCEPT ALL SELECT %1$s::VARCHAR FROM (%3$s) LIMIT 1"
+              .formatted(Rows.column(column), given, read);
       if (column.type().isNestedType()) {
-        for (String value : table.workspace().duck().list(lost, row -> String.valueOf(row.getString(1)))) {
+        for (String value :
+            table.workspace().duck().list(lost, row -> String.valueOf(row.getString(1)))) {
           throw badInput(
               "Column '%s' has the value %s, which Hive's text would read back as another. Use a table STORED AS PARQUET."
                   .formatted(column.name(), value));
@@ -174,9 +179,13 @@ public record HiveWriter(HiveTable table) {
     List<NestedField> columns = table.schema().columns();
     for (int i = 0; i < columns.size() && rows.count() > 0; i++) {
       String type = table.definition().hiveTypes().get(i);
-      String wide = "FROM (%s) WHERE %s IS NOT NULL AND TRY_CAST(%2$s AS %s) IS NULL".formatted(rows.sql(), Rows.column(columns.get(i)), type);
+      String wide =
+          "FROM (%s) WHERE %s IS NOT NULL AND TRY_CAST(%2$s AS %s) IS NULL"
+              .formatted(rows.sql(), Rows.column(columns.get(i)), type);
       if (type.matches("tinyint|smallint") && table.workspace().duck().rowsOf(wide) > 0) {
-        throw badInput("Column '%s' is a %s, and a value does not fit it. Declare it INT.".formatted(columns.get(i).name(), type));
+        throw badInput(
+            "Column '%s' is a %s, and a value does not fit it. Declare it INT."
+                .formatted(columns.get(i).name(), type));
       }
     }
   }

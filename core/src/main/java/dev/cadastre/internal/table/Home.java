@@ -139,7 +139,10 @@ public final class Home {
     if (!records) {
       return Optional.empty();
     }
-    return inDatabase(database -> column(database, query, CatalogConfig.LOCAL, name.namespace(), name.name())).stream().findFirst();
+    return inDatabase(
+            database -> column(database, query, CatalogConfig.LOCAL, name.namespace(), name.name()))
+        .stream()
+        .findFirst();
   }
 
   /** Makes this folder the home, and points tables at new metadata files: all of it, or nothing. */
@@ -248,7 +251,11 @@ public final class Home {
     }
   }
 
-  private static List<String> column(Connection database, String query, String... arguments) throws SQLException { List<String> values = new ArrayList<>(); try (PreparedStatement statement = prepare(database, query, arguments); ResultSet rows = statement.executeQuery()) {
+  private static List<String> column(Connection database, String query, String... arguments)
+      throws SQLException {
+    List<String> values = new ArrayList<>();
+    try (PreparedStatement statement = prepare(database, query, arguments);
+        ResultSet rows = statement.executeQuery()) {
       while (rows.next()) {
         values.add(rows.getString(1));
       }
@@ -258,12 +265,12 @@ public final class Home {
 
   private static int update(Connection database, String sql, String... values) throws SQLException {
     try (PreparedStatement statement = prepare(database, sql, values)) {
-return statement.executeUpdate();
+      return statement.executeUpdate();
     }
   }
 
-
-  private static PreparedStatement prepare(Connection database, String sql, String... values) throws SQLException {
+  private static PreparedStatement prepare(Connection database, String sql, String... values)
+      throws SQLException {
     PreparedStatement statement = database.prepareStatement(sql);
     for (int i = 0; i < values.length; i++) {
       statement.setString(i + 1, values[i]);

@@ -1,8 +1,8 @@
 package dev.cadastre.internal.table;
 
-import static java.util.Objects.requireNonNullElse;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
+import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.internal.engine.Checksum;
@@ -145,13 +145,19 @@ final class IcebergScan {
     }
     ParquetReader usual = ParquetReader.ofOwn(columns);
     boolean flat = columns.stream().noneMatch(column -> column.type().isStructType());
-    Function<TableFile, ParquetReader> own = file -> flat ? usual : ParquetReader.ofOwn(columns, requireNonNullElse(file.data().columnSizes(), Map.of())::containsKey);
+    Function<TableFile, ParquetReader> own =
+        file ->
+            flat
+                ? usual
+                : ParquetReader.ofOwn(
+                    columns, requireNonNullElse(file.data().columnSizes(), Map.of())::containsKey);
     if (files.stream()
         .allMatch(file -> Locations.isLocal(file.location()) && file.placement().isPresent())) {
       return Scan.sql(
           columns,
           files.stream()
-              .map(file -> new Scan.File(Locations.path(file.location()), own.apply(file), Map.of()))
+              .map(
+                  file -> new Scan.File(Locations.path(file.location()), own.apply(file), Map.of()))
               .toList());
     }
     Path folder = duck.newFolder("fetched");

@@ -29,7 +29,11 @@ final class Leftovers {
     if (Warehouse.isMetadataFile(name)) {
       // Its content has already shown whose it is.
       return true;
-    } else if (!HAS_UUID.matcher(name).matches()) { return false; } else if (!name.endsWith(".parquet") || name.startsWith("ledger-")) { return true; }
+    } else if (!HAS_UUID.matcher(name).matches()) {
+      return false;
+    } else if (!name.endsWith(".parquet") || name.startsWith("ledger-")) {
+      return true;
+    }
     try {
       ByteSource source = table.storage().source(file.location(), file.size());
       return isCutShort(source) || hasColumnsOf(table, ParquetFile.open(source));

@@ -1,10 +1,8 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.exceptions.ForbiddenException;
-import org.apache.iceberg.exceptions.BadRequestException;
-import dev.cadastre.CadastreException;
 import static java.util.stream.Collectors.toSet;
 
+import dev.cadastre.CadastreException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -15,6 +13,8 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.exceptions.BadRequestException;
+import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 
 /**
@@ -62,7 +62,9 @@ public final class Neighbours {
     try {
       return warehouse.tables();
     } catch (ForbiddenException | BadRequestException e) {
-      return warehouse.entries(table.name().namespace()).stream().filter(entry -> entry.kind() != Warehouse.Kind.VIEW).toList();
+      return warehouse.entries(table.name().namespace()).stream()
+          .filter(entry -> entry.kind() != Warehouse.Kind.VIEW)
+          .toList();
     }
   }
 
@@ -101,7 +103,7 @@ public final class Neighbours {
 
     private final Map<TableName, Predicate<String>> listings = new HashMap<>();
 
- private Claims(List<String> own) {
+    private Claims(List<String> own) {
       this.own = own;
     }
 
@@ -130,7 +132,8 @@ public final class Neighbours {
           other ->
               other.hive()
                   && (isAsClose(other, file)
-                      || (!isInOwnFolder(file) && listings.computeIfAbsent(other.name(), this::listingOf).test(file))));
+                      || (!isInOwnFolder(file)
+                          && listings.computeIfAbsent(other.name(), this::listingOf).test(file))));
     }
 
     /** A table that may have written the file, since its folder is as close to it as ours. */
@@ -153,7 +156,10 @@ public final class Neighbours {
 
     private Predicate<String> listingOf(TableName name) {
       try {
-        return warehouse.load(name).files().stream().map(file -> Locations.real(file.location())).collect(toSet())::contains;
+        return warehouse.load(name).files().stream()
+                .map(file -> Locations.real(file.location()))
+                .collect(toSet())
+            ::contains;
       } catch (CadastreException e) {
         // What cannot be listed may hold anything.
         return file -> true;
@@ -161,7 +167,10 @@ public final class Neighbours {
     }
 
     private Set<String> referencesOf(TableName name) {
-      Reachable reachable = new Reachable((IcebergTable) warehouse.peek(new Warehouse.Entry(name, Warehouse.Kind.ICEBERG)), false);
+      Reachable reachable =
+          new Reachable(
+              (IcebergTable) warehouse.peek(new Warehouse.Entry(name, Warehouse.Kind.ICEBERG)),
+              false);
       return reachable.allWithMetadata().stream().map(Locations::real).collect(toSet());
     }
 

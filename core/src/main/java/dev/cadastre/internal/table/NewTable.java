@@ -1,6 +1,5 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.exceptions.ValidationException;
 import dev.cadastre.CadastreException;
 import java.util.Map;
 import org.apache.iceberg.PartitionSpec;
@@ -9,6 +8,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.Transaction;
 import org.apache.iceberg.UpdateProperties;
 import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.exceptions.ValidationException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.SupportsPrefixOperations;
@@ -43,7 +43,7 @@ public record NewTable(
     Transaction creation = replace ? replacing(builder) : builder.createTransaction();
     if (location != null && !(replace && isAt(warehouse.iceberg(spelled, "REPLACE"), location))) {
       refuseOccupied(creation.table().io(), Locations.canonical(location));
- refuseHiveFolder(warehouse, Locations.real(location));
+      refuseHiveFolder(warehouse, Locations.real(location));
     }
     if (replace) {
       UpdateProperties cleared = creation.updateProperties();

@@ -1,7 +1,5 @@
 package dev.cadastre.internal.table;
 
-import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableMetadataParser;
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -31,6 +29,8 @@ import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.StaticTableOperations;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.SupportsNamespaces;
@@ -298,12 +298,19 @@ public final class Warehouse implements AutoCloseable {
    * one broken table must not cost each clean-up of the others.
    */
   public LakeTable peek(Entry entry) {
-    Optional<String> pointer = entry.kind() == Kind.ICEBERG ? home.flatMap(place -> place.pointer(entry.name())) : Optional.empty();
+    Optional<String> pointer =
+        entry.kind() == Kind.ICEBERG
+            ? home.flatMap(place -> place.pointer(entry.name()))
+            : Optional.empty();
     if (pointer.isEmpty() || !Locations.isLocal(pointer.get())) {
       return load(entry);
     }
     TableMetadata metadata = TableMetadataParser.read(newIo(), pointer.get());
-    return new IcebergTable(workspace, entry.name(), new BaseTable(new StaticTableOperations(metadata, newIo()), pointer.get()), null);
+    return new IcebergTable(
+        workspace,
+        entry.name(),
+        new BaseTable(new StaticTableOperations(metadata, newIo()), pointer.get()),
+        null);
   }
 
   public View view(TableName name) {
@@ -384,10 +391,14 @@ public final class Warehouse implements AutoCloseable {
   }
 
   private FileIO newIo() {
- return CatalogUtil.loadFileIO( requireNonNull(config.properties().get(CatalogProperties.FILE_IO_IMPL)), config.properties(), null);
- }
+    return CatalogUtil.loadFileIO(
+        requireNonNull(config.properties().get(CatalogProperties.FILE_IO_IMPL)),
+        config.properties(),
+        null);
+  }
 
- private Table fromFile(String file) { FileIO io = newIo();
+  private Table fromFile(String file) {
+    FileIO io = newIo();
     if (!io.newInputFile(file).exists()) {
       throw badInput("There is no file " + file + ".");
     }
