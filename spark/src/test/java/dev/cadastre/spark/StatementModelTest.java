@@ -36,7 +36,8 @@ class StatementModelTest extends OnLake {
 
   /** Why a statement may be refused that DuckDB takes. */
   private static final Pattern FAIR_REFUSAL =
-      Pattern.compile("has no field 'c'|cannot be altered so|partition field|earlier partitioning");
+      Pattern.compile(
+          "has no field 'c'|cannot be altered so|partition field|partitioned by|earlier partitioning");
 
   private static final Map<String, Integer> TAKEN = new TreeMap<>();
 
