@@ -178,4 +178,45 @@ class LoadTest extends OnLake {
     cadastre.load("declared", file);
     assertThat(lake.notices).singleElement().asString().contains("'7001.0'", "with its point");
   }
+
+@Test
+  void rowsAboveStraySeparatorsAreNotTakenForATitle() {
+    for (String text :
+        List.of(
+            "name\nann\nSmith, John\nDoe, Jane\n",
+            "name\nSmith,John\nDoe,Jane\n",
+            "name\nann\n\nSmith, John\nDoe, Jane\n",
+            "name,city\nann,Rome\nSmith,John,Oslo\nDoe,Jane,Bern\nRoe,Jim,Riga\n",
+            "name,age\nSmith, John,NA\nDoe, Jane,4\nRoe, Jim,5\n")) {
+      Path file = lake.write("stray.csv", text);
+      Lake.refuses(() -> cadastre.load("t", file), "stray.csv", "line 1", "--header-line");
+    }
+    Path names = lake.write("names.csv", "name\nann\nSmith, John\nDoe, Jane\n");
+    cadastre.load("t", List.of(names), new LoadOptions().separator('|'));
+    assertThat(lake.rows("FROM t")).containsExactly("ann", "Smith, John", "Doe, Jane");
+    cadastre.load("u", lake.write("titled.csv", "People\n\nname,city\nann,Rome\n"));
+    cadastre.load("u", lake.write("known.csv", "People\nname,city\nbob,Oslo\n"));
+    assertThat(lake.rows("FROM u")).containsExactly("ann Rome", "bob Oslo");
+  }
+
+  @Test
+  void timesWithAndWithoutAZoneNeedADeclaredColumn() {
+    String zoned = "2026-01-01 10:00:00+02:00\n";
+    String local = "2026-01-01 10:00:00\n";
+    for (String rows :
+        List.of(zoned + local, zoned.repeat(3000) + local, local.repeat(3000) + zoned)) {
+      Path file = lake.write("mixed.csv", "ts\n" + rows);
+      Lake.refuses(() -> cadastre.load("t", file), "mixed.csv, line", "no zone", "TIMESTAMPTZ");
+    }
+    Path instants = lake.parquet("a.parquet", "SELECT TIMESTAMPTZ '2026-01-01 10:00:00+02' AS ts");
+    Path clocks = lake.parquet("b.parquet", "SELECT TIMESTAMP '2026-01-01 10:00:00' AS ts");
+    Lake.refuses(() -> cadastre.load("t", instants, clocks), "b.parquet", "'ts'", "TIMESTAMPTZ");
+    Lake.refuses(() -> cadastre.load("t", instants, lake.write("c.csv", "ts\n" + local)), "zone");
+
+    lake.run("CREATE TABLE t (ts TIMESTAMPTZ)");
+    cadastre.load("t", instants, clocks);
+    cadastre.load("t", lake.write("mixed.csv", "ts\n" + zoned + local));
+    assertThat(lake.rows("SELECT hour(ts) FROM t")).containsExactly("8", "10", "8", "10");
+    assertThat(lake.notices).filteredOn(notice -> notice.contains("as UTC")).hasSize(2);
+  }
 }

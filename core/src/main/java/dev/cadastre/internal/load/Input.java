@@ -1,4 +1,5 @@
 package dev.cadastre.internal.load;
+import org.apache.iceberg.types.Type;
 
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
@@ -77,6 +78,13 @@ public final class Input {
                   all.stream().map(Input::storable).toList(),
                   notices::add));
     }
+    for (NestedField column : target) {
+      if (DuckTypes.hasZone(column.type()) && mixZones(parts, column)) {
+        notices.add(
+            "Only some of the files give the times of '%s' a zone. %s"
+                .formatted(column.name(), Widening.ASSUMED_ZONE));
+      }
+    }
     notices.stream().distinct().forEach(workspace.listener()::notice);
     return new Input(
         parts.stream().map(part -> part.named(all)).toList(),
@@ -115,6 +123,17 @@ public final class Input {
       reader.read(files.get(i)).forEach(part -> parts.add(part.named(reader.target())));
     }
     return parts;
+  }
+
+  private static boolean mixZones(List<Part> parts, NestedField column) {
+    return parts.stream()
+            .filter(part -> part.place(column.name()) >= 0)
+            .map(part -> part.columns().get(part.place(column.name())).type())
+            .filter(type -> type.typeId() != Type.TypeID.UNKNOWN)
+            .map(DuckTypes::hasZone)
+            .distinct()
+            .count()
+        > 1;
   }
 
   private static boolean disagree(List<Part> parts, List<NestedField> extra) {

@@ -57,7 +57,7 @@ final class Debezium {
   private final MergeOptions options;
   private final SourceTables sources;
   private final List<String> key;
-  private final DebeziumTypes declared = new DebeziumTypes();
+  private final DebeziumTypes declared;
   private final Map<String, Column> named = new HashMap<>();
   private @Nullable ObjectNode lastDelete;
   private @Nullable LogPosition lastPosition;
@@ -70,6 +70,7 @@ final class Debezium {
   /** {@code columns} are the table's, or none if it does not exist yet. */
   Debezium(List<NestedField> columns, MergeOptions options, SourceTables sources) {
     this.columns = columns;
+    this.declared = new DebeziumTypes(columns);
     this.options = options;
     this.sources = sources;
     this.key = new ArrayList<>(options.key());

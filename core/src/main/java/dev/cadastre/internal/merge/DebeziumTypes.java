@@ -2,6 +2,7 @@ package dev.cadastre.internal.merge;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.cadastre.internal.load.text.ColumnNames;
 import dev.cadastre.internal.table.Widening;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +16,12 @@ final class DebeziumTypes {
 
   private List<NestedField> columns = List.of();
   private JsonNode last = MissingNode.getInstance();
+  private final List<NestedField> table;
+
+  /** {@code table} is the columns that the table has already. */
+  DebeziumTypes(List<NestedField> table) {
+    this.table = table;
+  }
 
   /** The schema of a struct's field, or a missing node. */
   static JsonNode field(JsonNode struct, String name) {
@@ -43,7 +50,12 @@ final class DebeziumTypes {
     if (!row.isMissingNode() && !row.equals(last)) {
       last = row;
       List<NestedField> typed =
-          members(row).stream().filter(column -> column.type() != Types.UnknownType.get()).toList();
+          members(row).stream().filter(column -> column.type() != Types.UnknownType.get())
+              // The table settles whether its own times have a zone.
+              .filter(
+                  column ->
+                      !DebeziumTimes.isTime(column.type())
+                          || ColumnNames.find(table, column.name()) == null).toList();
       columns = Widening.union(columns, typed, place, true);
     }
   }

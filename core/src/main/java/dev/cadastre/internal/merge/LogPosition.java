@@ -6,7 +6,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.cadastre.CadastreException;
 import java.time.Instant;
 import java.util.List;
 import java.util.regex.Pattern;

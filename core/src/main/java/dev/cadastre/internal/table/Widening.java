@@ -22,6 +22,15 @@ import org.jspecify.annotations.Nullable;
 public final class Widening {
   private static final Pattern GAPS = Pattern.compile("(?<=\\w)[\\s_-]+");
 
+  /** The remedy for a new column in which only some times have a zone. */
+  public static final String MIXED_ZONES =
+      "Give every time its zone, or declare the column first, with CREATE TABLE or ALTER TABLE: as"
+          + " TIMESTAMPTZ if the times without one are in UTC, or as STRING.";
+
+  /** What becomes of such times in a column that a table declares. */
+  public static final String ASSUMED_ZONE =
+      "Times without one were taken as UTC, or as the session's timezone if that is set.";
+
   private Widening() {}
 
   /**
@@ -81,6 +90,11 @@ public final class Widening {
           common(a.asMapType().keyType(), b.asMapType().keyType(), name, file, convertible),
           common(a.asMapType().valueType(), b.asMapType().valueType(), name, file, convertible));
     }
+    if (convertible && differInZone(a, b)) {
+      throw badInput(
+          "%s has column '%s' as %s, but it came earlier as %s, so the zone of some times is unknown. %s"
+              .formatted(file, name, b, a, MIXED_ZONES));
+    }
     Type wider = a.isPrimitiveType() && b.isPrimitiveType() ? primitive(a, b, convertible) : null;
     if (wider == null) {
       throw badInput(
@@ -88,6 +102,12 @@ public final class Widening {
               .formatted(file, name, b, a));
     }
     return wider;
+  }
+
+  private static boolean differInZone(Type a, Type b) {
+    return EnumSet.of(Type.TypeID.DATE, Type.TypeID.TIMESTAMP)
+            .containsAll(EnumSet.of(a.typeId(), b.typeId()))
+        && DuckTypes.hasZone(a) != DuckTypes.hasZone(b);
   }
 
   private static @Nullable Type primitive(Type a, Type b, boolean convertible) {
@@ -114,9 +134,7 @@ public final class Widening {
           ? Types.DecimalType.of(38, scale > 0 || !ids.contains(Type.TypeID.DOUBLE) ? scale : 9)
           : Types.DoubleType.get();
     } else if (EnumSet.of(Type.TypeID.DATE, Type.TypeID.TIMESTAMP).containsAll(ids)) {
-      return DuckTypes.hasZone(a) || DuckTypes.hasZone(b)
-          ? Types.TimestampType.withZone()
-          : Types.TimestampType.withoutZone();
+      return Types.TimestampType.withoutZone();
     }
     return Types.StringType.get();
   }

@@ -92,7 +92,9 @@ final class CsvSniffer {
             ? List.of()
             : List.of(
                 file.line(header.line())
-                    + " was taken for the header, and what is above it was skipped."
+                    + " was taken for the header, and what is above it ("
+                    + Units.count(index, "line")
+                    + " of text) was skipped."
                     + " --header-line names another."));
   }
 
@@ -176,13 +178,43 @@ final class CsvSniffer {
             .orElse(0);
     Optional<String> value =
         rows.get(index).texts().stream().filter(Evidence::isNumberOrDate).findFirst();
-    if (known == 0 && value.isPresent()) {
+    if (index > 0 && !showsItselfAHeader(rows, index)) {
+      throw CadastreException.badInput(
+          "%s is ambiguous: its header may be line %d, or line %d below a title. Name it with --header-line. If values hold the separator, quote them or, for a single column, pass a --separator that the file lacks."
+              .formatted(file.name(), rows.get(0).line(), rows.get(index).line()));
+    } else if (known == 0 && value.isPresent()) {
       long line = rows.get(index).line();
       throw CadastreException.badInput(
           "%s holds '%s', which looks like data, not a column's name. Pass --header-line 0 if the file has no header, or else the header's line, as in --header-line %d."
               .formatted(file.line(line), value.get(), line));
     }
     return index;
+  }
+
+  /** Width alone proves nothing: rows with stray separators are wider than their header too. */
+  private boolean showsItselfAHeader(List<CsvRecords.Row> rows, int index) {
+    CsvRecords.Row row = rows.get(index);
+    if (knownNames(row) >= Math.min(2, row.filled())) {
+      return true;
+    }
+    boolean prose = row.fields().stream().skip(1).anyMatch(field -> field.text().startsWith(" "));
+    if (prose || row.texts().stream().anyMatch(Evidence::isNumberOrDate)) {
+      return false;
+    }
+    List<CsvRecords.Row> below = rows.subList(index + 1, rows.size());
+    boolean setApart = row.line() > rows.get(index - 1).line() + 1;
+    return setApart
+        || IntStream.range(0, row.fields().size())
+            .anyMatch(i -> !row.fields().get(i).isBlank() && holdsNumbersOrDates(below, i));
+  }
+
+  private boolean holdsNumbersOrDates(List<CsvRecords.Row> rows, int column) {
+    List<String> values =
+        rows.stream()
+            .flatMap(row -> row.texts().stream().skip(column).limit(1))
+            .filter(text -> !text.isEmpty() && !options.nullTexts().contains(text))
+            .toList();
+    return !values.isEmpty() && values.stream().allMatch(Evidence::isNumberOrDate);
   }
 
   private static boolean isTitle(CsvRecords.Row row, int usuallyFilled, int width) {

@@ -2,6 +2,7 @@ package dev.cadastre.internal.load.value;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.text.DateOrder;
 import dev.cadastre.internal.text.TextFiles;
 import java.util.Comparator;
@@ -44,6 +45,8 @@ public final class Evidence {
   private long pointVotes;
   private long dayFirstVotes;
   private long strangers;
+  private boolean zoned;
+  private @Nullable Sighting firstWithoutZone;
 
   /** {@code declared} is the type of the table's column, or null when it is to be guessed. */
   public Evidence(@Nullable Type declared, Origin origin) {
@@ -66,6 +69,13 @@ public final class Evidence {
       return;
     }
     seen++;
+    if (declared != null && DuckTypes.hasZone(declared)) {
+      boolean stated = MomentReading.statesZone(text);
+      zoned |= stated;
+      if (!stated && firstWithoutZone == null) {
+        firstWithoutZone = sighting;
+      }
+    }
     tallies.forEach((reading, tally) -> tally.count(reading, text, sighting));
     if (strangers < MISSES_COUNTED) {
       vote(text);
@@ -133,6 +143,11 @@ public final class Evidence {
     return disguises.found(reading(file).type(), declared != null);
   }
 
+  /** In a table's column of instants, a time without a zone among times that have one. */
+  public Optional<Sighting> withoutZone() {
+    return Optional.ofNullable(firstWithoutZone).filter(first -> zoned);
+  }
+
   private Stream<Type> guesses(Conventions own) {
     return GUESSES.stream().filter(type -> tallies.containsKey(concrete(type, own)));
   }
@@ -189,7 +204,9 @@ public final class Evidence {
     void count(Reading reading, String text, Sighting sighting) {
       if (misses >= MISSES_COUNTED) {
         return;
-      } else if (reading.canonical(text) != null) {
+      } else if (reading.canonical(text) != null
+          // A mix of zones is to be refused, not kept as text.
+          || (reading instanceof MomentReading moment && moment.missesOnlyTheZone(text))) {
         fits++;
       } else if (misses++ == 0) {
         firstMiss = sighting;

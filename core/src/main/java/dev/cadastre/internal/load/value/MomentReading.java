@@ -1,6 +1,7 @@
 package dev.cadastre.internal.load.value;
 
 import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.table.Widening;
 import dev.cadastre.internal.text.DateOrder;
 import java.time.LocalDate;
 import java.time.LocalTime;
@@ -30,6 +31,7 @@ record MomentReading(Type type, DateOrder order, boolean guessed) implements Rea
               + " ?(?<zone>Z|UTC|GMT|[-+](?:0\\d|1[0-7])(?::?[0-5]\\d)?)?)?");
   private static final String USUAL =
       "\\d{4}-\\d\\d-\\d\\d[T ]([01]\\d|2[0-3]):\\d\\d:\\d\\d(\\.\\d{1,6})?";
+  private static final String USUAL_ZONE = "(Z|[-+](0\\d|1[0-7])(:[0-5]\\d)?)";
   private static final DateTimeFormatter CLOCK_FORMAT = DateTimeFormatter.ISO_LOCAL_TIME;
 
   /** The date in the text under an order, whatever follows it. */
@@ -56,8 +58,9 @@ record MomentReading(Type type, DateOrder order, boolean guessed) implements Rea
     LocalTime time = hasTime ? time(parts) : LocalTime.MIDNIGHT;
     String zone = parts.group("zone");
     ZoneOffset offset = zone == null || zone.matches("\\w+") ? ZoneOffset.UTC : ZoneOffset.of(zone);
-    if (time == null
-        || (!hasZone() && zone != null && (guessed || offset.getTotalSeconds() != 0))) {
+    if (guessed && hasZone() && zone == null) {
+      return null;
+    } else if (time == null || (!hasZone() && zone != null && (guessed || offset.getTotalSeconds() != 0))) {
       return null;
     } else if (type.typeId() == Type.TypeID.DATE) {
       return time.equals(LocalTime.MIDNIGHT) && !(guessed && hasTime) ? date.toString() : null;
@@ -80,6 +83,20 @@ record MomentReading(Type type, DateOrder order, boolean guessed) implements Rea
     return LocalTime.of(hourOfDay, minute, second, nanos);
   }
 
+  /** Whether this is a guess of instants, and the text lacks only a zone to be one. */
+  boolean missesOnlyTheZone(String text) {
+    return guessed
+        && hasZone()
+        && new MomentReading(Types.TimestampType.withoutZone(), order, true).canonical(text)
+            != null;
+  }
+
+  /** Whether the text is a timestamp with a zone. */
+  static boolean statesZone(String text) {
+    Matcher parts = MOMENT.matcher(text);
+    return parts.matches() && parts.group("zone") != null;
+  }
+
   private boolean hasZone() {
     return type.equals(Types.TimestampType.withZone())
         || type.equals(Types.TimestampNanoType.withZone());
@@ -96,7 +113,7 @@ record MomentReading(Type type, DateOrder order, boolean guessed) implements Rea
         .formatted(
             text,
             USUAL,
-            hasZone() ? "(Z|[-+](0\\d|1[0-7])(:[0-5]\\d)?)?" : "",
+            hasZone() ? USUAL_ZONE + (guessed ? "" : "?") : "",
             DuckTypes.sql(type));
   }
 
@@ -104,7 +121,10 @@ record MomentReading(Type type, DateOrder order, boolean guessed) implements Rea
   public String objection(String text) {
     boolean dayFirst = date(text, DateOrder.DAY_FIRST) != null;
     boolean monthFirst = date(text, DateOrder.MONTH_FIRST) != null;
-    if (date(text, order) != null) {
+    if (missesOnlyTheZone(text)) {
+      return "is ambiguous: it has no zone, and other times of the column have one. "
+          + Widening.MIXED_ZONES;
+    } else if (date(text, order) != null) {
       return "does not fit type "
           + type
           + ": its time is impossible, or its time, zone or last digits would be lost.";
