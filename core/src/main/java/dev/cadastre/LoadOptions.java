@@ -109,7 +109,7 @@ public final class LoadOptions {
   }
 
   /**
-   * Whether the nanoseconds of a Parquet file's times are rounded down for a column that keeps
+   * Whether the nanoseconds of a file's times are rounded down for a column that keeps
    * microseconds. Otherwise they are an error.
    */
   public LoadOptions roundNanos(boolean round) {

@@ -231,4 +231,14 @@ class AdoptTest extends OnLake {
     lake.refuses(
         "CREATE EXTERNAL TABLE t (a INT) STORED AS PARQUET LOCATION '" + folder + "'", format);
   }
+
+@Test
+  void folderValuesThatOtherReadersTakeForNullAreRefusedOrNoted() {
+    lake.parquet("empty/k=/a.parquet", "SELECT 1 AS id");
+    Lake.refuses(
+        () -> cadastre.adopt("t", lake.folder.resolve("empty")), "k=/a.parquet", "cadastre load");
+    lake.parquet("zero/hour=0/a.parquet", "SELECT 1 AS id");
+    cadastre.adopt("t", lake.folder.resolve("zero"));
+    assertThat(lake.notices).anyMatch(notice -> notice.contains("hour the value 0"));
+  }
 }

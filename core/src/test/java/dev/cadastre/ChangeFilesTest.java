@@ -1,4 +1,5 @@
 package dev.cadastre;
+import org.junit.jupiter.params.provider.CsvSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -246,5 +247,19 @@ class ChangeFilesTest extends OnChanges {
     merge(cdc(), "id,v,ts,op", "1,b,5,u");
     lake.run("RESTORE TABLE t TO VERSION AS OF " + before);
     assertThat(merge(cdc(), "id,v,ts,op", "1,c,4,u").count("changes_late")).isOne();
+  }
+
+@ParameterizedTest
+  @CsvSource({"LATEST, ''", "LATEST, ', ts INT'", "SCD2, ''"})
+  void theLaterArrivalWinsATieAndIsReported(MergeOptions.Contract contract, String orderColumn) {
+    lake.run("CREATE TABLE t (id INT, v STRING" + orderColumn + ")");
+    MergeOptions options = cdc().contract(contract);
+    String[] first = {"id,v,ts,op", "1,a,5,u", "2,x,5,u"};
+    merge(options, first);
+    assertThat(merge(options, first).count("ties_overwritten")).isZero();
+    Report second = merge(options, "id,v,ts,op", "1,b,5,u", "2,y,6,u");
+    assertThat(second.count("ties_overwritten")).isOne();
+    assertThat(merge(options, first).text()).contains("1 change tied", "id = 1", "--order-by");
+    assertThat(current(contract)).containsExactly("1 a", "2 y");
   }
 }

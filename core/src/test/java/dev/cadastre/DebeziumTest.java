@@ -250,4 +250,43 @@ class DebeziumTest extends OnChanges {
         () -> merge(byId(), "{`op`:`c`,`after`:`{}`,`source`:{`connector`:`mongodb`}}"),
         "ExtractNewDocumentState");
   }
+
+@Test
+  void aDeclaredNumberIsNotRoundedIntoANarrowerColumn() {
+    lake.run("CREATE TABLE t (id INT, x FLOAT)");
+    String wide = "{`field`:`x`,`type`:`double`}";
+    merge(byId(), declaring(setting("0.1"), ID, wide));
+    String exact = declaring(setting("`B1vNFQ==`"), ID, decimal("x", 9, 4));
+    Lake.refuses(() -> merge(byId(), exact), "12345.6789", "lose digits");
+    String fine = declaring(setting("1.23456789012"), ID, wide);
+    Lake.refuses(() -> merge(byId(), fine), "line 1", "'x'", "--add-columns");
+    merge(adding(), fine);
+    assertThat(lake.rows("SELECT x FROM t")).containsExactly("1.23456789012");
+  }
+
+  @Test
+  void nanosecondsAreRoundedOnlyWhenAsked() {
+    file(
+        "in/1.json",
+        declaring(
+            event("c", "`id`:1,`x`:1700000000123456700,`y`:1999", postgres(1)),
+            ID,
+            field("x", "int64", "time.NanoTimestamp"),
+            field("y", "int64", "time.NanoTime")));
+    Lake.refuses(() -> watch(byId()), "--round-nanos", "stays where it is");
+    watch(byId().reading(new LoadOptions().roundNanos(true)));
+    assertThat(lake.rows("SELECT x::VARCHAR, y::VARCHAR FROM t"))
+        .containsExactly("2023-11-14 22:13:20.123456 00:00:00.000001");
+  }
+
+  @Test
+  void aFileOfOtherTablesIsSkippedOnceTheChosenOneIsKnown() {
+    lake.run("CREATE TABLE t (id INT, v STRING)");
+    merge(byId(), event("c", row(1, "a"), postgres(1)));
+    file("in/1.json", event("d", "`id`:1", postgres(9).replace("clients", "orders")));
+    assertThat(watch(byId().sourceTables("public.clients")).values())
+        .containsEntry("records_skipped", 1L)
+        .containsEntry("files_merged", 1L);
+    assertThat(lake.rows("FROM t")).containsExactly("1 a");
+  }
 }

@@ -1,4 +1,5 @@
 package dev.cadastre;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,6 +16,11 @@ class ErasedKeysTest extends OnChanges {
   @BeforeEach
   void createTable() {
     lake.run("CREATE TABLE t (id INT, v STRING)");
+  }
+
+  /** An event's time, in seconds, that lies after any erasure so far. */
+  private static long soon() {
+    return (System.currentTimeMillis() - START) / 1000 + 60;
   }
 
   private void erase(String condition) {
@@ -35,7 +41,7 @@ class ErasedKeysTest extends OnChanges {
     Report report = watch(byId().contract(contract).horizon(Duration.ofMillis(1)));
     assertThat(report.count("changes_erased")).isEqualTo(2);
     assertThat(lake.rows("SELECT v FROM t")).containsExactly("kept");
-    merge(byId().contract(contract), event("c", row(2, "another"), postgres(4)));
+    merge(byId().contract(contract), event("c", row(2, "another"), postgres(40, soon())));
     merge(byId().contract(contract), events);
     assertThat(lake.rows("SELECT v FROM t ORDER BY id")).containsExactly("kept", "another");
   }
@@ -107,5 +113,31 @@ class ErasedKeysTest extends OnChanges {
         .noneMatch(row -> row.contains("secret"));
     assertThat(fates(merge(byName, "id,v,n", "9,kept,4", "2,secret,5")))
         .containsExactly(0, 0, 1, 0, 1);
+  }
+
+@ParameterizedTest
+  @EnumSource
+  void aBacklogOfEventsFromBeforeTheErasureStaysOut(Contract contract) {
+    MergeOptions options = byId().contract(contract);
+    merge(options, event("c", row(1, "secret"), postgres(1)));
+    erase("id = 1");
+    String pending = event("u", row(1, "secret too"), postgres(2));
+    assertThat(fates(merge(options, pending))).containsExactly(0, 0, 0, 0, 1);
+    merge(options, event("c", row(1, "another"), postgres(3, soon())));
+    merge(options, pending);
+    assertThat(lake.rows("SELECT v FROM t")).containsExactly("another");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", " 10:00:00", " 10:00:00+02:00"})
+  void aBacklogOfDatedRowsStaysOutUnlessItsKeyOutlivedTheErasure(String time) {
+    MergeOptions options = byId().orderBy("at");
+    merge(options, "id,v,at", "1,secret,2024-01-01" + time, "2,secret,2024-01-01" + time);
+    merge(options, "id,v,at", "2,kept,2024-01-02" + time);
+    erase("v = 'secret'");
+    Report report = merge(options, "id,v,at", "1,x,2024-01-03" + time, "2,new,2024-01-03" + time);
+    assertThat(fates(report)).containsExactly(1, 0, 0, 0, 1);
+    merge(options, "id,v,at", "1,another,2999-01-01" + time);
+    assertThat(lake.rows("FROM t ORDER BY id")).containsExactly("1 another", "2 new");
   }
 }

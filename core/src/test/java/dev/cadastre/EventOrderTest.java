@@ -184,4 +184,21 @@ class EventOrderTest extends OnChanges {
     merge(byId(), event("c", row(1, "back"), postgres(501)));
     assertThat(lake.rows("FROM t")).hasSize(2);
   }
+
+@Test
+  void changesOfOneSecondKeepTheirVersionsInTheOrderOfTheLog() {
+    MergeOptions options = byId().contract(Contract.SCD2);
+    String[] events = {
+      event("u", row(1, "b"), mysql(7, 1, 20, 0)), event("c", row(1, "a"), mysql(7, 1, 10, 0))
+    };
+    merge(options, events);
+    assertThat(fates(merge(options, events))).containsExactly(0, 0, 0, 2, 0);
+    merge(options, event("u", row(1, "c"), mysql(7, 1, 30, 0)));
+    merge(options, event("u", row(1, "e"), mysql(7, 1, 50, 5)));
+    merge(options, event("u", row(1, "d"), mysql(7, 1, 40, 0)));
+    Report wedged = merge(options, event("u", row(1, "no room"), mysql(7, 1, 15, 0)));
+    assertThat(fates(wedged)).containsExactly(0, 0, 1, 0, 0);
+    assertThat(lake.rows("SELECT v, epoch_us(valid_from) - 1000 * %s FROM t ORDER BY 2", START))
+        .containsExactly("a 0", "b 1", "c 2", "d 3", "e 5000000");
+  }
 }

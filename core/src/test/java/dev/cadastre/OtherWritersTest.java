@@ -205,6 +205,16 @@ class OtherWritersTest extends OnLake {
   }
 
   @Test
+  void int96BeyondTheRangeOfNanosecondsIsCopiedAndNotAdopted() {
+    int96(0, 2_268_924, Map.of());
+    Lake.refuses(() -> cadastre.adopt("t", folder()), "a.parquet", "'at'", "cadastre load");
+    int96(0, 5_373_484, Map.of("org.apache.spark.version", "3.4.0"));
+    Lake.refuses(() -> cadastre.adopt("t", folder()), "INT96", "cadastre load");
+    cadastre.load("t", folder());
+    assertThat(lake.value("SELECT \"at\"::DATE FROM t")).isEqualTo("9999-12-31");
+  }
+
+  @Test
   void sparksTimestampsAreInstantsInAnySessionZone() {
     int96(5_000, 2_440_588, Map.of("org.apache.spark.version", "3.4.0"));
     lake.run("SET TimeZone = 'Asia/Tokyo'; CREATE TABLE plain (\"at\" TIMESTAMP)");

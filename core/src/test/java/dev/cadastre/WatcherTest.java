@@ -106,7 +106,7 @@ class WatcherTest extends OnChanges {
   @Test
   void aGapIsPassedOnlyWhenAskedOrOnceItsFileIsGone() throws IOException {
     file("in/1.csv", "id,v", "1,a");
-    file("in/2.jsonl", "{`id`:2,`v`:null}");
+    file("in/2.jsonl", "{`id`:2,`v`:");
     file("in/3.csv", "v", "keyless");
     file("in/4.csv", "id,v", "4,d");
     assertThat(watch(byId()).count("files_rejected")).isOne();
@@ -256,5 +256,25 @@ class WatcherTest extends OnChanges {
     assertThat(watch(byId()).count("files_merged")).isEqualTo(1);
     assertThat(watch(byId()).count("files_merged")).isZero();
     assertThat(lake.rows("FROM t")).containsExactly("1 a");
+  }
+
+@Test
+  void whatAnOptionOrAnAlteredTableMendsRejectsNoFile() {
+    lake.run("ALTER TABLE t ADD COLUMNS (n BIGINT, day DATE)");
+    file("in/1.json", event("c", row(1, "a") + ",`n`:`BBo=`", postgres(1)));
+    Lake.refuses(() -> watch(byId()), "--decode n=", "stays where it is");
+    watch(byId().decode("n", "base64:0"));
+    file("in/2.jsonl", "{`id`:2,`v`:null}");
+    Lake.refuses(() -> watch(byId()), "DROP NOT NULL", "stays where it is");
+    lake.run("ALTER TABLE t ALTER COLUMN v DROP NOT NULL");
+    file("in/3.csv", "id,n", "3,NA");
+    Lake.refuses(() -> watch(byId()), "--null 'NA'", "stays where it is");
+    watch(byId().reading(new LoadOptions().nullTexts(List.of("NA"))));
+    assertThat(lake.rows("SELECT id, n FROM t ORDER BY id"))
+        .containsExactly("1 1050", "2 null", "3 null");
+    file("in/4.csv", "4,d");
+    Lake.refuses(() -> watch(byId()), "--header-line 0", "stays where it is");
+    file("in/4.csv", "id,day", "4,2026-01-01 10:00:00");
+    Lake.refuses(() -> watch(byId()), "widen the column", "stays where it is");
   }
 }

@@ -57,7 +57,7 @@ final class ReadingOptions {
 
   @Option(
       names = "--round-nanos",
-      description = "Round Parquet's nanoseconds down to microseconds.")
+      description = "Round nanoseconds down to microseconds.")
   boolean roundNanos;
 
   /** The order of a date's parts. */

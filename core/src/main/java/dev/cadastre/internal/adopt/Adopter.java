@@ -10,6 +10,7 @@ import dev.cadastre.internal.engine.ParquetFile;
 import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.table.Commit;
+import dev.cadastre.internal.table.HivePaths;
 import dev.cadastre.internal.table.HiveTable;
 import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.Locations;
@@ -27,6 +28,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -79,6 +81,8 @@ public final class Adopter {
     NameMapping names = MappingUtil.create(schema);
     MetricsConfig metrics = MetricsConfig.forTable(table.iceberg());
     check(source, schema, names);
+    Int96Range.check(source);
+    checkFolders(source);
     List<FloatCounts> floats = countFloats(source);
     List<DataFile> data =
         Parallel.map(
@@ -143,6 +147,37 @@ public final class Adopter {
           .notice(
               "The files also hold %s, which table '%s' does not declare. The adopted table leaves that out, and so will files that it rewrites."
                   .formatted(String.join(", ", leftOut), source.name()));
+    }
+  }
+
+  /** PyIceberg 0.11 takes an empty or zero partition value for null, unless the file stores it. */
+  private static void checkFolders(HiveTable source) {
+    List<NestedField> columns = source.partitionColumns();
+    Set<String> zeros = new TreeSet<>();
+    for (TableFile file : source.files()) {
+      for (int i = 0; i < columns.size(); i++) {
+        Object value = file.partition().values().get(i);
+        String name = columns.get(i).name();
+        boolean zero =
+            Boolean.FALSE.equals(value) || (value instanceof Number n && n.doubleValue() == 0);
+        boolean doubtful = "".equals(value) || (zero && !zeros.contains(name));
+        if (!doubtful || open(file).root().member(name).isPresent()) {
+          continue;
+        } else if (!zero) {
+          throw badInput(
+              "%s: its folder gives '%s' an empty value, which other readers take for null. Rename the folder %s if null is meant, or copy the files with cadastre load instead."
+                  .formatted(file.location(), name, HivePaths.folder(name, null)));
+        }
+        zeros.add(name);
+      }
+    }
+    if (!zeros.isEmpty()) {
+      source
+          .workspace()
+          .listener()
+          .notice(
+              "A folder gives %s the value 0, false or 1970-01-01, which PyIceberg 0.11 reads as null. For that reader, copy the files with cadastre load instead."
+                  .formatted(String.join(", ", zeros)));
     }
   }
 

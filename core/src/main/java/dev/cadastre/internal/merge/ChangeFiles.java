@@ -122,6 +122,8 @@ public final class ChangeFiles {
     }
     List<Path> rows = List.copyOf(originals.keySet());
     List<NestedField> declared = events.declared();
+    events.refuseRounding(
+        options.reading().addColumns() ? SchemaChange.widenings(table, declared) : List.of());
     ChangeSource source =
         new ChangeSource(
             known -> Input.read(table.workspace(), rows, known, options.reading()),

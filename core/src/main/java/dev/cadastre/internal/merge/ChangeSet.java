@@ -2,6 +2,7 @@ package dev.cadastre.internal.merge;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.cadastre.CadastreException;
 import dev.cadastre.MergeOptions;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Rows;
@@ -61,6 +62,14 @@ record ChangeSet(
     }
   }
 
+  /** Counts the changes of a query, which replace what another of the same order had set. */
+  void countTies(String query) {
+    long count = duck().rowsOf(query);
+    if (count > 0) {
+      tally.countTies(count, describeKey(query));
+    }
+  }
+
   /** A condition that a row's {@code pos} is one of a query's. */
   static String among(String query) {
     return "pos IN (SELECT pos FROM (" + query + "))";
@@ -105,9 +114,13 @@ record ChangeSet(
                   partial.contains(column) ? "u" + column.fieldId() : "false",
                   Rows.column(column));
       if (column.isRequired() && duck().rowsOf(nulls) > 0) {
-        throw FileFault.of(
-            "Column '%s' is NOT NULL, but the change to %s has no value for it."
-                .formatted(column.name(), describeKey(nulls)));
+        throw CadastreException.badInput(
+            "Column '%s' is NOT NULL, but the change to %s has no value for it. Correct the change, or run ALTER TABLE %s ALTER COLUMN %s DROP NOT NULL."
+                .formatted(
+                    column.name(),
+                    describeKey(nulls),
+                    target.name().sql(),
+                    Sql.name(column.name())));
       }
     }
   }

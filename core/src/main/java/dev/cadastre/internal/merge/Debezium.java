@@ -83,6 +83,19 @@ final class Debezium {
         .toList();
   }
 
+  /** Refuses values that a floating-point column would round, unless it is being widened. */
+  void refuseRounding(List<NestedField> widened) {
+    for (Column column : named.values()) {
+      Optional<String> rounding = column.values().rounding();
+      if (rounding.isPresent() && ColumnNames.find(widened, column.name()) == null) {
+        throw badInput(
+            rounding.get()
+                + " Pass --add-columns, which widens a FLOAT column to the DOUBLE of the events'"
+                + " schema, or else give the column the source's type.");
+      }
+    }
+  }
+
   /** How many records so far held no change to the table. */
   long skipped() {
     return skipped;

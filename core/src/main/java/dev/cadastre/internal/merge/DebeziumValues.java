@@ -11,13 +11,17 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.cadastre.CadastreException;
 import dev.cadastre.MergeOptions;
+import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.load.text.ColumnNames;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.math.MathContext;
+import java.math.RoundingMode;
 import java.time.DateTimeException;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
@@ -58,6 +62,8 @@ final class DebeziumValues {
   private final @Nullable Type columnType;
   private final String encoding;
   private String guessedUnit = "";
+  private String rounded = "";
+  private @Nullable String firstRounding;
 
   /** {@code type} is null if the table lacks the column. */
   DebeziumValues(String column, @Nullable Type type, MergeOptions options) {
@@ -96,7 +102,11 @@ final class DebeziumValues {
   /** The value as a plain JSON file would have it. {@code schema} may be a missing node. */
   JsonNode decode(JsonNode value, JsonNode schema, String connector, String place) {
     try {
-      return decode(value, schema, columnType, connector);
+      JsonNode decoded = exactly(value, schema, columnType, connector);
+      if (firstRounding == null && !rounded.isEmpty()) {
+        firstRounding = "%s, column '%s': %s".formatted(place, column, rounded);
+      }
+      return decoded;
     } catch (IllegalArgumentException | DateTimeException | ArithmeticException e) {
       String meaning = DebeziumTypes.meaning(schema);
       String problem =
@@ -107,6 +117,28 @@ final class DebeziumValues {
     } catch (CadastreException e) {
       throw badInput("%s, column '%s': %s".formatted(place, column, e.getMessage()));
     }
+  }
+
+  /** The first value that the column would round although its schema promises every digit. */
+  Optional<String> rounding() {
+    return Optional.ofNullable(firstRounding);
+  }
+
+  private JsonNode exactly(JsonNode value, JsonNode schema, @Nullable Type type, String connector) {
+    JsonNode decoded = decode(value, schema, type, connector);
+    boolean single = type instanceof Types.FloatType;
+    boolean finer =
+        DebeziumTypes.meaning(schema).endsWith("Decimal")
+            || (single && schema.path("type").asText().matches("double|float64"));
+    if (finer && decoded.isBigDecimal() && (single || type instanceof Types.DoubleType)) {
+      BigDecimal number = decoded.decimalValue().stripTrailingZeros();
+      double kept = single ? number.floatValue() : number.doubleValue();
+      MathContext digits = new MathContext(number.precision(), RoundingMode.HALF_EVEN);
+      if (!Double.isFinite(kept) || new BigDecimal(kept).round(digits).compareTo(number) != 0) {
+        rounded = decoded + " would lose digits as a " + type + ".";
+      }
+    }
+    return decoded;
   }
 
   private JsonNode decode(JsonNode value, JsonNode schema, @Nullable Type type, String connector) {
@@ -121,6 +153,12 @@ final class DebeziumValues {
       return value;
     } else if (meaning.equals("Decimal")) {
       return decimal(value.asText(), schema.path("parameters").path("scale").asInt());
+    } else if (isEncodedNumber(value.asText(), type)) {
+      if (encoding.equals("base64")) {
+        return decimal(value.asText(), 0);
+      }
+      throw ambiguous(
+          value + " is no number, unless it is a decimal in Base64", "base64:SCALE if it is");
     } else if (schema.path("type").asText().equals("bytes") && !encoding.startsWith("base64:")) {
       return value;
     }
@@ -133,6 +171,19 @@ final class DebeziumValues {
       return bareDecimal(value, decimal);
     }
     return new TextNode(DebeziumTimes.withoutOffset(value.asText(), meaning, type));
+  }
+
+  /** Whether a column of integers or floating-point numbers is given Base64 without a scale. */
+  private boolean isEncodedNumber(String text, @Nullable Type type) {
+    boolean whole = type instanceof Types.IntegerType || type instanceof Types.LongType;
+    if (!isBase64(text) || !(whole || (type != null && DuckTypes.isFloating(type)))) {
+      return false;
+    } else if (whole && encoding.equals("base64")) {
+      return true;
+    }
+    return encoding.isEmpty()
+        && !NUMBER.matcher(text).matches()
+        && !text.equalsIgnoreCase("Infinity");
   }
 
   /** A decimal that brings its own scale. */
@@ -148,7 +199,7 @@ final class DebeziumValues {
     if (value.isArray()) {
       Type element = type != null && type.isListType() ? type.asListType().elementType() : null;
       ArrayNode items = JsonNodeFactory.instance.arrayNode();
-      value.forEach(item -> items.add(decode(item, schema.path("items"), element, connector)));
+      value.forEach(item -> items.add(exactly(item, schema.path("items"), element, connector)));
       return items;
     }
     ObjectNode members = JsonNodeFactory.instance.objectNode();
@@ -158,7 +209,7 @@ final class DebeziumValues {
               ? schema.path("values")
               : DebeziumTypes.field(schema, member.getKey());
       Type innerType = memberType(type, member.getKey());
-      members.set(member.getKey(), decode(member.getValue(), inner, innerType, connector));
+      members.set(member.getKey(), exactly(member.getValue(), inner, innerType, connector));
     }
     return members;
   }

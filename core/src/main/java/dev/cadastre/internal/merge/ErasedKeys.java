@@ -5,10 +5,13 @@ import static java.util.stream.Collectors.joining;
 import dev.cadastre.MergeOptions;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.text.Sql;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -23,7 +26,7 @@ import org.apache.iceberg.types.Types.NestedField;
 /**
  * Keeps changes from bringing erased rows back. One page of the ledger, which never expires, holds
  * a hash of each erased key, and how far its changes had come. A change passes if it is surely
- * newer than those.
+ * newer than those, and is not dated before the erasure.
  */
 final class ErasedKeys {
   static final String SIGNATURE = "erased";
@@ -119,8 +122,8 @@ final class ErasedKeys {
     }
     NestedField position = changes.position();
     String questions =
-        "SELECT pos, noted, bound ->> 0, last, %s, %s FROM %s c"
-            .formatted(position == null ? isNewer() : Rows.column(position), isFresh(met), met);
+        "SELECT pos, noted, bound ->> 0, last, %s, %s, %s FROM %s c"
+            .formatted(position == null ? isNewer() : Rows.column(position), isFresh(met), isBacklog(met), met);
     changes.duck().forEach(questions, this::judge);
     doubted.removeAll(cleared);
     doubted.forEach(meeting -> old.add(meeting.pos()));
@@ -141,7 +144,9 @@ final class ErasedKeys {
   private void judge(ResultSet row) throws SQLException {
     Meeting meeting = new Meeting(row.getLong(1), row.getLong(2));
     String bound = row.getString(3);
-    if (!row.getBoolean(6)) {
+    if (row.getBoolean(7)) {
+      old.add(meeting.pos());
+    } else if (!row.getBoolean(6)) {
       doubted.add(meeting);
     }
     if (bound == null) {
@@ -157,6 +162,51 @@ final class ErasedKeys {
     } else if (row.getBoolean(4)) {
       cleared.add(meeting);
     }
+  }
+
+  /**
+   * A condition that the change {@code c} is dated before the erasure, however new it is to the
+   * table. A key that outlived the erasure of its other versions still takes such changes.
+   */
+  private String isBacklog(String met) {
+    NestedField time =
+        Stream.concat(
+                Stream.ofNullable(changes.column(Debezium.TIME)), changes.order().stream().limit(1))
+            .filter(ErasedKeys::isDated)
+            .findFirst()
+            .orElse(null);
+    if (time == null) {
+      return "false";
+    }
+    NestedField stored = time;
+    if (options.contract() == MergeOptions.Contract.SCD2) {
+      stored = Columns.find(changes.target().schema(), options.historyColumns().get(0));
+    } else if (changes.position() != null) {
+      stored = changes.position();
+    }
+    List<NestedField> read = new ArrayList<>(changes.key());
+    String older = "true";
+    if (stored.fieldId() < ChangeSet.FIRST_SPARE_ID) {
+      read.add(stored);
+      String value = "t." + Rows.column(stored);
+      if (isDated(stored)) {
+        older = "epoch_ms(" + value + ") <= noted";
+      } else if (stored.equals(changes.position())) {
+        older = LogPosition.committedIn(value) + " <= noted";
+      }
+    }
+    long span = time.type().typeId() == Type.TypeID.DATE ? Duration.ofDays(1).toMillis() : 0;
+    return "(epoch_ms(%s) + %s <= noted) IS TRUE AND NOT EXISTS (FROM (%s) t WHERE %s AND (%s) IS NOT FALSE)"
+        .formatted(
+            Rows.column(time),
+            span,
+            changes.targetRows(met, read),
+            changes.sameKey("t", "c"),
+            older);
+  }
+
+  private static boolean isDated(NestedField column) {
+    return DebeziumTimes.isTime(column.type()) && column.type().typeId() != Type.TypeID.TIME;
   }
 
   /** A condition that the change {@code c} comes after the bound. */

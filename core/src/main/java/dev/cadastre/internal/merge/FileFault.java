@@ -18,8 +18,9 @@ final class FileFault extends Exception {
   /** Remedies that leave the file as it is. */
   private static final Pattern MENDED_ELSEWHERE =
       Pattern.compile(
-          "is ambiguous|[Ww]iden the column|ALTER TABLE|There is no file"
-              + "|--(key|add-columns|decode|source-table|encoding|decimal-mark|date-order)");
+          "is ambiguous|([Ww]iden|Declare) the column|ALTER TABLE|is NOT NULL|There is no file"
+              + "|Pass --|--(key|add-columns|decode|source-table|encoding|decimal-mark|date-order"
+              + "|round-nanos)");
 
   private FileFault(@Nullable Throwable cause) {
     super(cause);

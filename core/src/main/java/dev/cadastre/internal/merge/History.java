@@ -102,7 +102,7 @@ record History(ChangeSet changes, MergeOptions options) {
 
   /**
    * Versions are placed by time, which may stand still or run back where the log goes on. So an
-   * event gets the time of the one before it if its own is earlier, and never displaces a later
+   * event is dated just after the one before it unless its own time is later, and never displaces a later
    * one.
    */
   private Ledger followLog(NestedField position) {
@@ -113,7 +113,7 @@ record History(ChangeSet changes, MergeOptions options) {
     changes
         .duck()
         .execute(
-            "UPDATE %s c SET %s = epoch_ms(o.since) AT TIME ZONE 'UTC' FROM %s o WHERE c.pos = o.pos"
+            "UPDATE %s c SET %s = make_timestamptz(o.since) FROM %s o WHERE c.pos = o.pos"
                 .formatted(changes.table(), Rows.column(changes.order().get(0)), order));
     return positions;
   }
@@ -151,6 +151,17 @@ record History(ChangeSet changes, MergeOptions options) {
                                 : "",
                             Rows.column(column)))
             .collect(joining());
+    String overwriting =
+        "FROM %s c SEMI JOIN %s v ON %s AND v.%s = %s AND (c.deleted OR NOT (true%s))"
+            .formatted(
+                "(FROM %s c QUALIFY row_number() OVER (PARTITION BY %s, %s ORDER BY pos DESC) = 1)"
+                    .formatted(changes.table(), Rows.columns(changes.key()), moment("c")),
+                versions,
+                changes.sameKey("c", "v"),
+                Rows.column(history(0)),
+                moment("c"),
+                alike);
+    changes.countTies(overwriting);
     String fates =
         """
         WITH moments AS (

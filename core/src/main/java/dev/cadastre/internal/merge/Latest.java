@@ -26,15 +26,19 @@ record Latest(ChangeSet changes, MergeOptions options, boolean laterFileWins) {
     Ledger ledger =
         changes.order().isEmpty() ? null : new Ledger(changes, changes.order(), options.horizon());
     NestedField position = changes.position();
+    String tied = null;
     if (ledger == null) {
       refuseRepeats(duck);
     } else if (position == null) {
-      dropOld(ledger);
+      tied = dropOld(ledger);
     } else {
       dropOld(ledger, position);
     }
     String latest = duck.keep("latest", latest());
     changes.refuseNulls(latest);
+    if (tied != null) {
+      countTies("FROM " + latest + " WHERE " + ChangeSet.among(tied));
+    }
     Tally tally = changes.tally();
     tally.count(
         Tally.Fate.SUPERSEDED, tally.of(Tally.Fate.APPLIED) - duck.rowsOf("FROM " + latest));
@@ -53,8 +57,12 @@ record Latest(ChangeSet changes, MergeOptions options, boolean laterFileWins) {
     return report;
   }
 
-  /** Drops the changes that the ledger or the table's rows have overtaken. A delete wins a tie. */
-  private void dropOld(Ledger ledger) {
+  /**
+   * Drops the changes that the ledger or the table's rows have overtaken. A delete wins a tie.
+   *
+   * @return a query for the changes that tie with their key's last one
+   */
+  private String dropOld(Ledger ledger) {
     String own = changes.orderOf("c");
     String other = changes.orderOf("r");
     changes.drop(
@@ -63,18 +71,42 @@ record Latest(ChangeSet changes, MergeOptions options, boolean laterFileWins) {
         Tally.Fate.LATE,
         ledger.opposed("%1$s > %2$s OR (r.deleted AND %1$s = %2$s)".formatted(other, own)));
     if (changes.targetHasOrder()) {
+      String stored = changes.duck().keep("stored", stored());
       // Where the table repeats a key, a change is late only if it is late for every row.
       changes.drop(
           Tally.Fate.LATE,
           "SELECT c.pos FROM %s c JOIN (%s) r ON %s GROUP BY c.pos HAVING bool_and(r.%s IS NOT NULL AND %s > %s)"
               .formatted(
                   changes.table(),
-                  stored(),
+                  stored,
                   changes.sameKey("c", "r"),
                   Rows.column(changes.order().get(0)),
                   other,
                   own));
+      return "FROM %s c SEMI JOIN %s r ON %s AND %s = %s"
+          .formatted(changes.table(), stored, changes.sameKey("c", "r"), other, own);
     }
+    return ledger.opposed(other + " = " + own);
+  }
+
+  /** Ties are rare, so the rows' other columns are read only when there is one. */
+  private void countTies(String tied) {
+    String updates = changes.duck().keep("tied", tied + " AND NOT deleted");
+    if (changes.duck().rowsOf("FROM " + updates) == 0) {
+      return;
+    }
+    StringJoiner differs = new StringJoiner(" OR ");
+    for (NestedField column : changes.carried()) {
+      String given = changes.partial().contains(column) ? "NOT u" + column.fieldId() : "true";
+      differs.add("(%s AND c.%2$s IS DISTINCT FROM r.%2$s)".formatted(given, Rows.column(column)));
+    }
+    changes.countTies(
+        "FROM %s c SEMI JOIN (%s) r ON %s AND (%s)"
+            .formatted(
+                updates,
+                changes.matches(options, changes.carried()),
+                changes.sameKey("c", "r"),
+                differs));
   }
 
   private void dropOld(Ledger ledger, NestedField position) {

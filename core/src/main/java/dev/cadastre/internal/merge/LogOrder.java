@@ -7,9 +7,11 @@ import dev.cadastre.internal.engine.Rows;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.OptionalLong;
 import org.apache.iceberg.types.Types.NestedField;
 import org.duckdb.DuckDBAppender;
 
@@ -36,8 +38,8 @@ final class LogOrder {
    *
    * @param remembered the key, the position, {@code deleted} and {@code noted} of earlier changes
    * @return a table with each {@code pos}; whether the change is {@code behind} an earlier one, and
-   *     whether it is {@code known}; and {@code since}, its time in milliseconds, raised to that of
-   *     the changes that it follows, or null if it is behind and its time does not show that
+   *     whether it is {@code known}; and {@code since}, its time in microseconds, raised above
+   *     that of the changes that it follows, or null if it is behind and no time shows its place
    */
   static String arrange(ChangeSet changes, NestedField position, String remembered) {
     Duck duck = changes.duck();
@@ -100,12 +102,13 @@ final class LogOrder {
 
   private void endKey() throws SQLException {
     String last = "";
-    long since = 0;
+    long latest = 0;
     for (Event event : merged) {
       last = event.text().compareTo(last) > 0 ? event.text() : last;
-      since = Math.max(since, event.position().committed());
+      latest = Math.max(latest, event.position().committed());
     }
-    long latest = since;
+    merged.sort(Comparator.comparing(Event::text));
+    VersionClock clock = new VersionClock(merged.stream().map(Event::position).toList());
     Map<String, List<Event>> byOffset =
         merged.stream().collect(groupingBy(event -> event.position().offset()));
     List<Event> heads = heads();
@@ -119,15 +122,20 @@ final class LogOrder {
       if (!behind) {
         last = textAbove(last, position);
         text = last;
-        since = Math.max(since, position.committed());
       } else if (text.compareTo(last) >= 0) {
         text = position.text("o");
       }
       out.beginRow().append(event.pos()).append(rank++).append(behind).append(known);
-      if (behind && position.committed() >= latest) {
-        out.appendNull();
+      OptionalLong since = OptionalLong.empty();
+      if (!behind) {
+        since = OptionalLong.of(clock.next(position));
+      } else if (position.committed() < latest) {
+        since = clock.late(position);
+      }
+      if (since.isPresent()) {
+        out.append(since.getAsLong());
       } else {
-        out.append(behind ? position.committed() : since);
+        out.appendNull();
       }
       out.append(text).endRow();
     }

@@ -104,6 +104,12 @@ record LogPosition(
     return "split_part(substr(%1$s, strpos(%1$s, ' ') + 1), '%2$s', 1)".formatted(text, DETAILS);
   }
 
+  /** SQL for the time of the change in a position's text; null in version 1's. */
+  static String committedIn(String text) {
+    return "TRY_CAST(split_part(split_part(%s, '%s', 2), ' ', 4) AS BIGINT)"
+        .formatted(text, DETAILS);
+  }
+
   /** The position after one word, by which a caller can decide how the text sorts. */
   String text(String word) {
     String details = log + " " + server + " " + committed + " " + emitted;

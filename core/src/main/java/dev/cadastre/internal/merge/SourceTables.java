@@ -76,6 +76,10 @@ final class SourceTables {
     }
   }
 
+  private boolean isRemembered(String name) {
+    return remembered.stream().anyMatch(known -> endsWith(known, name));
+  }
+
   private static boolean endsWith(String name, String end) {
     return ("." + name).toLowerCase(Locale.ROOT).endsWith("." + end.toLowerCase(Locale.ROOT));
   }
@@ -83,6 +87,8 @@ final class SourceTables {
   /** Remembers the choice, once every event has been seen. */
   Merger.Rider rider() {
     if (accepted.equals(remembered) || met.isEmpty()) {
+      return Merger.Rider.NONE;
+    } else if (!met.containsValue(true) && chosen.stream().allMatch(this::isRemembered)) {
       return Merger.Rider.NONE;
     } else if (!met.containsValue(true)) {
       // A mistyped name would otherwise skip every event, and a watcher would not return to them.

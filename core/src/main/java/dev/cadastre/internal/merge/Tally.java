@@ -31,10 +31,13 @@ final class Tally {
   }
 
   private static final String READ = "changes_read";
+  private static final String TIES = "ties_overwritten";
   private static final String SKIPPED = "records_skipped";
 
   private final Map<Fate, Long> counts = new EnumMap<>(Fate.class);
   private long skipped;
+  private long ties;
+  private String firstTie = "";
 
   /** {@code skipped} counts the records that are no change to this table, such as heartbeats. */
   Tally(long read, long skipped) {
@@ -48,6 +51,12 @@ final class Tally {
     counts.merge(fate, changes, Long::sum);
   }
 
+  /** Notes changes that won only by arriving later; {@code key} is that of one. */
+  void countTies(long changes, String key) {
+    ties += changes;
+    firstTie = ", as at " + key;
+  }
+
   long of(Fate fate) {
     return counts.getOrDefault(fate, 0L);
   }
@@ -58,6 +67,7 @@ final class Tally {
       counts.merge(fate, merge.count(fate.key()), Long::sum);
     }
     skipped += merge.count(SKIPPED);
+    ties += merge.count(TIES);
   }
 
   /** The report, followed by this account. */
@@ -73,7 +83,12 @@ final class Tally {
         fates.add(Units.number(of(fate)) + " " + fate.word());
       }
     }
-    report.line(fates.toString()).put(SKIPPED, skipped);
+    report.line(fates.toString()).put(SKIPPED, skipped).put(TIES, ties);
+    if (ties > 0) {
+      report.line(
+          "%s tied in the order with other stored values and overwrote them%s. The later arrival wins a tie, even if it is an old file sent again: add a column to --order-by that parts them."
+              .formatted(Units.count(ties, "change"), firstTie));
+    }
     if (skipped > 0) {
       report.line("Skipped " + Units.count(skipped, "record") + " with no change to this table.");
     }

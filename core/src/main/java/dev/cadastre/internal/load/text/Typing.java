@@ -28,6 +28,8 @@ import org.apache.iceberg.types.Type;
 public final class Typing {
   private static final int SAMPLE_ROWS = 2_000;
   private static final int VALUE_SHOWN = 60;
+  private static final Pattern NULL_LIKE =
+      Pattern.compile("(?i)#?n/?a|null|nil|none|na[nt]|\\\\N|-|0000-00-00( 00:00:00)?");
   private static final Pattern MISFIT = Pattern.compile("^misfit in leaf (\\d+)");
 
   private final Duck duck;
@@ -147,6 +149,11 @@ public final class Typing {
     if (leaf.evidence().reading(conventions()).equals(reading)) {
       Evidence.Sighting misfit = first.get(0);
       String text = TextFiles.strip(misfit.text());
+      if (NULL_LIKE.matcher(text).matches()) {
+        throw CadastreException.badInput(
+            "%s: %s does not fit type %s. Pass --null %2$s if it stands for no value."
+                .formatted(where(leaf, misfit), quote(text), reading.type()));
+      }
       throw CadastreException.badInput(
           text.isEmpty()
               ? where(leaf, misfit) + ": the value is missing, but the column is NOT NULL."

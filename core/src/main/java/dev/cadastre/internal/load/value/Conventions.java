@@ -12,7 +12,7 @@ import java.util.Set;
  *
  * @param markIsGiven whether the user gave the mark, so that no column may depart from it
  */
-public record Conventions(Mark mark, boolean markIsGiven, DateOrder order, boolean orderIsGiven) {
+public record Conventions(Mark mark, boolean markIsGiven, DateOrder order, boolean orderIsGiven, boolean roundNanos) {
   /** What the options say; {@code otherwise} is the mark to assume until the values show one. */
   public static Conventions of(LoadOptions options, Mark otherwise) {
     return new Conventions(
@@ -22,7 +22,8 @@ public record Conventions(Mark mark, boolean markIsGiven, DateOrder order, boole
             .dayFirst()
             .map(first -> first ? DateOrder.DAY_FIRST : DateOrder.MONTH_FIRST)
             .orElse(DateOrder.UNKNOWN),
-        options.dayFirst().isPresent());
+        options.dayFirst().isPresent(),
+        options.roundNanos());
   }
 
   /** These conventions, with what is not given taken from the columns, where they agree. */
@@ -34,6 +35,7 @@ public record Conventions(Mark mark, boolean markIsGiven, DateOrder order, boole
         markIsGiven || marks.size() != 1 ? mark : marks.iterator().next(),
         markIsGiven,
         orderIsGiven || orders.size() != 1 ? order : orders.iterator().next(),
-        orderIsGiven);
+        orderIsGiven,
+        roundNanos);
   }
 }

@@ -114,7 +114,9 @@ public final class Evidence {
   public Reading reading(Conventions file) {
     Conventions own = file.shownBy(List.of(this));
     Mark mark = origin == Origin.NUMERIC ? Mark.POINT : own.mark();
-    if (declared != null) {
+    if (declared != null && isMoment(declared)) {
+      return new MomentReading(declared, own.order(), false, own.roundNanos());
+    } else if (declared != null) {
       return reading(declared, mark, own.order());
     } else if (seen == 0) {
       return new PlainReading(Types.UnknownType.get(), true);
@@ -169,7 +171,7 @@ public final class Evidence {
       return new NumberReading(type, mark, guessed);
     }
     return isMoment(type)
-        ? new MomentReading(type, order, guessed)
+        ? new MomentReading(type, order, guessed, false)
         : new PlainReading(type, guessed);
   }
 

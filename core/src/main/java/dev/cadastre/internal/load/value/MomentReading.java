@@ -18,8 +18,10 @@ import org.jspecify.annotations.Nullable;
  * Reads dates, times of day and timestamps.
  *
  * @param guessed whether the type is only a guess, which must show all that the text does
+ * @param roundNanos whether digits that the type cannot keep are dropped
  */
-record MomentReading(Type type, DateOrder order, boolean guessed) implements Reading {
+record MomentReading(Type type, DateOrder order, boolean guessed, boolean roundNanos)
+    implements Reading {
   private static final String CLOCK =
       "(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d{1,9}))?)?"
           + "(?:\\h?(?<half>[AaPp])[Mm])?";
@@ -76,18 +78,18 @@ record MomentReading(Type type, DateOrder order, boolean guessed) implements Rea
     int nanos = Integer.parseInt(fraction.substring(0, 9));
     String half = clock.group("half");
     boolean tooFine = nanos % 1000 != 0 && type.typeId() != Type.TypeID.TIMESTAMP_NANO;
-    if (hour > (half == null ? 23 : 12) || minute > 59 || second > 59 || tooFine) {
+    if (hour > (half == null ? 23 : 12) || minute > 59 || second > 59 || (tooFine && !roundNanos)) {
       return null;
     }
     int hourOfDay = half == null ? hour : hour % 12 + (half.equalsIgnoreCase("p") ? 12 : 0);
-    return LocalTime.of(hourOfDay, minute, second, nanos);
+    return LocalTime.of(hourOfDay, minute, second, tooFine ? nanos - nanos % 1000 : nanos);
   }
 
   /** Whether this is a guess of instants, and the text lacks only a zone to be one. */
   boolean missesOnlyTheZone(String text) {
     return guessed
         && hasZone()
-        && new MomentReading(Types.TimestampType.withoutZone(), order, true).canonical(text)
+        && new MomentReading(Types.TimestampType.withoutZone(), order, true, false).canonical(text)
             != null;
   }
 
@@ -124,10 +126,13 @@ record MomentReading(Type type, DateOrder order, boolean guessed) implements Rea
     if (missesOnlyTheZone(text)) {
       return "is ambiguous: it has no zone, and other times of the column have one. "
           + Widening.MIXED_ZONES;
+    } else if (new MomentReading(type, order, guessed, true).canonical(text) != null) {
+      return "has nanoseconds, but the table keeps microseconds. Pass --round-nanos to round them down.";
     } else if (date(text, order) != null) {
-      return "does not fit type "
-          + type
-          + ": its time is impossible, or its time, zone or last digits would be lost.";
+      Reading widest = new MomentReading(Types.TimestampType.withZone(), order, false, true);
+      return widest.canonical(text) == null
+          ? "does not fit type " + type + ": its time is impossible."
+          : "does not fit type " + type + ": its time or zone would be lost. Correct it, or widen the column.";
     } else if (dayFirst && monthFirst) {
       return "is ambiguous: the day or the month may come first."
           + " Pass --date-order dmy or --date-order mdy to settle it.";
