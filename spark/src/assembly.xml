@@ -16,6 +16,7 @@
       <includes>
         <include>dev.cadastre:*:jar</include>
         <include>org.apache.iceberg:iceberg-spark-runtime-*</include>
+        <include>dev.failsafe:*</include>
         <include>org.duckdb:*</include>
         <include>org.xerial:*</include>
         <include>org.postgresql:*</include>

@@ -3,24 +3,26 @@ package dev.cadastre;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.internal.adopt.Adopter;
+import dev.cadastre.internal.advise.AdviceApplier;
 import dev.cadastre.internal.advise.Advisor;
 import dev.cadastre.internal.advise.Design;
 import dev.cadastre.internal.advise.Page;
+import dev.cadastre.internal.catalog.Relocation;
+import dev.cadastre.internal.catalog.Workspace;
+import dev.cadastre.internal.cdc.ChangeMerger;
+import dev.cadastre.internal.cdc.Watcher;
+import dev.cadastre.internal.erase.Eraser;
 import dev.cadastre.internal.load.Loader;
 import dev.cadastre.internal.maintain.Maintainer;
-import dev.cadastre.internal.maintain.Relocation;
 import dev.cadastre.internal.maintain.Status;
-import dev.cadastre.internal.merge.ChangeFiles;
-import dev.cadastre.internal.merge.Eraser;
-import dev.cadastre.internal.merge.Watcher;
 import dev.cadastre.internal.optimize.Optimizer;
 import dev.cadastre.internal.sql.Declarations;
 import dev.cadastre.internal.sql.Statements;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Locations;
+import dev.cadastre.internal.storage.Locations;
+import dev.cadastre.internal.storage.Traffic;
+import dev.cadastre.internal.table.Feature;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.table.Traffic;
-import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.SqlLexer;
 import java.nio.file.Path;
 import java.util.List;
@@ -59,7 +61,7 @@ public final class Cadastre implements AutoCloseable {
     return SqlLexer.split(script).stream().map(SqlLexer.Statement::text).toList();
   }
 
-  /** Creates a table from Parquet, CSV or JSON Lines files, or appends them to it. */
+  /** Creates a table from Parquet, CSV or JSON Lines files, or appends them to it. Gives a {@link WriteResult}. */
   public Report load(String table, Path... files) {
     return load(table, List.of(files), new LoadOptions());
   }
@@ -68,7 +70,7 @@ public final class Cadastre implements AutoCloseable {
     return reporting(() -> Loader.load(workspace, name(table), files, options));
   }
 
-  /** Makes an Iceberg table of a folder of Parquet files, without copying them. */
+  /** Makes an Iceberg table of a folder of Parquet files, without copying them. Gives a {@link WriteResult}. */
   public Report adopt(String table, Path folder) {
     return reporting(() -> Adopter.adopt(workspace, name(table), folder));
   }
@@ -83,7 +85,7 @@ public final class Cadastre implements AutoCloseable {
     return result;
   }
 
-  /** What a query would read and skip, or what MERGE, UPDATE or DELETE would change. */
+  /** What a query would read and skip, or what MERGE, UPDATE or DELETE would change. Gives a {@link ScanResult} for each table, or a {@link MergeResult}. */
   public Report explain(String statement) {
     return reporting(() -> new Statements(workspace).explain(statement));
   }
@@ -97,43 +99,43 @@ public final class Cadastre implements AutoCloseable {
                 .toList());
   }
 
-  /** Rewrites a table's files into a layout, which is stored with it. */
+  /** Rewrites a table's files into a layout, which is stored with it. Gives an {@link OptimizeResult}. */
   public Report optimize(String table, OptimizeOptions options) {
-    return reporting(() -> Optimizer.run(iceberg(table, "optimize"), options));
+    return reporting(() -> Optimizer.run(workspace, load(table, Feature.REWRITES, "optimize"), options).report());
   }
 
-  /** Says which design would suit a table, or a path to Parquet files, and what it would gain. */
+  /** Says which design would suit a table, or a path to Parquet files, and what it would gain. Gives {@link Advice}. */
   public Report advise(String tableOrPath, AdviseOptions options) {
     return reporting(() -> Advisor.run(workspace, tableOrPath, options, ideas(options)));
   }
 
-  /** Writes an HTML page that draws a table's files, as they are and as advised. */
+  /** Carries out advice that this instance gave, unless the table has had its columns, partitions or layout changed since. Gives an {@link OptimizeResult} if there was anything to do. */
+ public Report apply(Advice advice) { return reporting(() -> AdviceApplier.run(workspace, advice)); }
+
+ /** Writes an HTML page that draws a table's files, as they are and as advised. */
   public Report report(String tableOrPath, AdviseOptions options, Path file) {
     return reporting(() -> Page.write(workspace, tableOrPath, options, ideas(options), file));
   }
 
-  /** Applies files of changes to a table, by key. Events with schemas can create the table. */
+  /** Applies files of changes to a table, by key. Events with schemas can create the table. Gives a {@link MergeResult} and {@link ChangeCounts}. */
   public Report merge(String table, List<Path> files, MergeOptions options) {
-    return reporting(() -> ChangeFiles.merge(workspace, name(table), files, options));
+    return reporting(() -> new ChangeMerger(workspace, options).merge(name(table), files));
   }
 
   /**
    * Merges, exactly once, what arrives in a folder or a staging table, until {@link #cancel}led.
-   * The report's {@code complete} is false if a file was rejected, or waits behind one.
-   */
+   * Gives a {@link WatchResult} and {@link ChangeCounts}. */
   public Report watch(String table, String folderOrTable, MergeOptions options) {
     return reporting(() -> Watcher.run(workspace, name(table), folderOrTable, options));
   }
 
   /**
-   * Removes rows from storage and from history. The receipt's {@code complete} says whether none is
-   * left.
-   */
+   * Removes rows from storage and from history. Gives an {@link EraseResult}, which says whether none is left. */
   public Report erase(String table, EraseOptions options) {
-    return reporting(() -> Eraser.run(iceberg(table, "erase"), options));
+    return reporting(() -> Eraser.run(workspace, load(table, Feature.ROW_CHANGES, "erase"), options));
   }
 
-  /** The health of every table. */
+  /** The health of every table. Gives a {@link TableStatus} or a {@link TableFailure} for each. */
   public Report status() {
     return reporting(() -> Status.of(workspace, null));
   }
@@ -143,8 +145,7 @@ public final class Cadastre implements AutoCloseable {
   }
 
   /**
-   * Does for every table whatever pays under its policy. The report counts the {@code failures}.
-   */
+   * Does for every table whatever pays under its policy. Gives a {@link MaintainResult} for each, and any {@link TableFailure}s. */
   public Report maintain(MaintainOptions options) {
     return reporting(() -> Maintainer.run(workspace, null, options));
   }
@@ -181,13 +182,11 @@ public final class Cadastre implements AutoCloseable {
     return workspace.warehouse().name(table);
   }
 
-  private IcebergTable iceberg(String table, String operation) {
-    return workspace.warehouse().iceberg(name(table), operation);
+  private LakeTable load(String table, Feature needed, String operation) { return workspace.warehouse().load(name(table)).require(needed, operation);
   }
 
   private Report reporting(Supplier<Report> operation) {
-    Traffic before = Traffic.now();
-    return before.appendedTo(guarded(() -> workspace.scoped(operation)));
+    Traffic traffic = workspace.host().traffic(); Traffic.Count before = traffic.now(); return traffic.appendedTo(guarded(() -> workspace.scoped(operation)), before);
   }
 
   private <T> T guarded(Supplier<T> operation) {
@@ -196,10 +195,10 @@ public final class Cadastre implements AutoCloseable {
     }
     try {
       closeResult();
-      workspace.resume();
+      workspace.host().resume();
       return operation.get();
     } catch (RuntimeException e) {
-      throw workspace.explain(e);
+      throw workspace.host().explain(e);
     } catch (StackOverflowError e) {
       throw badInput("The statement nests too deeply. Split it.");
     }

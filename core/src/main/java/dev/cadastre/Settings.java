@@ -3,12 +3,14 @@ package dev.cadastre;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.iceberg.catalog.Catalog;
 import org.jspecify.annotations.Nullable;
 
 /** Where Cadastre finds its tables, and what it may use of this machine. */
 public final class Settings {
   private Path warehouse = Path.of("warehouse");
   private @Nullable String catalog;
+  private @Nullable Catalog opened;
   private Map<String, String> catalogProperties = Map.of();
   private @Nullable String sparkMaster;
   private long memory;
@@ -36,8 +38,23 @@ public final class Settings {
   /** The same, with Iceberg catalog properties that take precedence over the configured ones. */
   public Settings catalog(String name, Map<String, String> properties) {
     catalog = name;
+    opened = null;
     catalogProperties = Map.copyOf(properties);
     return this;
+  }
+
+  /**
+   * An Iceberg catalog that the caller has opened, and will close. Its name tells its query logs and
+   * its cache from those of other catalogs. The property {@code cadastre.state} names their folder.
+   */
+  public Settings icebergCatalog(Catalog own, Map<String, String> properties) {
+    catalog(own.name(), properties);
+    opened = own;
+    return this;
+  }
+
+  public Optional<Catalog> icebergCatalog() {
+    return Optional.ofNullable(opened);
   }
 
   public Optional<String> catalog() {

@@ -2,7 +2,7 @@ package dev.cadastre;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.cadastre.internal.table.CatalogConfig;
+import dev.cadastre.internal.session.CatalogConfig;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.iceberg.HasTableOperations;

@@ -3,12 +3,17 @@ package dev.cadastre;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.cadastre.internal.table.Commit;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.catalog.Workspace;
+import dev.cadastre.internal.table.Change;
+import dev.cadastre.internal.table.FileChange;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.TableWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,17 +40,10 @@ class CommitRaceTest extends OnLake {
     lake.run("CREATE TABLE t AS SELECT 1 AS a");
     List<String> seen = new ArrayList<>();
     try (Workspace workspace = new Workspace(new Settings().warehouse(lake.warehouse))) {
-      new Commit(workspace.warehouse().iceberg(workspace.warehouse().name("t"), "test"))
-          .run(
-              transaction -> {
-                seen.add(transaction.table().properties().getOrDefault("progress", "none"));
-                transaction.newAppend().commit();
-                if (seen.size() == 1) {
-                  lake.run("ALTER TABLE t SET TBLPROPERTIES ('progress' = 'rival')");
-                }
-              });
-    }
-    assertThat(seen).containsExactly("none", "rival");
+      LakeTable table = workspace.warehouse().load(workspace.warehouse().name("t"));
+List<TableFile> files = TableWriter.of(table).append(table.rows(table.files(), table.schema().columns()), table.schema());
+Change check = Change.checking(now -> { seen.add(now.properties().getOrDefault("progress", "none")); if (seen.size() == 1) { lake.run("ALTER TABLE t SET TBLPROPERTIES ('progress' = 'rival')"); } return Optional.empty(); });
+table.forWriting().commit(Change.of("insert", new FileChange.Append(files)).and(check)); } assertThat(seen).containsExactly("none", "rival");
     assertThat(lake.snapshots("t")).isEqualTo(2);
     lake.age(Duration.ofDays(4));
     assertThat(cadastre.maintain("t", new MaintainOptions()).text())

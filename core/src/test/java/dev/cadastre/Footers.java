@@ -1,6 +1,6 @@
 package dev.cadastre;
 
-import dev.cadastre.internal.engine.ParquetFile;
+import dev.cadastre.internal.parquet.ParquetFile;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.cadastre.internal.engine.DuckTypes;
-import dev.cadastre.internal.table.CatalogConfig;
+import dev.cadastre.internal.session.CatalogConfig;
 import dev.cadastre.internal.text.Sql;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -6,9 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.layout.LayoutChooser;
+import dev.cadastre.internal.layout.learn.LayoutChooser;
 import dev.cadastre.internal.layout.Query;
-import dev.cadastre.internal.layout.Sample;
+import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.layout.Sizes;
 import java.nio.file.Path;
 import java.util.List;

@@ -3,9 +3,9 @@ package dev.cadastre;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Reachable;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.format.iceberg.IcebergTable;
+import dev.cadastre.internal.format.iceberg.Reachable;
+import dev.cadastre.internal.catalog.Workspace;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import org.apache.iceberg.ExpireSnapshots;
@@ -58,7 +58,7 @@ class NothingLostTest extends OnLake {
   void anExpiryDeletesNothingOnceTheNameIsAnotherTables() {
     lake.run("CREATE TABLE t AS SELECT 1 AS a; CREATE TABLE u AS SELECT 2 AS a");
     try (Workspace workspace = new Workspace(new Settings().warehouse(lake.warehouse))) {
-      IcebergTable table = workspace.warehouse().iceberg(workspace.warehouse().name("t"), "expire");
+      IcebergTable table = (IcebergTable) workspace.warehouse().load(workspace.warehouse().name("t"));
       ExpireSnapshots real = table.iceberg().expireSnapshots();
       ExpireSnapshots thenSwapped =
           (ExpireSnapshots)
@@ -72,7 +72,7 @@ class NothingLostTest extends OnLake {
                     }
                     return proxy;
                   });
-      assertThatThrownBy(() -> new Reachable(table, false).expire(thenSwapped))
+      assertThatThrownBy(() -> new Reachable(table).expire(thenSwapped))
           .hasMessageContaining("another table");
     }
     assertThat(lake.rows("FROM old")).containsExactly("1");

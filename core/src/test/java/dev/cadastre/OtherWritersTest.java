@@ -7,8 +7,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.cadastre.internal.engine.ParquetFile;
-import dev.cadastre.internal.engine.Stitcher;
+import dev.cadastre.internal.parquet.ParquetFile;
+import dev.cadastre.internal.parquet.Stitcher;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package dev.cadastre.bench;
 
-import dev.cadastre.internal.table.CatalogConfig;
+import dev.cadastre.internal.session.CatalogConfig;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Units;
 import java.io.IOException;

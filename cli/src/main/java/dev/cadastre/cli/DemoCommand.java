@@ -12,6 +12,7 @@ import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.TextTable;
 import dev.cadastre.internal.text.Units;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,7 +52,7 @@ final class DemoCommand implements Action {
       throw badInput("--rows must be at least " + FILES + ".");
     }
     boolean kept = main.options.warehouse != null || main.options.catalog != null;
-    try (Scratch scratch = new Scratch(main.options.settings().scratch())) {
+    try (Scratch scratch = new Scratch(main.options.settings().scratch(), Clock.systemUTC())) {
       Cadastre cadastre =
           main.cadastre(
               settings ->

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckDriver;
-import dev.cadastre.internal.table.Locks;
+import dev.cadastre.internal.storage.Locks;
 import dev.cadastre.internal.text.Folders;
 import java.io.File;
 import java.io.IOException;

@@ -4,7 +4,7 @@ import static dev.cadastre.CadastreException.failure;
 
 import dev.cadastre.Cadastre;
 import dev.cadastre.CadastreException;
-import dev.cadastre.internal.table.CatalogConfig;
+import dev.cadastre.internal.session.CatalogConfig;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.SqlLexer;
 import java.io.IOException;

@@ -8,7 +8,7 @@ import dev.cadastre.Lake;
 import dev.cadastre.MaintainOptions;
 import dev.cadastre.OnLake;
 import dev.cadastre.Report;
-import dev.cadastre.internal.table.Commit;
+import dev.cadastre.internal.format.iceberg.IcebergCommit;
 import dev.cadastre.internal.text.TextFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -136,7 +136,7 @@ class ConcurrencyTest extends OnLake {
     List<Snapshot> history = history();
     for (Snapshot snapshot : history.subList(1, history.size())) {
       String role =
-          snapshot.summary().getOrDefault(Commit.OPERATION, "delete").replace("insert", "append");
+          snapshot.summary().getOrDefault(IcebergCommit.OPERATION, "delete").replace("insert", "append");
       if (!snapshot.operation().equals(DataOperations.REPLACE)) {
         replay(acknowledged.get(role).remove().split(" "), model);
       }
@@ -170,7 +170,7 @@ class ConcurrencyTest extends OnLake {
     List<String> writers =
         history.stream()
             .skip(1)
-            .map(snapshot -> snapshot.summary().getOrDefault(Commit.OPERATION, "delete"))
+            .map(snapshot -> snapshot.summary().getOrDefault(IcebergCommit.OPERATION, "delete"))
             .toList();
     assertThat(
             IntStream.range(1, writers.size())

@@ -14,7 +14,7 @@ import dev.cadastre.MergeOptions;
 import dev.cadastre.OptimizeOptions;
 import dev.cadastre.Report;
 import dev.cadastre.Settings;
-import dev.cadastre.internal.table.LakeFileIO;
+import dev.cadastre.internal.storage.LakeFileIO;
 import dev.cadastre.internal.text.Folders;
 import java.io.IOException;
 import java.nio.file.Path;

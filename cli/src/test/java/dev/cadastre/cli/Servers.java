@@ -2,8 +2,8 @@ package dev.cadastre.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.cadastre.internal.table.CatalogConfig;
-import dev.cadastre.internal.table.LakeFileIO;
+import dev.cadastre.internal.session.CatalogConfig;
+import dev.cadastre.internal.storage.LakeFileIO;
 import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.TextFiles;
 import java.io.IOException;

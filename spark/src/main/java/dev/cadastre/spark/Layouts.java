@@ -4,15 +4,17 @@ import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.internal.engine.Fields;
 import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.format.iceberg.IcebergLayouts;
 import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.layout.Layout;
-import dev.cadastre.internal.layout.Router;
 import dev.cadastre.internal.layout.Routing;
-import dev.cadastre.internal.layout.Sample;
 import dev.cadastre.internal.layout.Sizes;
+import dev.cadastre.internal.layout.learn.Router;
+import dev.cadastre.internal.layout.learn.Sample;
+import dev.cadastre.internal.scan.TableSample;
+import dev.cadastre.internal.session.Host;
 import dev.cadastre.internal.table.Props;
-import dev.cadastre.internal.table.StoredLayout;
-import dev.cadastre.internal.table.TableSample;
+import dev.cadastre.internal.table.state.StoredLayout;
 import dev.cadastre.spark.internal.RowRouter;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -55,7 +57,7 @@ public final class Layouts {
    * counted and sampled first, so cache them if they are costly to compute.
    */
   public static Dataset<Row> route(Dataset<Row> rows, Table table) {
-    StoredLayout stored = StoredLayout.read(table);
+    StoredLayout stored = IcebergLayouts.read(table, Host.today(Host.SYSTEM_CLOCK));
     Set<Integer> ids = new HashSet<>(stored.layout().columns());
     table.spec().fields().forEach(field -> ids.add(field.sourceId()));
     List<NestedField> columns =

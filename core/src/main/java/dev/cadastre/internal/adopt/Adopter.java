@@ -3,26 +3,33 @@ package dev.cadastre.internal.adopt;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.Report;
+import dev.cadastre.internal.catalog.Warehouse;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Checksum;
 import dev.cadastre.internal.engine.FloatCounts;
-import dev.cadastre.internal.engine.FooterMetrics;
-import dev.cadastre.internal.engine.ParquetFile;
 import dev.cadastre.internal.engine.Scan;
+import dev.cadastre.internal.folder.HivePaths;
+import dev.cadastre.internal.folder.ParquetFolder;
 import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.Commit;
-import dev.cadastre.internal.table.HivePaths;
-import dev.cadastre.internal.table.HiveTable;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Locations;
-import dev.cadastre.internal.table.NewTable;
-import dev.cadastre.internal.table.Parallel;
-import dev.cadastre.internal.table.ParquetFolder;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.parquet.ParquetFile;
+import dev.cadastre.internal.storage.Locations;
+import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.table.Change;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.Edit;
+import dev.cadastre.internal.table.Feature;
+import dev.cadastre.internal.table.FileChange;
+import dev.cadastre.internal.table.FileSpec;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.load.NewRows;
 import dev.cadastre.internal.table.Partition;
+import dev.cadastre.internal.table.TableDefinition;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.WritableTable;
 import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.write.WrittenFile;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -32,10 +39,6 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DataFiles;
-import org.apache.iceberg.FileFormat;
-import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.mapping.MappingUtil;
@@ -54,24 +57,16 @@ public final class Adopter {
     if (warehouse.find(name).isPresent()) {
       throw badInput("'" + name + "' already exists. Give the adopted table another name.");
     }
-    HiveTable source = source(workspace, folder);
+    LakeTable source = source(workspace, folder);
     List<TableFile> files = source.files();
     if (!files.isEmpty()) {
       ParquetFolder.refuseTwoValues(
           workspace.duck(),
-          source.folder(),
-          files.stream().map(file -> Path.of(file.location())).toList());
+          Path.of(source.location()), files.stream().map(file -> Path.of(file.location())).toList());
     }
-    IcebergTable table =
-        new NewTable(
-                name,
-                source.schema(),
-                source.spec(),
-                Map.of(TableProperties.GC_ENABLED, "false"),
-                null)
-            .begin(workspace, false);
-    String location = table.iceberg().location();
-    if (Locations.isInside(location + "/data", source.folder().toString())) {
+    WritableTable table = warehouse.create(name, TableDefinition.of(source.schema(), source.spec(), Map.of(TableProperties.GC_ENABLED, "false")), false);
+    String location = table.location();
+    if (Locations.isInside(location + "/data", source.location())) {
       throw badInput(
           "The table would write its own files to "
               + location
@@ -79,26 +74,18 @@ public final class Adopter {
     }
     Schema schema = table.schema();
     NameMapping names = MappingUtil.create(schema);
-    MetricsConfig metrics = MetricsConfig.forTable(table.iceberg());
+    FileSpec spec = table.newFiles(table.layout());
     check(source, schema, names);
     Int96Range.check(source);
     checkFolders(source);
     List<FloatCounts> floats = countFloats(source);
-    List<DataFile> data =
+    List<TableFile> data =
         Parallel.map(
             IntStream.range(0, files.size()).boxed().toList(),
-            place -> describe(table, files.get(place), names, metrics, floats.get(place)));
-    new Commit(table)
-        .run(
-            transaction -> {
-              transaction
-                  .updateProperties()
-                  .set(TableProperties.DEFAULT_NAME_MAPPING, NameMappingParser.toJson(names))
-                  .commit();
-              Commit.append(transaction, data, "adopt");
-            });
-    long rows = data.stream().mapToLong(DataFile::recordCount).sum();
-    return Report.builder()
+            place -> { TableFile file = files.get(place); return spec.describe(new WrittenFile(open(file), List.of(), "", floats.get(place)), file.location(), new Partition(table.spec(), file.partition().values()), Layout.PACKED, names); });
+ table.commit(Change.of(Edit.set(TableProperties.DEFAULT_NAME_MAPPING, NameMappingParser.toJson(names))).and(Change.of("adopt", new FileChange.Adopt(data))));
+ long rows = TableFile.rows(data);
+ return Report.builder().result(new NewRows(table.name().toString(), true, rows, data.size()))
         .line(
             "Adopted %s (%s, %s) as %s, without copying."
                 .formatted(
@@ -113,7 +100,7 @@ public final class Adopter {
         .put("table", table.name().toString())
         .put("files", (long) data.size())
         .put("rows", rows)
-        .put("partitioned_by", source.partitionColumns().stream().map(NestedField::name).toList())
+        .put("partitioned_by", Columns.partitioning(source.schema(), source.spec()).stream().map(NestedField::name).toList())
         .build();
   }
 
@@ -121,20 +108,18 @@ public final class Adopter {
    * A Hive table that is already defined on the folder knows its partitions' types better than a
    * guess.
    */
-  private static HiveTable source(Workspace workspace, Path folder) {
+  private static LakeTable source(Workspace workspace, Path folder) {
     Warehouse warehouse = workspace.warehouse();
     return warehouse.entries(workspace.session().namespace()).stream()
-        .filter(entry -> entry.kind() == Warehouse.Kind.HIVE)
-        .map(entry -> (HiveTable) warehouse.load(entry))
+        .filter(entry -> !entry.isView() && !entry.supports(Feature.HISTORY))
+        .map(warehouse::load)
         .filter(
-            hive ->
-                !hive.definition().text()
-                    && hive.folder().equals(folder.toAbsolutePath().normalize()))
+            table -> !table.definition().isText() && Path.of(table.location()).equals(folder.toAbsolutePath().normalize()))
         .findFirst()
-        .orElseGet(() -> ParquetFolder.open(workspace, folder));
+        .orElseGet(() -> warehouse.open(folder));
   }
 
-  private static void check(HiveTable source, Schema schema, NameMapping names) {
+  private static void check(LakeTable source, Schema schema, NameMapping names) {
     Set<String> leftOut = new ConcurrentSkipListSet<>();
     Portability portability = new Portability(schema, names, leftOut::add);
     Set<Integer> inDoubt = new HashSet<>();
@@ -142,8 +127,7 @@ public final class Adopter {
     readThrough(source, inDoubt);
     if (!leftOut.isEmpty()) {
       source
-          .workspace()
-          .listener()
+          .host().listener()
           .notice(
               "The files also hold %s, which table '%s' does not declare. The adopted table leaves that out, and so will files that it rewrites."
                   .formatted(String.join(", ", leftOut), source.name()));
@@ -151,8 +135,8 @@ public final class Adopter {
   }
 
   /** PyIceberg 0.11 takes an empty or zero partition value for null, unless the file stores it. */
-  private static void checkFolders(HiveTable source) {
-    List<NestedField> columns = source.partitionColumns();
+  private static void checkFolders(LakeTable source) {
+    List<NestedField> columns = Columns.partitioning(source.schema(), source.spec());
     Set<String> zeros = new TreeSet<>();
     for (TableFile file : source.files()) {
       for (int i = 0; i < columns.size(); i++) {
@@ -173,8 +157,7 @@ public final class Adopter {
     }
     if (!zeros.isEmpty()) {
       source
-          .workspace()
-          .listener()
+          .host().listener()
           .notice(
               "A folder gives %s the value 0, false or 1970-01-01, which PyIceberg 0.11 reads as null. For that reader, copy the files with cadastre load instead."
                   .formatted(String.join(", ", zeros)));
@@ -182,21 +165,21 @@ public final class Adopter {
   }
 
   /** Reads the columns that only their values can show to be readable, and fails if one is not. */
-  private static void readThrough(HiveTable source, Set<Integer> inDoubt) {
+  private static void readThrough(LakeTable source, Set<Integer> inDoubt) {
     List<NestedField> columns =
-        source.dataColumns().stream().filter(column -> inDoubt.contains(column.fieldId())).toList();
+        Columns.besidePartitioning(source.schema(), source.spec()).stream().filter(column -> inDoubt.contains(column.fieldId())).toList();
     if (!columns.isEmpty()) {
       Checksum.of(
-          source.workspace().duck(), source.scan(source.files(), columns, Filter.all()), columns);
+          source.host().duck(), source.scan(source.files(), columns, Filter.all()), columns);
     }
   }
 
   /** Without a count of NaNs, other engines take the bounds for the whole truth about a file. */
-  private static List<FloatCounts> countFloats(HiveTable source) {
+  private static List<FloatCounts> countFloats(LakeTable source) {
     List<TableFile> files = source.files();
     List<FloatCounts> counts = Stream.generate(FloatCounts::new).limit(files.size()).toList();
     FloatCounts.count(
-        source.workspace().duck(),
+        source.host().duck(),
         source.schema(),
         FloatCounts.fields(source.schema()),
         columns ->
@@ -208,22 +191,5 @@ public final class Adopter {
 
   private static ParquetFile open(TableFile file) {
     return ParquetFile.open(Path.of(file.location()));
-  }
-
-  private static DataFile describe(
-      IcebergTable table,
-      TableFile file,
-      NameMapping names,
-      MetricsConfig metrics,
-      FloatCounts floats) {
-    ParquetFile footer = open(file);
-    return DataFiles.builder(table.spec())
-        .withPath(file.location())
-        .withFormat(FileFormat.PARQUET)
-        .withPartition(new Partition(table.spec(), file.partition().values()))
-        .withFileSizeInBytes(file.bytes())
-        .withMetrics(FooterMetrics.of(footer, table.schema(), metrics, names, floats))
-        .withSplitOffsets(FooterMetrics.splitOffsets(footer))
-        .build();
   }
 }

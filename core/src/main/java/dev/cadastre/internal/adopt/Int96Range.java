@@ -2,13 +2,14 @@ package dev.cadastre.internal.adopt;
 
 import static dev.cadastre.CadastreException.badInput;
 
-import dev.cadastre.internal.engine.FileColumn;
-import dev.cadastre.internal.engine.ParquetFile;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.HiveTable;
-import dev.cadastre.internal.table.Parallel;
+import dev.cadastre.internal.parquet.FileColumn;
+import dev.cadastre.internal.parquet.ParquetFile;
+import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.text.Sql;
 import java.nio.file.Path;
@@ -29,7 +30,7 @@ final class Int96Range {
 
   private Int96Range() {}
 
-  static void check(HiveTable source) {
+  static void check(LakeTable source) {
     List<TableFile> files = source.files();
     List<List<NestedField>> held = Parallel.map(files, file -> int96Columns(source, file));
     Map<List<NestedField>, List<TableFile>> alike = new LinkedHashMap<>();
@@ -39,9 +40,9 @@ final class Int96Range {
     alike.forEach((columns, some) -> columns.forEach(column -> check(source, some, column)));
   }
 
-  private static List<NestedField> int96Columns(HiveTable source, TableFile file) {
+  private static List<NestedField> int96Columns(LakeTable source, TableFile file) {
     FileColumn root = ParquetFile.open(Path.of(file.location())).root();
-    return source.dataColumns().stream()
+    return Columns.besidePartitioning(source.schema(), source.spec()).stream()
         .filter(
             column ->
                 root.member(column.name()).stream()
@@ -50,7 +51,7 @@ final class Int96Range {
         .toList();
   }
 
-  private static void check(HiveTable source, List<TableFile> files, NestedField column) {
+  private static void check(LakeTable source, List<TableFile> files, NestedField column) {
     String query =
         "SELECT %s FROM (%s) WHERE %s LIMIT 1"
             .formatted(
@@ -58,8 +59,7 @@ final class Int96Range {
                 source.scan(files, List.of(column), Filter.all()),
                 overflows(column.type(), Rows.column(column), 0));
     source
-        .workspace()
-        .duck()
+        .host().duck()
         .forEach(
             query,
             row -> {

@@ -3,11 +3,11 @@ package dev.cadastre.internal.adopt;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.CadastreException;
-import dev.cadastre.internal.engine.FileColumn;
-import dev.cadastre.internal.engine.Inspection;
-import dev.cadastre.internal.engine.ParquetFile;
-import dev.cadastre.internal.engine.ParquetReader;
-import dev.cadastre.internal.engine.StoredTypes;
+import dev.cadastre.internal.parquet.FileColumn;
+import dev.cadastre.internal.parquet.Inspection;
+import dev.cadastre.internal.parquet.ParquetFile;
+import dev.cadastre.internal.parquet.ParquetReader;
+import dev.cadastre.internal.parquet.StoredTypes;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;

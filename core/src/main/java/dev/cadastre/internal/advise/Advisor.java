@@ -1,47 +1,30 @@
 package dev.cadastre.internal.advise;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.cadastre.Advice;
 import dev.cadastre.AdviseOptions;
-import dev.cadastre.OptimizeOptions;
 import dev.cadastre.Report;
-import dev.cadastre.internal.layout.Choice;
-import dev.cadastre.internal.optimize.Optimizer;
-import dev.cadastre.internal.optimize.Proposal;
-import dev.cadastre.internal.table.Commit;
-import dev.cadastre.internal.table.FilterText;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.catalog.Workspace;
+import dev.cadastre.internal.table.Feature;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.TextTable;
 import dev.cadastre.internal.text.Units;
 import java.util.List;
-import java.util.Locale;
 import java.util.OptionalLong;
-import java.util.function.BiPredicate;
 import java.util.function.Function;
-import java.util.stream.Stream;
-import org.apache.iceberg.PartitionField;
-import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.TableProperties;
-import org.apache.iceberg.Transaction;
-import org.apache.iceberg.UpdatePartitionSpec;
-import org.apache.iceberg.UpdateProperties;
-import org.apache.iceberg.expressions.Expressions;
 
 /** Puts the advice into words and, if asked, carries it out. */
 public final class Advisor {
   private final Study study;
-  private final Advice advice;
-  private final Schema schema;
+  private final Recommendation advice;
+  
   private final Report.Builder report = Report.builder();
 
   private Advisor(Study study) {
     this.study = study;
     this.advice = study.advice();
-    this.schema = study.table().schema();
+    
   }
 
   /** {@code ideas} turns the user's own clauses into designs. */
@@ -58,24 +41,12 @@ public final class Advisor {
             dialect ->
                 new OtherSystems(advisor.advice, advisor.study.table().name())
                     .describe(dialect, advisor.report));
-    if (options.apply()) {
-      advisor.apply((IcebergTable) advisor.study.table());
-    } else {
-      advisor.report.line(
-          advisor.advice.changesNothing()
-              ? ""
-              : "\nNothing was changed."
-                  + (advisor.study.table() instanceof IcebergTable
-                      ? " --apply carries this out."
-                      : ""));
-    }
-    return advisor
-        .report
-        .put("applied", options.apply() && !advisor.advice.changesNothing())
-        .build();
-  }
+    LakeTable table = advisor.study.table();
+ if (options.apply()) { AdviceApplier.describe(AdviceApplier.apply(workspace, advisor.study, table), advisor.report, "\n"); return advisor.report.build(); }
+ String offer = table.supports(Feature.REWRITES) ? " --apply carries this out." : "";
+ return advisor.report.line(advisor.advice.changesNothing() ? "" : "\nNothing was changed." + offer).put("applied", false).build(); }
 
-  static Report values(Advice advice, Score score) {
+  static Report values(Recommendation advice, Score score) {
     OptionalLong payback = advice.scorer().payback(score);
     return Report.builder()
         .put("design", score.label())
@@ -97,7 +68,7 @@ public final class Advisor {
     Facts facts = advice.facts();
     Score chosen = advice.chosen();
     Design design = chosen.design();
-    report.put("table", study.table().name().toString());
+    Advice shown = new Advised(study); report.result(shown).put("table", shown.table());
     facts.workload().coverage().describe(report);
     report.line(
         "\n%s: %s, %s, in %s."
@@ -121,10 +92,10 @@ public final class Advisor {
     report.put("advice", chosen.label()).put("change", !advice.changesNothing());
     report.put(
         "partitioned_by",
-        design.spec().fields().stream().map(field -> FilterText.field(field, schema)).toList());
+        shown.partitionedBy());
     report
-        .put("layout", design.layout().strategy().name().toLowerCase(Locale.ROOT))
-        .put("keys", design.layout().keys().stream().map(key -> facts.name(key.column())).toList());
+        .put("layout", shown.layout())
+        .put("keys", shown.keys());
     report
         .put("bloom_filters", design.bloomColumns().stream().map(facts::name).sorted().toList())
         .put("write_mode", advice.writeMode());
@@ -178,73 +149,5 @@ public final class Advisor {
               : payback.isPresent() ? Units.count(payback.getAsLong(), "query") : "never");
     }
     return table.render();
-  }
-
-  private void apply(IcebergTable table) {
-    if (advice.changesNothing()) {
-      report.line("\nThere is nothing to apply.");
-      return;
-    }
-    Design design = advice.chosen().design();
-    IcebergTable altered =
-        Judge.alike(design.spec(), table.spec())
-                && design.bloomColumns().isEmpty()
-                && advice.writeMode().equals("append-only")
-            ? table
-            : new Commit(table).run(transaction -> declare(design, transaction));
-    Choice choice = requireNonNull(advice.chosen().choice());
-    Proposal proposal =
-        new Proposal(
-            new StoredLayout(choice.layout(), advice.target()),
-            true,
-            advice.facts().workload(),
-            study.survey(),
-            choice,
-            null);
-    Report done = Optimizer.run(altered, new OptimizeOptions().full(true), proposal);
-    report.line("\nApplied.").line(done.text().substring(done.text().indexOf("Layout: ")));
-    Stream.of(
-            "share_read_achieved",
-            "row_group_share_read_achieved",
-            "files_after",
-            "bytes_written",
-            "table_bytes_after")
-        .forEach(key -> report.put(key, done.values().get(key)));
-  }
-
-  private void declare(Design design, Transaction transaction) {
-    PartitionSpec present = transaction.table().spec();
-    if (!Judge.alike(design.spec(), present)) {
-      UpdatePartitionSpec update = transaction.updateSpec();
-      BiPredicate<PartitionField, PartitionSpec> lacks =
-          (field, spec) ->
-              spec.getFieldsBySourceId(field.sourceId()).stream()
-                  .noneMatch(
-                      other -> other.transform().toString().equals(field.transform().toString()));
-      present.fields().stream()
-          .filter(field -> !field.transform().isVoid() && lacks.test(field, design.spec()))
-          .forEach(field -> update.removeField(field.name()));
-      for (PartitionField field : design.spec().fields()) {
-        if (lacks.test(field, present)) {
-          update.addField(
-              Expressions.transform(schema.findColumnName(field.sourceId()), field.transform()));
-        }
-      }
-      update.commit();
-    }
-    UpdateProperties properties = transaction.updateProperties();
-    design
-        .bloomColumns()
-        .forEach(
-            column ->
-                properties.set(
-                    TableProperties.PARQUET_BLOOM_FILTER_COLUMN_ENABLED_PREFIX
-                        + schema.findColumnName(column),
-                    "true"));
-    if (advice.writeMode().equals("merge-on-read")
-        && ((IcebergTable) study.table()).metadata().formatVersion() > 1) {
-      properties.set(TableProperties.MERGE_MODE, advice.writeMode());
-    }
-    properties.commit();
   }
 }

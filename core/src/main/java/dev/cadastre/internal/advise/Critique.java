@@ -6,7 +6,7 @@ import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Share;
 import dev.cadastre.internal.table.PartitionFilter;
-import dev.cadastre.internal.table.RelativeDates;
+import dev.cadastre.internal.table.state.RelativeDates;
 import dev.cadastre.internal.text.Units;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -3,11 +3,11 @@ package dev.cadastre.internal.advise;
 import dev.cadastre.internal.engine.Fields;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Query;
-import dev.cadastre.internal.layout.Sample;
+import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.optimize.Gauge;
 import dev.cadastre.internal.table.Columns;
-import dev.cadastre.internal.table.RelativeDates;
-import dev.cadastre.internal.table.Skipping;
+import dev.cadastre.internal.table.state.RelativeDates;
+import dev.cadastre.internal.scan.FilePruner;
 import dev.cadastre.internal.workload.Workload;
 import java.util.Comparator;
 import java.util.List;
@@ -63,7 +63,7 @@ record Facts(
             query
                 .filter()
                 .terms()
-                .anyMatch(term -> term.column() == column && Skipping.lookUp(term) != null));
+                .anyMatch(term -> term.column() == column && FilePruner.lookUp(term) != null));
   }
 
   /**

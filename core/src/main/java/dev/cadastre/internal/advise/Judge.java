@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.AdviseOptions;
-import dev.cadastre.internal.engine.BloomFilters;
+import dev.cadastre.internal.parquet.BloomFilters;
 import dev.cadastre.internal.engine.Target;
-import dev.cadastre.internal.layout.Digest;
+import dev.cadastre.internal.layout.learn.Digest;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.optimize.Outlook;
 import dev.cadastre.internal.table.FilterText;
@@ -48,12 +48,12 @@ final class Judge {
   }
 
   /** {@code given} is a target that the user or the table has set. */
-  static Advice advise(
+  static Recommendation advise(
       Facts facts, @Nullable Target given, List<Design> whatIfs, AdviseOptions options) {
     return new Judge(facts, options).advise(given, whatIfs);
   }
 
-  private Advice advise(@Nullable Target given, List<Design> whatIfs) {
+  private Recommendation advise(@Nullable Target given, List<Design> whatIfs) {
     Target target = given != null ? given : target();
     Scorer scorer = new Scorer(facts, target);
     Partitionings partitionings =
@@ -108,7 +108,7 @@ final class Judge {
           "This replaces the partitions by %s. No job was seen to overwrite them; one that does would afterwards replace other rows."
               .formatted(FilterText.partitioning(present, facts.schema())));
     }
-    return new Advice(
+    return new Recommendation(
         facts,
         target,
         scorer,

@@ -1,7 +1,7 @@
 package dev.cadastre.internal.advise;
 
 import dev.cadastre.internal.engine.DuckTypes;
-import dev.cadastre.internal.table.RelativeDates;
+import dev.cadastre.internal.table.state.RelativeDates;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -20,7 +20,7 @@ import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.PartitionSpec;
 
 /** The nearest design that another system can make by itself, its statements, and its own gain. */
-record OtherSystems(Advice advice, TableName name) {
+record OtherSystems(Recommendation advice, TableName name) {
   void describe(AdviseOptions.Dialect dialect, Report.Builder report) {
     PartitionSpec spec = advice.chosen().design().spec();
     // Delta's liquid clustering takes the place of partitions, and neither it nor Hudi has

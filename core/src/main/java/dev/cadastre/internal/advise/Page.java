@@ -10,30 +10,27 @@ import static java.util.stream.Collectors.summingLong;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.cadastre.AdviseOptions;
 import dev.cadastre.Report;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Fields;
 import dev.cadastre.internal.engine.IcebergValues;
 import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.layout.Choice;
-import dev.cadastre.internal.layout.CostModel;
-import dev.cadastre.internal.layout.Digest;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Layout;
-import dev.cadastre.internal.layout.Preview;
 import dev.cadastre.internal.layout.Query;
-import dev.cadastre.internal.layout.Sample;
 import dev.cadastre.internal.layout.Values;
+import dev.cadastre.internal.layout.learn.CostModel;
+import dev.cadastre.internal.layout.learn.Digest;
+import dev.cadastre.internal.layout.learn.Preview;
+import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.maintain.Status;
+import dev.cadastre.internal.scan.TableSample;
 import dev.cadastre.internal.table.Columns;
-import dev.cadastre.internal.table.Commit;
+import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.FilterText;
-import dev.cadastre.internal.table.HiveTable;
-import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Props;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.TableSample;
-import dev.cadastre.internal.table.TableWriter;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.Version;
 import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.Units;
 import dev.cadastre.internal.workload.QueryLog;
@@ -55,10 +52,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.util.SnapshotUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the report: one HTML page that needs no other file and no network. */
@@ -73,7 +67,7 @@ public final class Page {
 
   private final LakeTable table;
   private final List<TableFile> files;
-  private final @Nullable Advice advice;
+  private final @Nullable Recommendation advice;
   private final List<Query> queries;
   private final Map<Integer, List<Object>> axes = new LinkedHashMap<>();
 
@@ -82,7 +76,7 @@ public final class Page {
       List<TableFile> files,
       Sample sample,
       List<Integer> columns,
-      @Nullable Advice advice,
+      @Nullable Recommendation advice,
       List<Query> log) {
     this.table = table;
     this.files = files;
@@ -123,9 +117,9 @@ public final class Page {
       String subject,
       AdviseOptions options,
       Function<Schema, List<Design>> ideas) {
-    LakeTable table = options.log().isPresent() ? null : Study.open(workspace, subject);
+    LakeTable table = options.log().isPresent() || options.statements().isPresent() ? null : Study.open(workspace, subject);
     if (table == null
-        || (!new QueryLog(workspace, table).lines().isEmpty() && !table.files().isEmpty())) {
+        || (!new QueryLog( table).lines().isEmpty() && !table.files().isEmpty())) {
       Study study = Study.of(workspace, subject, options, ideas);
       Facts facts = study.advice().facts();
       List<Integer> columns =
@@ -134,7 +128,7 @@ public final class Page {
       Sample sample =
           sampled
               ? facts.sample()
-              : TableSample.draw(workspace, study.table(), study.files(), columns, 20L * STEPS);
+              : TableSample.draw( study.table(), study.files(), columns, 20L * STEPS);
       return new Page(
           study.table(),
           study.files(),
@@ -143,16 +137,14 @@ public final class Page {
           study.advice(),
           facts.workload().queries(study.advice().chosen().design().spec()));
     }
-    List<TableFile> files = table instanceof HiveTable hive ? hive.described() : table.files();
+    List<TableFile> files = table.described();
     Layout layout =
-        table instanceof IcebergTable iceberg
-            ? TableWriter.readableLayout(iceberg).layout()
-            : Layout.PACKED;
+        table.readableLayout().layout();
     List<Integer> columns = columns(table, layout, layout.queries());
     return new Page(
         table,
         files,
-        TableSample.draw(workspace, table, files, columns, 20L * STEPS),
+        TableSample.draw( table, files, columns, 20L * STEPS),
         columns,
         null,
         Status.queries(layout, files, table.schema()));
@@ -192,9 +184,9 @@ public final class Page {
             : files.stream()
                 .collect(groupingBy(TableFile::partition, summingLong(TableFile::bytes)))
                 .values());
-    data.put("history", table instanceof IcebergTable iceberg ? history(iceberg) : List.of());
+    data.put("history", table.supports(Feature.HISTORY) ? history(table) : List.of());
     if (advice != null) {
-      Advice given = advice;
+      Recommendation given = advice;
       Choice choice = given.chosen().choice();
       data.put("advice", given.chosen().label());
       data.put(
@@ -299,29 +291,10 @@ public final class Page {
     return Map.of("name", Columns.name(table.schema(), column), "ticks", ticks);
   }
 
-  private static List<Map<String, Object>> history(IcebergTable table) {
+  private static List<Map<String, Object>> history(LakeTable table) {
     List<Map<String, Object>> history = new ArrayList<>();
-    for (Snapshot snapshot :
-        TableSample.spread(SnapshotUtil.currentAncestorIds(table.iceberg()), MOST_SNAPSHOTS)
-            .stream()
-            .map(table.iceberg()::snapshot)
-            .toList()) {
-      Props totals = new Props(requireNonNullElse(snapshot.summary(), Map.of()));
-      long count = totals.number(SnapshotSummary.TOTAL_DATA_FILES_PROP, 0);
-      history.add(
-          0,
-          Map.of(
-              "time",
-              snapshot.timestampMillis(),
-              "operation",
-              totals.values().getOrDefault(Commit.OPERATION, String.valueOf(snapshot.operation())),
-              "files",
-              count,
-              "meanBytes",
-              totals.number(SnapshotSummary.TOTAL_FILE_SIZE_PROP, 0) / Math.max(1, count),
-              "deleteFiles",
-              totals.number(SnapshotSummary.TOTAL_DELETE_FILES_PROP, 0)));
-    }
+    for (Version version : TableSample.spread(table.history().ancestors(), MOST_SNAPSHOTS)) { Version.Counts total = version.total();
+ history.add(0, Map.of("time", version.time(), "operation", requireNonNullElse(version.command(), String.valueOf(version.operation())), "files", total.files(), "meanBytes", total.bytes() / Math.max(1, total.files()), "deleteFiles", total.masks())); }
     return history;
   }
 

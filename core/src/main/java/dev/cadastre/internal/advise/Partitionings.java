@@ -2,8 +2,8 @@ package dev.cadastre.internal.advise;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cadastre.internal.layout.Digest;
-import dev.cadastre.internal.table.RelativeDates;
+import dev.cadastre.internal.layout.learn.Digest;
+import dev.cadastre.internal.table.state.RelativeDates;
 import dev.cadastre.internal.text.Units;
 import java.time.Duration;
 import java.util.ArrayList;

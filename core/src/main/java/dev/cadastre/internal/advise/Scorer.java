@@ -5,20 +5,20 @@ import static java.util.Objects.requireNonNull;
 import dev.cadastre.internal.engine.Target;
 import dev.cadastre.internal.layout.Choice;
 import dev.cadastre.internal.layout.ColumnSizes;
-import dev.cadastre.internal.layout.CostModel;
-import dev.cadastre.internal.layout.Digest;
+import dev.cadastre.internal.layout.learn.CostModel;
+import dev.cadastre.internal.layout.learn.Digest;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Node;
 import dev.cadastre.internal.layout.Query;
-import dev.cadastre.internal.layout.Router;
+import dev.cadastre.internal.layout.learn.Router;
 import dev.cadastre.internal.layout.Routing;
-import dev.cadastre.internal.layout.Sample;
+import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.layout.Share;
 import dev.cadastre.internal.layout.Sizes;
 import dev.cadastre.internal.optimize.LayoutSearch;
 import dev.cadastre.internal.optimize.Prediction;
-import dev.cadastre.internal.table.Skipping;
-import dev.cadastre.internal.table.TableSample;
+import dev.cadastre.internal.scan.FilePruner;
+import dev.cadastre.internal.scan.TableSample;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -157,7 +157,7 @@ final class Scorer {
                           .filter()
                           .terms()
                           .anyMatch(
-                              term -> term.column() == column && Skipping.lookUp(term) != null))
+                              term -> term.column() == column && FilePruner.lookUp(term) != null))
               .toList();
       double opened =
           facts.lookedUp(column)

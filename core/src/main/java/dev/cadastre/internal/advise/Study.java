@@ -4,33 +4,31 @@ import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.AdviseOptions;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Fields;
 import dev.cadastre.internal.engine.Target;
-import dev.cadastre.internal.layout.Digest;
 import dev.cadastre.internal.layout.Layout;
-import dev.cadastre.internal.maintain.Upkeep;
+import dev.cadastre.internal.layout.learn.Digest;
+import dev.cadastre.internal.maintain.MaintenancePolicy;
 import dev.cadastre.internal.optimize.Proposal;
 import dev.cadastre.internal.optimize.Survey;
 import dev.cadastre.internal.optimize.TableGauge;
-import dev.cadastre.internal.table.HiveTable;
-import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.ParquetFolder;
 import dev.cadastre.internal.table.Props;
-import dev.cadastre.internal.table.RelativeDates;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.TableWriter;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.table.state.RelativeDates;
 import dev.cadastre.internal.text.Units;
 import dev.cadastre.internal.workload.Coverage;
 import dev.cadastre.internal.workload.LogReader;
 import dev.cadastre.internal.workload.QueryLog;
 import dev.cadastre.internal.workload.Workload;
+import dev.cadastre.internal.workload.log.LogSource;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -38,7 +36,7 @@ import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** A table or a folder, with all that was read of it in order to advise on it. */
-record Study(LakeTable table, List<TableFile> files, Survey survey, Advice advice) {
+record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendation advice)  {
 
   /** {@code subject} is a table's name or, if there is no such table, a path. */
   static Study of(
@@ -48,32 +46,21 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Advice advic
       Function<Schema, List<Design>> ideas) {
     boolean path = isPath(workspace, subject);
     LakeTable table = open(workspace, subject);
-    if (options.apply() && !(table instanceof IcebergTable)) {
-      throw path
-          ? badInput(
-              "--apply needs a table. Make one of these files with cadastre load or cadastre adopt.")
-          : ((HiveTable) table).refusal("--apply");
-    }
+    if (options.apply()) { AdviceApplier.checkTarget(table); }
     List<Design> whatIfs = ideas.apply(table.schema());
-    List<TableFile> files = table instanceof HiveTable hive ? hive.described() : table.files();
-    Workload workload =
-        options
-            .log()
+    List<TableFile> files = table.described(); Optional<LogSource> source = LogSource.of(options.log(), options.statements());
+    Workload workload = source
             .map(
                 log ->
                     LogReader.read(
                         workspace, table, files, log, path, options.reader().orElse(null)))
-            .orElseGet(() -> new QueryLog(workspace, table).workload(options.reader()));
+            .orElseGet(() -> new QueryLog( table).workload(options.reader()));
 
     if (workload.queries().isEmpty()) {
-      throw badInput(
-          options
-              .log()
+      throw badInput(source
               .map(
                   log ->
-                      "No statement of "
-                          + log
-                          + " reads '"
+                      "No statement of " + log.name() + " reads '"
                           + table.name()
                           + "'."
                           + why(workload.coverage()))
@@ -85,9 +72,7 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Advice advic
       throw badInput("Table '" + table.name() + "' is empty, so there is nothing to lay out yet.");
     }
     Layout layout =
-        table instanceof IcebergTable iceberg
-            ? TableWriter.readableLayout(iceberg).layout()
-            : Layout.PACKED;
+        table.readableLayout().layout();
     Design current =
         new Design(
             table.spec(),
@@ -96,7 +81,6 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Advice advic
     Target target = Proposal.target(table, options.targetFileSize(), options.targetFileRows());
     Survey survey =
         Survey.of(
-            workspace,
             table,
             files,
             columns(
@@ -113,9 +97,9 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Advice advic
             survey.bytesPerRow(),
             workload,
             current,
-            new TableGauge(workspace, table, files),
+            new TableGauge( table, files),
             files.stream().map(TableFile::partition).distinct().count(),
-            table instanceof IcebergTable iceberg ? WriteHistory.of(iceberg) : Facts.Writes.UNKNOWN,
+            WriteHistory.of(table),
             pin(table, workload, options));
     boolean given =
         options.targetFileSize() > 0 || !target.equals(new Target(Target.DEFAULT_BYTES, 0));
@@ -137,7 +121,7 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Advice advic
   /** Why the table's partitions must stay as they are, if they must. */
   private static @Nullable String pin(LakeTable table, Workload workload, AdviseOptions options) {
     if (workload.usage().overwritten()
-        || (table instanceof IcebergTable iceberg && WriteHistory.isOverwritten(iceberg))) {
+        || WriteHistory.isOverwritten(table)) {
       return table.spec().isPartitioned()
           ? "Writers overwrite or drop whole partitions, and under other partitions they would replace other rows"
           : "Writers overwrite the whole table, and under partitions they would replace only some of it";
@@ -151,13 +135,13 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Advice advic
                             > 0);
     boolean retained =
         options.retention().isPresent()
-            || !Upkeep.of(new Props(table.properties())).retention().isZero();
+            || !MaintenancePolicy.of(new Props(table.properties())).retention().isZero();
     return byTime && retained ? "The retention drops old rows by their partitions" : null;
   }
 
   static LakeTable open(Workspace workspace, String subject) {
     return isPath(workspace, subject)
-        ? ParquetFolder.open(workspace, Path.of(subject))
+        ? workspace.warehouse().open( Path.of(subject))
         : workspace.warehouse().load(workspace.warehouse().name(subject));
   }
 
@@ -166,7 +150,7 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Advice advic
         subject.matches("[^/\\\\.]+(\\.[^/\\\\.]+)*")
             && workspace.warehouse().find(workspace.warehouse().name(subject)).isPresent();
     return !named
-        && !Warehouse.isMetadataFile(subject)
+        && !TableName.isMetadataFile(subject)
         && (subject.contains("/")
             || subject.endsWith(".parquet")
             || Files.exists(Path.of(subject)));

@@ -41,7 +41,7 @@ public record Checksum(long rows, long hashSum) implements Serializable {
   }
 
   /** Two aggregates that {@link #read} takes. */
-  static String aggregates(List<NestedField> columns) {
+  public static String aggregates(List<NestedField> columns) {
     return "count(*), CAST(coalesce(sum(" + hash(columns) + "), 0) AS VARCHAR)";
   }
 
@@ -49,7 +49,7 @@ public record Checksum(long rows, long hashSum) implements Serializable {
     return "CAST(hash(" + Rows.columns(columns) + ") >> 1 AS BIGINT)";
   }
 
-  static Checksum read(ResultSet row, int column) throws SQLException {
+  public static Checksum read(ResultSet row, int column) throws SQLException {
     return new Checksum(row.getLong(column), new BigInteger(row.getString(column + 1)).longValue());
   }
 

@@ -56,7 +56,7 @@ public final class DuckErrors {
         failure ? CadastreException.Kind.FAILURE : CadastreException.Kind.BAD_INPUT, cause, error);
   }
 
-  static boolean isOutOfMemory(CadastreException error) {
+  public static boolean isOutOfMemory(CadastreException error) {
     return error.getMessage().startsWith("Out of memory");
   }
 

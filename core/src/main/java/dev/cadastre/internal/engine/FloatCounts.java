@@ -20,7 +20,7 @@ import org.apache.iceberg.types.Types.NestedField;
  */
 public final class FloatCounts {
   /** DuckDB takes time by the square of a query's aggregates, so many fields take several. */
-  static final int AT_ONCE = 100;
+  public static final int AT_ONCE = 100;
 
   private final Map<Integer, Long> nans = new HashMap<>();
   private final Set<Integer> withoutNegativeZero = new HashSet<>();
@@ -59,7 +59,7 @@ public final class FloatCounts {
   }
 
   /** Aggregates that {@link #read} takes, each after a comma. */
-  static String aggregates(Schema schema, List<NestedField> fields) {
+  public static String aggregates(Schema schema, List<NestedField> fields) {
     return fields.stream()
         .map(field -> Rows.value(schema, field.fieldId()))
         .map(", count_if(isnan(%1$s)), count_if(%1$s = 0 AND signbit(%1$s))"::formatted)
@@ -67,7 +67,7 @@ public final class FloatCounts {
   }
 
   /** Takes one file's counts from a row in which they start at {@code first}. */
-  void read(List<NestedField> fields, ResultSet row, int first) throws SQLException {
+  public void read(List<NestedField> fields, ResultSet row, int first) throws SQLException {
     for (int i = 0; i < fields.size(); i++) {
       nans.put(fields.get(i).fieldId(), row.getLong(first + 2 * i));
       if (row.getLong(first + 2 * i + 1) == 0) {
@@ -76,11 +76,11 @@ public final class FloatCounts {
     }
   }
 
-  Map<Integer, Long> nans() {
+  public Map<Integer, Long> nans() {
     return nans;
   }
 
-  boolean mayHaveNegativeZero(int field) {
+  public boolean mayHaveNegativeZero(int field) {
     return !withoutNegativeZero.contains(field);
   }
 }

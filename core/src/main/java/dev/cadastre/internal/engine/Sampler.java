@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
 import dev.cadastre.internal.layout.Key;
-import dev.cadastre.internal.layout.Sample;
+import dev.cadastre.internal.layout.learn.Sample;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Collection;

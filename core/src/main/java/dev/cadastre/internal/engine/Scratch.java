@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Clock;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -31,7 +32,7 @@ public final class Scratch implements AutoCloseable {
   private final Path folder;
   private final FileChannel lock;
 
-  public Scratch(Path parent) {
+  public Scratch(Path parent, Clock clock) {
     try {
       Path root = Files.createDirectories(parent).toAbsolutePath();
       folder =
@@ -46,7 +47,7 @@ public final class Scratch implements AutoCloseable {
               folder.resolve("lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
       lock.lock();
       try (DirectoryStream<Path> others = Files.newDirectoryStream(root, PREFIX + "*")) {
-        others.forEach(Scratch::clearIfAbandoned);
+        others.forEach(other -> clearIfAbandoned(other, clock));
       }
     } catch (IOException e) {
       throw failure("Cannot use the scratch folder " + parent + "; --scratch names another", e);
@@ -57,9 +58,9 @@ public final class Scratch implements AutoCloseable {
     return folder;
   }
 
-  private static void clearIfAbandoned(Path other) {
+  private static void clearIfAbandoned(Path other, Clock clock) {
     Path file = other.resolve("lock");
-    long age = System.currentTimeMillis() - file.toFile().lastModified();
+    long age = clock.millis() - file.toFile().lastModified();
     if (OURS.contains(other) || age < TIME_TO_LOCK.toMillis()) {
       return;
     }

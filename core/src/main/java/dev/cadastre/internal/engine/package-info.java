@@ -1,4 +1,4 @@
-/** DuckDB: one scan builder and one file writer. */
+/** DuckDB: connections, types, values and scans. */
 @NullMarked
 package dev.cadastre.internal.engine;
 

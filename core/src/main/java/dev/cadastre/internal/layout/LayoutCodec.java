@@ -51,7 +51,7 @@ public final class LayoutCodec {
     return LayoutReader.read(text, "filter", reader -> reader.filter(0));
   }
 
-  static String checksum(String text) {
+  public static String checksum(String text) {
     CRC32 crc = new CRC32();
     crc.update(text.getBytes(UTF_8));
     return HexFormat.of().toHexDigits((int) crc.getValue());

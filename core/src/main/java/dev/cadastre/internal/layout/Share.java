@@ -7,7 +7,7 @@ public record Share(double files, double rowGroups) {
     return Math.sqrt(files * rowGroups);
   }
 
-  Share times(double factor) {
+  public Share times(double factor) {
     return new Share(Math.min(1, factor * files), Math.min(1, factor * rowGroups));
   }
 }

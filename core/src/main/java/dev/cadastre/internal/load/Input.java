@@ -12,8 +12,8 @@ import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.load.text.ColumnNames;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Widening;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.TypePromotion;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.text.NearMatch;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Units;
@@ -62,7 +62,7 @@ public final class Input {
                   column ->
                       options.ignoredColumns().stream().noneMatch(column.name()::equalsIgnoreCase))
               .toList();
-      extra = Widening.union(extra, unknown, part.name(), true);
+      extra = TypePromotion.union(extra, unknown, part.name(), true);
     }
     List<NestedField> all = Stream.concat(target.stream(), extra.stream()).toList();
     if (parts.size() > 1 && disagree(parts, extra)) {
@@ -82,7 +82,7 @@ public final class Input {
       if (DuckTypes.hasZone(column.type()) && mixZones(parts, column)) {
         notices.add(
             "Only some of the files give the times of '%s' a zone. %s"
-                .formatted(column.name(), Widening.ASSUMED_ZONE));
+                .formatted(column.name(), TypePromotion.ASSUMED_ZONE));
       }
     }
     notices.stream().distinct().forEach(workspace.listener()::notice);

@@ -4,26 +4,22 @@ import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.LoadOptions;
 import dev.cadastre.Report;
-import dev.cadastre.internal.engine.Arrangement;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.Rows;
-import dev.cadastre.internal.layout.Layout;
-import dev.cadastre.internal.table.Commit;
-import dev.cadastre.internal.table.HiveTable;
-import dev.cadastre.internal.table.HiveWriter;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Change;
+import dev.cadastre.internal.table.Edit;
+import dev.cadastre.internal.table.Feature;
+import dev.cadastre.internal.table.FileChange;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.NewColumns;
-import dev.cadastre.internal.table.NewTable;
-import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.TableDefinition;
+import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.table.TableWriter;
-import dev.cadastre.internal.table.Workspace;
-import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.text.Folders;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** Creates a table from files, or appends them to one, in one commit. */
@@ -35,7 +31,7 @@ public final class Loader {
     Optional<LakeTable> existing =
         workspace.warehouse().find(name).map(workspace.warehouse()::load);
     if (existing.isEmpty()) {
-      TableName.checkNew(name.name());
+      Folders.checkName(name.name());
     }
     Input input =
         Input.read(
@@ -49,52 +45,19 @@ public final class Loader {
     }
     LakeTable table =
         existing.orElseGet(
-            () -> NewTable.plain(name, DuckTypes.newSchema(input.extra())).begin(workspace, false));
-    Rows rows;
-    long written;
-    if (table instanceof HiveTable hive) {
-      rows = input.as(hive.schema().columns());
-      written =
-          new HiveWriter(hive)
-              .write(
-                  rows,
-                  Arrangement.of(Layout.PACKED, StoredLayout.target(hive.properties())),
-                  (partition, all) -> false);
-    } else {
-      NewColumns added = new NewColumns(existing.isPresent() ? input.extra() : List.of());
-      IcebergTable wider = added.preview((IcebergTable) table);
-      rows = input.as(wider.schema().columns());
-      List<DataFile> data = TableWriter.of(wider).append(rows, wider.schema());
-      written = data.size();
-      new Commit(wider)
-          .owning(data)
-          .run(
-              transaction -> {
-                added.add(transaction, wider.schema());
-                Commit.append(transaction, data, "load");
-              });
-    }
-    return Report.builder()
-        .line(
-            "%s %s: %s in %s."
-                .formatted(
-                    existing.isPresent() ? "Appended to" : "Created",
-                    table.name(),
-                    Units.count(rows.count(), "row"),
-                    Units.count(written, "file")))
-        .put("table", table.name().toString())
-        .put("created", existing.isEmpty())
-        .put("rows", rows.count())
-        .put("files", written)
-        .build();
+            () -> workspace.warehouse().create(name, TableDefinition.of(DuckTypes.newSchema(input.extra())), false));
+ Edit.Evolve added = new Edit.Evolve(existing.isPresent() ? input.extra() : List.of(), List.of());
+ LakeTable wider = added.preview(table); Rows rows = input.as(wider.schema().columns());
+ List<TableFile> data = TableWriter.of(wider).append(rows, wider.schema());
+ table.forWriting().commit(added.change().and(Change.of("load", new FileChange.Append(data))));
+ return new NewRows(table.name().toString(), existing.isEmpty(), rows.count(), data.size()).describe(existing.isPresent() ? "Appended to" : "Created").put("created", existing.isEmpty()).build();
   }
 
   private static void check(
       Workspace workspace, LakeTable table, Input input, LoadOptions options) {
     if (!input.extra().isEmpty() && !options.addColumns()) {
       throw input.unknown(input.extra().get(0), table);
-    } else if (!input.extra().isEmpty() && table instanceof HiveTable hive) {
-      throw hive.refusal("--add-columns");
+    } else if (!input.extra().isEmpty() ) { table.require(Feature.EVOLUTION, "--add-columns");
     }
     List<String> missing =
         table.schema().columns().stream()

@@ -1,15 +1,16 @@
 package dev.cadastre.internal.maintain;
 
-import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
 
 import dev.cadastre.CadastreException;
 import dev.cadastre.MaintainOptions;
 import dev.cadastre.Report;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.TableFailure;
+import dev.cadastre.internal.catalog.Warehouse;
+import dev.cadastre.internal.catalog.Workspace;
+import dev.cadastre.internal.table.CatalogEntry;
+import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.internal.table.Workspace;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,7 +23,7 @@ public final class Maintainer {
   private Maintainer() {}
 
   public static Report run(Workspace workspace, @Nullable TableName only, MaintainOptions options) {
-    Budget budget = new Budget(options);
+    Budget budget = new Budget(options, workspace.host().clock());
     List<TableName> names = new ArrayList<>(tables(workspace, only, "maintain"));
     if (names.size() > 1
         && (options.byteBudget() < Long.MAX_VALUE || options.timeBudget().isPresent())) {
@@ -30,64 +31,31 @@ public final class Maintainer {
           names.stream().collect(toMap(name -> name, name -> bestWorth(workspace, name)));
       names.sort(Comparator.comparing(name -> -worth.getOrDefault(name, 0.0)));
     }
-    List<Report> tables = new ArrayList<>();
+    List<MaintenanceOutcome> tables = new ArrayList<>();
     boolean stopped = false;
     for (int i = 0; i < names.size() && !stopped; i++) {
-      TableUpkeep upkeep = null;
-      try {
-        IcebergTable table = workspace.warehouse().iceberg(names.get(i), "maintain");
-        table.checkWritable();
-        upkeep = new TableUpkeep(table, budget, options.dryRun());
-        upkeep.run();
-        tables.add(upkeep.report(null));
-      } catch (RuntimeException e) {
-        CadastreException error = workspace.explain(e);
-        stopped = error.kind() == CadastreException.Kind.CANCELLED;
-        if (only != null && upkeep == null) {
-          throw error;
-        }
-        tables.add(
-            upkeep != null
-                ? upkeep.report(stopped ? null : error.getMessage())
-                : failed(names.get(i), error));
-      }
-    }
-    return Report.builder()
-        .line(
-            tables.isEmpty()
-                ? "There is no Iceberg table to maintain."
-                : tables.stream().map(Report::text).collect(joining("\n"))
-                    + (stopped ? "\nStopped." : ""))
-        .put("time", Instant.now().toString())
-        .put("dry_run", options.dryRun())
-        .put("stopped", stopped)
-        .put("commits", tables.stream().mapToLong(table -> table.count("commits")).sum())
-        .put(
-            "bytes_written", tables.stream().mapToLong(table -> table.count("bytes_written")).sum())
-        .put(
-            "failures",
-            tables.stream().filter(table -> table.values().get("error") != null).count())
-        .put("tables", tables)
-        .build();
-  }
+      TableMaintenance maintenance = null;
+ try { maintenance = new TableMaintenance(workspace.warehouse().load(names.get(i)).forWriting(), budget, options.dryRun()); maintenance.run(workspace.warehouse()); tables.add(maintenance.outcome(null)); } catch (RuntimeException e) {
+  CadastreException error = workspace.host().explain(e); stopped = error.kind() == CadastreException.Kind.CANCELLED;
+  if (maintenance != null) { tables.add(maintenance.outcome(stopped ? null : error.getMessage())); } else if (only == null) { tables.add(MaintenanceOutcome.unopened(names.get(i), error.getMessage())); } else { throw error; } } }
+ return report(tables, workspace.host().clock().instant(), options.dryRun(), stopped); }
+
+ private static Report report(List<MaintenanceOutcome> tables, Instant time, boolean dryRun, boolean stopped) { Report.Builder report = Report.builder();
+ List<Report> each = tables.stream().map(table -> table.report(dryRun)).toList();
+ each.forEach(table -> report.line(table.text()));
+ if (tables.isEmpty()) { report.line("There is no Iceberg table to maintain."); } else if (stopped) { report.line("Stopped."); }
+ long failures = 0;
+ for (MaintenanceOutcome table : tables) { report.result(table); String error = table.error(); if (error != null) { report.result(new TableFailure(table.table(), error)); failures++; } }
+ return report.put("time", time.toString()).put("dry_run", dryRun).put("stopped", stopped).put("commits", tables.stream().mapToLong(MaintenanceOutcome::commits).sum()).put("bytes_written", tables.stream().mapToLong(MaintenanceOutcome::bytesWritten).sum()).put("failures", failures).put("tables", each).build(); }
 
   /** The named table, or every Iceberg table of the catalog. */
   static List<TableName> tables(Workspace workspace, @Nullable TableName only, String operation) {
-    Warehouse warehouse = workspace.warehouse();
-    if (only == null) {
-      warehouse.requireExisting();
-    }
-    return only != null
-        ? List.of(warehouse.iceberg(only, operation).name())
-        : warehouse.tables().stream()
-            .filter(entry -> entry.kind() == Warehouse.Kind.ICEBERG)
-            .map(Warehouse.Entry::name)
-            .toList();
-  }
+    Warehouse warehouse = workspace.warehouse(); if (only != null) { return List.of(warehouse.load(only).require(Feature.REWRITES, operation).name()); }
+ warehouse.requireExisting(); return warehouse.tables().stream().filter(entry -> entry.supports(Feature.REWRITES)).map(CatalogEntry::name).toList(); }
 
   private static double bestWorth(Workspace workspace, TableName name) {
     try {
-      return Needs.of(workspace.warehouse().iceberg(name, "maintain"))
+      return Needs.of(workspace.warehouse().load(name))
           .rewrites(Long.MAX_VALUE)
           .stream()
           .mapToDouble(Needs::worth)
@@ -97,15 +65,5 @@ public final class Maintainer {
       // It is reported when its turn comes.
       return 0;
     }
-  }
-
-  private static Report failed(TableName name, CadastreException error) {
-    return Report.builder()
-        .line(name + ":\n  Failed: " + error.getMessage())
-        .put("name", name.toString())
-        .put("commits", 0L)
-        .put("bytes_written", 0L)
-        .put("error", error.getMessage())
-        .build();
   }
 }

@@ -1,44 +1,33 @@
 package dev.cadastre.internal.maintain;
 
 import static dev.cadastre.CadastreException.badInput;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
+import dev.cadastre.internal.catalog.Warehouse;
+import dev.cadastre.internal.cdc.Staging;
 import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.merge.Staging;
 import dev.cadastre.internal.optimize.Group;
 import dev.cadastre.internal.optimize.Planner;
 import dev.cadastre.internal.optimize.Policy;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.Partition;
-import dev.cadastre.internal.table.RelativeDates;
-import dev.cadastre.internal.table.StoredLayout;
 import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.Version;
+import dev.cadastre.internal.table.state.RelativeDates;
+import dev.cadastre.internal.table.state.StoredLayout;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import org.apache.iceberg.DataOperations;
-import org.apache.iceberg.ExpireSnapshots;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotRef;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.util.SnapshotUtil;
 
 /** What a table needs under its policy, worked out from metadata alone. */
-record Needs(IcebergTable table, Upkeep upkeep, StoredLayout stored, List<TableFile> files) {
-  private static final int SPARE_MANIFESTS = 16;
-  private static final int FILES_A_MANIFEST = 2000;
-  private static final String FLINK_CHECKPOINT = "flink.max-committed-checkpoint-id";
+record Needs(LakeTable table, MaintenancePolicy policy, StoredLayout stored, List<TableFile> files) {
 
-  static Needs of(IcebergTable table) {
-    StoredLayout stored = StoredLayout.read(table.iceberg());
+  static Needs of(LakeTable table) {
+    StoredLayout stored = table.layout();
     return new Needs(
         table,
-        Upkeep.of(table.props()),
+        MaintenancePolicy.of(table.props()),
         stored,
         table.files(Filter.all(), stored.layout().columns()));
   }
@@ -47,8 +36,7 @@ record Needs(IcebergTable table, Upkeep upkeep, StoredLayout stored, List<TableF
    * The rewrites that pay, the best gain for each byte first, in groups of at most {@code bytes}.
    */
   List<Group> rewrites(long bytes) {
-    Policy usual = upkeep.policy();
-    Policy policy =
+    Policy usual = policy.rewrites(); Policy bounded =
         new Policy(
             false,
             usual.tolerance(),
@@ -60,7 +48,7 @@ record Needs(IcebergTable table, Upkeep upkeep, StoredLayout stored, List<TableF
         busy.isEmpty()
             ? files
             : files.stream().filter(file -> !busy.contains(file.partition())).toList();
-    return new Planner(stored, table.spec(), table.schema(), policy, file -> false)
+    return new Planner(stored, table.spec(), table.schema(), bounded, file -> false)
         .plan(quiet, true).stream()
             .sorted(Comparator.comparingDouble(group -> -worth(group)))
             .toList();
@@ -71,28 +59,14 @@ record Needs(IcebergTable table, Upkeep upkeep, StoredLayout stored, List<TableF
   }
 
   /** The partitions that writers have added to within the quiet time. */
-  Set<Partition> busyPartitions() {
-    long since = System.currentTimeMillis() - upkeep.quietTime().toMillis();
-    Set<Long> recent =
-        table.metadata().snapshots().stream()
-            .filter(
-                snapshot ->
-                    snapshot.timestampMillis() > since
-                        && !DataOperations.REPLACE.equals(snapshot.operation()))
-            .map(Snapshot::sequenceNumber)
-            .collect(toSet());
-    return upkeep.quietTime().isZero()
-        ? Set.of()
-        : files.stream()
-            .filter(
-                file -> recent.contains(requireNonNullElse(file.data().fileSequenceNumber(), 0L)))
-            .map(TableFile::partition)
-            .collect(toSet());
-  }
+Set<Partition> busyPartitions() { if (policy.quietTime().isZero()) { return Set.of(); }
+ long since = table.host().clock().millis() - policy.quietTime().toMillis();
+ Set<Long> recent = table.history().versions().stream().filter(version -> version.time() > since && version.kind() != Version.Kind.REWRITE).map(Version::sequence).collect(toSet());
+ return files.stream().filter(file -> recent.contains(file.addedIn())).map(TableFile::partition).collect(toSet()); }
 
   /** The files of partitions whose every row is older than the retention. */
   List<TableFile> pastRetention() {
-    if (upkeep.retention().isZero()) {
+    if (policy.retention().isZero()) {
       return List.of();
     }
     NestedField column =
@@ -110,7 +84,7 @@ record Needs(IcebergTable table, Upkeep upkeep, StoredLayout stored, List<TableF
     long cutoff =
         (long)
             Math.floor(
-                (System.currentTimeMillis() - upkeep.retention().toMillis())
+                (table.host().clock().millis() - policy.retention().toMillis())
                     / 86_400_000.0
                     * RelativeDates.unitsPerDay(column.type()));
     Filter kept =
@@ -121,68 +95,6 @@ record Needs(IcebergTable table, Upkeep upkeep, StoredLayout stored, List<TableF
     return files.stream().filter(table.partitionTest(kept).negate()).toList();
   }
 
-  boolean hasTooManyManifests() {
-    int manifests =
-        table
-            .snapshot()
-            .map(snapshot -> snapshot.dataManifests(table.iceberg().io()).size())
-            .orElse(0);
-    return manifests
-        > SPARE_MANIFESTS + table.iceberg().specs().size() + 2 * files.size() / FILES_A_MANIFEST;
-  }
-
-  /**
-   * For each file, the manifest to put it in. Neighbouring partitions share one, so that queries
-   * skip the rest.
-   */
-  Map<String, Integer> manifestOfEachFile() {
-    Comparator<TableFile> order = Comparator.comparing(file -> file.partition().toString());
-    Map<String, Integer> places = new HashMap<>();
-    files.stream()
-        .sorted(order)
-        .forEach(file -> places.put(file.location(), places.size() / FILES_A_MANIFEST));
-    return places;
-  }
-
-  boolean mayDeleteFiles() {
-    return table.props().flag(TableProperties.GC_ENABLED, true);
-  }
-
-  /**
-   * Iceberg's own expiry, held back to each Flink sink's last checkpoint, which it looks for on
-   * restart, and to where each watcher of this table has come.
-   */
-  ExpireSnapshots expiry() {
-    long cutoff =
-        System.currentTimeMillis()
-            - table
-                .props()
-                .number(
-                    TableProperties.MAX_SNAPSHOT_AGE_MS,
-                    TableProperties.MAX_SNAPSHOT_AGE_MS_DEFAULT);
-    Set<String> sinks = new HashSet<>();
-    for (SnapshotRef branch : table.iceberg().refs().values()) {
-      for (Snapshot snapshot :
-          branch.isBranch()
-              ? SnapshotUtil.ancestorsOf(branch.snapshotId(), table.iceberg()::snapshot)
-              : List.<Snapshot>of()) {
-        Map<String, String> summary = requireNonNullElse(snapshot.summary(), Map.of());
-        String sink =
-            branch.snapshotId()
-                + summary.getOrDefault(
-                    "flink.operator-id", summary.getOrDefault("flink.job-id", ""));
-        if (summary.containsKey(FLINK_CHECKPOINT) && sinks.add(sink)) {
-          cutoff = Math.min(cutoff, snapshot.timestampMillis());
-        }
-      }
-    }
-    for (Snapshot awaited : new Staging(table).awaited()) {
-      cutoff = Math.min(cutoff, awaited.timestampMillis());
-    }
-    return table.iceberg().expireSnapshots().expireOlderThan(cutoff);
-  }
-
-  List<Snapshot> expirable() {
-    return mayDeleteFiles() ? expiry().apply() : List.of();
-  }
+/** The versions that watchers have yet to merge from this table. */
+List<Version> awaited(Warehouse warehouse) { return table.ownsFiles() ? new Staging(warehouse, table).awaited() : List.of(); }
 }

@@ -2,16 +2,16 @@ package dev.cadastre.internal.maintain;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.cadastre.internal.layout.Digest;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Query;
+import dev.cadastre.internal.layout.learn.Digest;
 import dev.cadastre.internal.optimize.Proposal;
 import dev.cadastre.internal.optimize.Survey;
-import dev.cadastre.internal.table.Baseline;
-import dev.cadastre.internal.table.Blocks;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.scan.Blocks;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.state.Baseline;
+import dev.cadastre.internal.table.state.StoredLayout;
 import dev.cadastre.internal.workload.QueryLog;
 import dev.cadastre.internal.workload.Workload;
 import java.util.ArrayList;
@@ -29,17 +29,17 @@ record Relearning(Needs needs) {
   private static final double REWRITE_COST = 5;
 
   Optional<Proposal> proposal() {
-    IcebergTable table = needs.table();
+    LakeTable table = needs.table();
     Layout layout = needs.stored().layout();
     long learnedAt = Baseline.of(table, layout).map(Baseline::time).orElse(0L);
     boolean learns = table.props().flag(StoredLayout.AUTO, false) || !layout.queries().isEmpty();
     if (!learns
-        || !needs.upkeep().relearn()
+        || !needs.policy().relearn()
         || needs.files().isEmpty()
-        || System.currentTimeMillis() - learnedAt < needs.upkeep().relearnAfter().toMillis()) {
+        || table.host().clock().millis() - learnedAt < needs.policy().relearnAfter().toMillis()) {
       return Optional.empty();
     }
-    QueryLog log = new QueryLog(table.workspace(), table);
+    QueryLog log = new QueryLog( table);
     long recent = log.lines().stream().filter(line -> line.time() >= learnedAt / 1000).count();
     Workload logged = log.workload();
     if (recent < FEWEST_QUERIES || !logged.hasFilters()) {
@@ -58,7 +58,6 @@ record Relearning(Needs needs) {
     double now = blocks.share(both.queries()).mean();
     Survey survey =
         Survey.of(
-            table.workspace(),
             table,
             files,
             Digest.columns(both.queries()),

@@ -1,5 +1,6 @@
 package dev.cadastre.internal.merge;
 
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.Fields;
@@ -7,9 +8,8 @@ import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.plan.Plan;
 import dev.cadastre.internal.plan.ScanFilter;
 import dev.cadastre.internal.query.RowCondition;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.session.Session;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Session;
 import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Tokens;
@@ -30,43 +30,41 @@ import org.jspecify.annotations.Nullable;
  * @param keys the columns that are set equal to values of the source
  * @param found the filters that were read from the tables of subqueries
  */
-record Candidates(
+public record Candidates(
     Filter matched, Filter unmatched, List<NestedField> keys, List<ScanFilter.Found> found) {
   /** {@code source} is the staged source with its alias, or null. */
-  static Candidates of(
-      IcebergTable table,
+  static Candidates of(Workspace workspace, LakeTable table,
       Merge merge,
       @Nullable String source,
       Map<TableName, LakeTable> versions) {
     List<Merge.Clause> bySource = merge.clauses(Merge.When.NOT_MATCHED_BY_SOURCE);
-    if (!table.workspace().session().isOn(Session.Setting.PRUNING)) {
+    if (!table.host().session().isOn(Session.Setting.PRUNING)) {
       return new Candidates(
           Filter.all(), bySource.isEmpty() ? Filter.none() : Filter.all(), List.of(), List.of());
     }
     Tokens tokens = new Tokens(merge.on());
-    ScanFilter on = RowCondition.of(table, merge.alias(), source, merge.on(), versions);
+    ScanFilter on = RowCondition.of(workspace, table, merge.alias(), source, merge.on(), versions);
     List<Filter> parts = new ArrayList<>(List.of(on.filter()));
     List<NestedField> keys = new ArrayList<>();
     if (source != null) {
       for (Tokens.Span span : tokens.conjuncts(new Tokens.Span(0, tokens.size()))) {
-        byKeys(table, merge, source, tokens, span, keys).ifPresent(parts::add);
+        byKeys(workspace, table, merge, source, tokens, span, keys).ifPresent(parts::add);
       }
     }
     List<ScanFilter> unmatched =
         bySource.stream()
             .map(
-                clause -> RowCondition.of(table, merge.alias(), null, clause.condition(), versions))
+                clause -> RowCondition.of(workspace, table, merge.alias(), null, clause.condition(), versions))
             .toList();
     return new Candidates(Filter.and(parts), ScanFilter.union(unmatched), keys, on.found());
   }
 
-  Filter either() {
+  public Filter either() {
     return Filter.or(List.of(matched, unmatched));
   }
 
   /** The filter of an equality between a target column and an expression of the source. */
-  private static Optional<Filter> byKeys(
-      IcebergTable table,
+  private static Optional<Filter> byKeys(Workspace workspace, LakeTable table,
       Merge merge,
       String source,
       Tokens tokens,
@@ -95,12 +93,11 @@ record Candidates(
       String query = "SELECT " + value + " FROM " + source;
       if (column != null
           && !value.matches("(?is).*(collate|random|uuid\\s*\\().*")
-          && Plan.of(table.workspace(), query).error().isEmpty()) {
-        Duck duck = table.workspace().duck();
+          && Plan.of(workspace, query).error().isEmpty()) {
+        Duck duck = table.host().duck();
         String type = DuckTypes.sql(column.type());
         if (findsEveryMatch(duck.describe(query).get(0).type(), type) && !isCollated(duck, query)) {
-          keys.addAll(
-              value.matches("(?s)'.*'|[\\d.]+|(?i:true|false)") ? List.of() : List.of(column));
+          if (!value.matches("(?s)'.*'|[\\d.]+|(?i:true|false)")) { keys.add(column); }
           return Optional.of(
               KeyFilter.of(
                   duck,

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.CadastreException;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Casts;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckErrors;
@@ -17,13 +18,11 @@ import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.query.Binding;
 import dev.cadastre.internal.query.RowCondition;
+import dev.cadastre.internal.scan.FilePruner;
 import dev.cadastre.internal.table.Columns;
-import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Skipping;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.table.TableWriter;
 import dev.cadastre.internal.text.Sql;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -48,13 +47,13 @@ import org.jspecify.annotations.Nullable;
  * Works out what a merge changes. It finds matches from the key columns, and reads whole rows only
  * then.
  */
-final class ChangeFinder {
+public final class ChangeFinder {
   private static final String POSITION = "\"cadastre$position\"";
   private static final String SOURCE_ROW = "\"cadastre$source_row\"";
   private static final String MATCH = "\"cadastre$match\"";
   private static final String ROW_ID = "\"cadastre$row_id\"";
 
-  private final IcebergTable table;
+  private final Workspace workspace; private final LakeTable table;
   private final Merge merge;
   private final Duck duck;
   private final String alias;
@@ -63,20 +62,20 @@ final class ChangeFinder {
   private final Map<TableName, LakeTable> versions = new HashMap<>();
   private @Nullable String source;
 
-  ChangeFinder(IcebergTable table, Merge merge) {
+  ChangeFinder(Workspace workspace, LakeTable table, Merge merge) { this.workspace = workspace;
     this.table = table;
     this.merge = merge;
-    this.duck = table.workspace().duck();
+    this.duck = table.host().duck();
     this.alias = Sql.name(merge.alias());
     this.stored = table.rewriteSchema().columns();
     this.values = new ClauseValues(table.schema(), merge);
   }
 
-  Changes find() {
+  ChangedRows find() {
     return table.unlessExpired(this::search);
   }
 
-  private Changes search() {
+  private ChangedRows search() {
     mentionsOf(merge.alias()).refuseStars();
     merge.refuseRandomConditions();
     Duck.Scope oneMoment = duck.transaction();
@@ -89,8 +88,8 @@ final class ChangeFinder {
           && !values.sourceHas("rowid")) {
         throw badInput("A row of a lake table has no rowid. Use its key columns.");
       }
-      Candidates candidates = Candidates.of(table, merge, source, versions);
-      List<TableFile> considered = new Skipping(table, candidates.either()).files();
+      Candidates candidates = Candidates.of(workspace, table, merge, source, versions);
+      List<TableFile> considered = new FilePruner(table, candidates.either()).files();
       return source == null
           ? withoutSource(candidates, considered)
           : withSource(candidates, considered);
@@ -98,7 +97,7 @@ final class ChangeFinder {
   }
 
   private String stageSource(String query) {
-    String staged = Binding.keep(table.workspace(), query, true, versions);
+    String staged = Binding.keep(workspace, query, true, versions);
     List<Duck.Column> columns = duck.describe(staged);
     values.sourceHas(columns.stream().map(Duck.Column::name).toList());
     String select =
@@ -114,7 +113,7 @@ final class ChangeFinder {
         .formatted(select, SOURCE_ROW, staged, aliases, Sql.name(merge.sourceAlias()));
   }
 
-  private Changes withoutSource(Candidates candidates, List<TableFile> considered) {
+  private ChangedRows withoutSource(Candidates candidates, List<TableFile> considered) {
     String hits =
         run(
             "SELECT %s >> 32 AS file, count(*) AS total, count(*) FILTER (WHERE %s) AS hit FROM %s GROUP BY ALL"
@@ -125,8 +124,7 @@ final class ChangeFinder {
     boolean deleting = merge.clauses().get(0).action() == Merge.Action.DELETE;
     duck.forEach(
         "SELECT file, hit = total FROM " + hits + " WHERE hit > 0 ORDER BY file",
-        row ->
-            (deleting && row.getBoolean(2) ? emptied : touched).add(considered.get(row.getInt(1))));
+        row -> { if (deleting && row.getBoolean(2)) { emptied.add(considered.get(row.getInt(1))); } else { touched.add(considered.get(row.getInt(1))); } });
     long emptiedRows =
         deleting
             ? duck.count("SELECT coalesce(sum(hit), 0) FROM " + hits + " WHERE hit = total")
@@ -138,7 +136,7 @@ final class ChangeFinder {
     return changes(touched, old, "", emptied, emptiedRows, considered, candidates);
   }
 
-  private Changes withSource(Candidates candidates, List<TableFile> considered) {
+  private ChangedRows withSource(Candidates candidates, List<TableFile> considered) {
     String pairs =
         run(
             "SELECT %s AS pos, %s AS source_row FROM %s JOIN %s ON %s"
@@ -163,7 +161,7 @@ final class ChangeFinder {
               || (inPartition.test(file)
                   && Bounds.mayMatch(candidates.unmatched(), file.bounds(table.schema())));
       places.add(read ? Integer.toString(touched.size()) : "NULL");
-      touched.addAll(read ? List.of(file) : List.of());
+      if (read) { touched.add(file); }
     }
     if (changesMatches) {
       refuseDoubleMatches(pairs, considered, candidates);
@@ -196,7 +194,7 @@ final class ChangeFinder {
     return changes(touched, old, pairs, List.of(), 0, considered, candidates);
   }
 
-  private Changes changes(
+  private ChangedRows changes(
       List<TableFile> files,
       String old,
       String pairs,
@@ -247,7 +245,7 @@ final class ChangeFinder {
     long unchanged = duck.rowsOf("FROM " + all + " WHERE differs = []");
     String added =
         inserted.size() == 1 ? duck.keep("inserted", inserted.get(0)) : run(Sql.unionAll(inserted));
-    return new Changes(
+    return new ChangedRows(
         files,
         "(FROM " + all + " WHERE differs <> [])",
         added,
@@ -269,12 +267,10 @@ final class ChangeFinder {
   private String updated(Merge.Clause clause, String rows) {
     Function<NestedField, String> old = column -> alias + "." + Sql.name(column.name());
     Map<NestedField, String> row = values.of(clause, old);
-    Set<Integer> placing = new HashSet<>(TableWriter.readableLayout(table).layout().columns());
+    Set<Integer> placing = new HashSet<>(table.readableLayout().layout().columns());
     // A rewritten file keeps its partition, which may be one of an earlier spec.
     table
-        .iceberg()
         .specs()
-        .values()
         .forEach(spec -> spec.fields().forEach(field -> placing.add(field.sourceId())));
     List<NestedField> assigned =
         row.keySet().stream()
@@ -358,7 +354,7 @@ final class ChangeFinder {
   }
 
   /** The key of a query's first row, as in {@code id = 5}. */
-  static String describeKey(Duck duck, Schema schema, List<NestedField> key, String query) {
+  public static String describeKey(Duck duck, Schema schema, List<NestedField> key, String query) {
     String parts =
         key.stream()
             .map(
@@ -423,7 +419,7 @@ final class ChangeFinder {
   private String run(String query) {
     try {
       return merge.expressions().stream().anyMatch(RowCondition::hasSubquery)
-          ? Binding.keep(table.workspace(), query, false, versions)
+          ? Binding.keep(workspace, query, false, versions)
           : duck.keep("merge", query);
     } catch (CadastreException e) {
       throw new CadastreException(

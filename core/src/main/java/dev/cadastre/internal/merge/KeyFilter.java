@@ -12,7 +12,7 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /** The filter that keeps a column's files only where they may hold one of some actual keys. */
-final class KeyFilter {
+public final class KeyFilter {
   /** More keys than this are summed up as ranges. */
   private static final int MOST_KEYS = 200_000;
 
@@ -21,7 +21,7 @@ final class KeyFilter {
   private KeyFilter() {}
 
   /** {@code values} is a query of one column, of exactly the column's type. */
-  static Filter of(Duck duck, NestedField column, String values, boolean nullsMatch) {
+  public static Filter of(Duck duck, NestedField column, String values, boolean nullsMatch) {
     if (!column.type().isPrimitiveType()) {
       return Filter.all();
     }
@@ -55,7 +55,7 @@ final class KeyFilter {
   }
 
   /** For the keys in a table whose columns are named after their ids. Nulls match each other. */
-  static Filter of(Duck duck, List<NestedField> key, String table) {
+  public static Filter of(Duck duck, List<NestedField> key, String table) {
     return Filter.and(
         key.stream()
             .map(

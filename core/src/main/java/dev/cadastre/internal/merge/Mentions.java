@@ -14,13 +14,13 @@ import java.util.stream.IntStream;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** What the expressions of a statement name of a table that they know by an alias. */
-record Mentions(Tokens tokens, String alias) {
-  static Mentions in(String expressions, String alias) {
+public record Mentions(Tokens tokens, String alias) {
+  public static Mentions in(String expressions, String alias) {
     return new Mentions(new Tokens(expressions), alias);
   }
 
   /** With none named, all are offered, so that an error can suggest the one that was meant. */
-  List<NestedField> among(List<NestedField> all) {
+  public List<NestedField> among(List<NestedField> all) {
     Set<String> words = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     IntStream.range(0, tokens.size())
         .mapToObj(tokens::get)
@@ -66,7 +66,7 @@ record Mentions(Tokens tokens, String alias) {
   }
 
   /** Refuses what stands for several values: patterns and places would reach the helpers too. */
-  void refuseStars() {
+  public void refuseStars() {
     for (int index = 0; index < tokens.size(); index++) {
       if (tokens.is(index, "(") && tokens.is(index + 1, "SELECT", "FROM", "WITH")) {
         index = tokens.closing(index);
@@ -83,12 +83,12 @@ record Mentions(Tokens tokens, String alias) {
   }
 
   /** Whether they call a function that answers differently each time. */
-  boolean callsRandom() {
+  public boolean callsRandom() {
     return calls("random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "nextval");
   }
 
   /** Whether they read the clock, which stands still within one statement only. */
-  boolean readsClock() {
+  public boolean readsClock() {
     return calls(
             "now",
             "today",

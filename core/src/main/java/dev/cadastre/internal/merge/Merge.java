@@ -76,7 +76,9 @@ public record Merge(
     }
   }
 
-  List<Clause> clauses(When when) {
+  boolean erases() { return verb.equals("erase"); }
+
+List<Clause> clauses(When when) {
     return clauses.stream().filter(clause -> clause.when() == when).toList();
   }
 }

@@ -1,11 +1,10 @@
 package dev.cadastre.internal.merge;
 
-import static dev.cadastre.CadastreException.badInput;
-
 import dev.cadastre.MergeOptions;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Scan;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Feature;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,8 +20,8 @@ record MergePlan(
   /** In auto mode a file is rewritten once this share of its rows is masked or changed. */
   static final String REWRITE_SHARE = "cadastre.merge.rewrite-share";
 
-  static MergePlan of(IcebergTable table, Changes changes, MergeOptions.Mode mode) {
-    Duck duck = table.workspace().duck();
+  static MergePlan of(LakeTable table, ChangedRows changes, MergeOptions.Mode mode) {
+    Duck duck = table.host().duck();
     double threshold = table.props().share(REWRITE_SHARE, 0.1);
     List<TableFile> dropped = new ArrayList<>(changes.emptied());
     List<TableFile> rewritten = new ArrayList<>();
@@ -37,7 +36,7 @@ record MergePlan(
           boolean rewrite =
               mode == MergeOptions.Mode.COPY_ON_WRITE
                   || (mode == MergeOptions.Mode.AUTO && gone >= threshold * file.rows());
-          (row.getLong(3) == file.rows() ? dropped : rewrite ? rewritten : masked).add(file);
+          if (row.getLong(3) == file.rows()) { dropped.add(file); } else if (rewrite) { rewritten.add(file); } else { masked.add(file); }
           totals[0] += row.getLong(2);
           totals[1] += row.getLong(3);
         });
@@ -51,25 +50,12 @@ record MergePlan(
   }
 
   /** The mode asked for or, if that is auto, the one that the table's own property sets. */
-  static MergeOptions.Mode mode(IcebergTable table, String verb, MergeOptions.Mode asked) {
-    String property =
-        table.props().choice("write." + verb + ".mode", "", "copy-on-write", "merge-on-read");
-    MergeOptions.Mode mode =
-        asked != MergeOptions.Mode.AUTO || property.isEmpty()
-            ? asked
-            : property.equals("copy-on-write")
-                ? MergeOptions.Mode.COPY_ON_WRITE
-                : MergeOptions.Mode.MERGE_ON_READ;
-    if (table.metadata().formatVersion() > 1) {
-      return mode;
-    } else if (mode == MergeOptions.Mode.MERGE_ON_READ) {
-      throw badInput(
-          "Merge-on-read needs format version 2. Use ALTER TABLE "
-              + table.name().sql()
-              + " SET TBLPROPERTIES ('format-version'='2').");
-    }
-    return MergeOptions.Mode.COPY_ON_WRITE;
-  }
+static MergeOptions.Mode mode(LakeTable table, String verb, MergeOptions.Mode asked) {
+ String property = table.props().choice("write." + verb + ".mode", "", "copy-on-write", "merge-on-read");
+ MergeOptions.Mode mode = asked;
+ if (asked == MergeOptions.Mode.AUTO && !property.isEmpty()) { mode = property.equals("copy-on-write") ? MergeOptions.Mode.COPY_ON_WRITE : MergeOptions.Mode.MERGE_ON_READ; }
+ if (mode == MergeOptions.Mode.MERGE_ON_READ) { table.require(Feature.MASKS, "Merge-on-read"); }
+ return table.supports(Feature.MASKS) ? mode : MergeOptions.Mode.COPY_ON_WRITE; }
 
   long changed() {
     return inserted + updated + deleted;

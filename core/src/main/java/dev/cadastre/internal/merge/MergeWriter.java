@@ -3,46 +3,33 @@ package dev.cadastre.internal.merge;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Scan;
-import dev.cadastre.internal.table.Commit;
-import dev.cadastre.internal.table.IcebergFilters;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.FileChange;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.Mask;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableWriter;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.stream.Stream;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.OverwriteFiles;
-import org.apache.iceberg.RowDelta;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotUpdate;
-import org.apache.iceberg.Transaction;
-import org.apache.iceberg.expressions.Expression;
-import org.apache.iceberg.util.ContentFileUtil;
-import org.apache.iceberg.util.DataFileSet;
-import org.apache.iceberg.util.DeleteFileSet;
-import org.apache.iceberg.util.ScanTaskUtil;
+
 
 /** Writes the files of a merge, and adds them to a transaction under serializable validation. */
 final class MergeWriter {
-  private final IcebergTable table;
-  private final Changes changes;
+  private final LakeTable table;
+  private final ChangedRows changes;
   private final MergePlan plan;
   private final Duck duck;
   private final Schema schema;
-  private final List<DataFile> data = new ArrayList<>();
-  private final List<DeleteFile> deletes = new ArrayList<>();
+  private final List<TableFile> data = new ArrayList<>();
+  private final List<Mask> deletes = new ArrayList<>();
 
-  MergeWriter(IcebergTable table, Changes changes, MergePlan plan) {
+  MergeWriter(LakeTable table, ChangedRows changes, MergePlan plan) {
     this.table = table;
     this.changes = changes;
     this.plan = plan;
-    this.duck = table.workspace().duck();
+    this.duck = table.host().duck();
     this.schema = table.rewriteSchema();
   }
 
@@ -50,7 +37,7 @@ final class MergeWriter {
     table.unlessExpired(this::writeFiles);
   }
 
-  private List<DataFile> writeFiles() {
+  private List<TableFile> writeFiles() {
     TableWriter writer = TableWriter.of(table);
     String columns = Rows.columns(schema.columns());
     try {
@@ -59,8 +46,7 @@ final class MergeWriter {
       }
       if (!plan.masked().isEmpty()) {
         deletes.addAll(
-            new DeleteWriter(table, plan.masked())
-                .write("SELECT pos FROM (" + changesIn(plan.masked()) + ")"));
+            table.forWriting().mask(plan.masked(), "SELECT pos FROM (" + changesIn(plan.masked()) + ")"));
       }
       String added =
           "SELECT %1$s FROM (%2$s) WHERE moved AND NOT deleted UNION ALL SELECT %1$s FROM (%3$s) WHERE NOT deleted UNION ALL SELECT %1$s FROM %4$s"
@@ -72,7 +58,7 @@ final class MergeWriter {
       data.addAll(writer.append(Rows.of(duck, duck.keep("added", added)), schema));
       return data;
     } catch (RuntimeException e) {
-      table.storage().discard(locations());
+      table.storage().discard(change().written());
       throw e;
     }
   }
@@ -95,80 +81,16 @@ final class MergeWriter {
             schema));
   }
 
-  List<String> locations() {
-    return Stream.concat(data.stream(), deletes.stream())
-        .map(file -> file.location())
-        .distinct()
-        .toList();
-  }
-
   long bytes() {
-    return data.stream().mapToLong(DataFile::fileSizeInBytes).sum()
-        + deletes.stream().mapToLong(ScanTaskUtil::contentSizeInBytes).sum();
+    return TableFile.bytes(data)
+        + deletes.stream().mapToLong(Mask::bytes).sum();
   }
 
   long dataFiles() {
     return data.size();
   }
 
-  void commit(Transaction transaction, String verb) {
-    Expression read = IcebergFilters.of(changes.candidates().either(), table.iceberg());
-    List<TableFile> removed =
-        Stream.concat(plan.dropped().stream(), plan.rewritten().stream()).toList();
-    Optional<Long> base = table.snapshot().map(Snapshot::snapshotId);
-    Commit.requireNoNewDeletes(transaction, table, plan.rewritten());
-    if (deletes.isEmpty()) {
-      OverwriteFiles overwrite =
-          transaction
-              .newOverwrite()
-              .conflictDetectionFilter(read)
-              .validateNoConflictingData()
-              .validateNoConflictingDeletes();
-      base.ifPresent(overwrite::validateFromSnapshot);
-      overwrite.deleteFiles(
-          DataFileSet.of(removed.stream().map(TableFile::data).toList()),
-          DeleteFileSet.of(ownDeletes(removed)));
-      data.forEach(overwrite::addFile);
-      sign(overwrite, verb).commit();
-      return;
-    }
-    RowDelta delta =
-        transaction
-            .newRowDelta()
-            .conflictDetectionFilter(read)
-            .validateNoConflictingDataFiles()
-            .validateNoConflictingDeleteFiles();
-    base.ifPresent(delta::validateFromSnapshot);
-    delta
-        .validateDeletedFiles()
-        .validateDataFilesExist(plan.masked().stream().map(TableFile::location).toList());
-    removed.forEach(file -> delta.removeRows(file.data()));
-    ownDeletes(removed).forEach(delta::removeDeletes);
-    ownDeletes(plan.masked()).forEach(delta::removeDeletes);
-    data.forEach(delta::addRows);
-    deletes.forEach(delta::addDeletes);
-    sign(delta, verb).commit();
-  }
-
-  private SnapshotUpdate<?> sign(SnapshotUpdate<?> update, String verb) {
-    Map.of(
-            Commit.OPERATION,
-            verb,
-            Commit.ROWS_CHANGED,
-            Long.toString(plan.changed()),
-            Commit.WRITER,
-            table.workspace().id())
-        .forEach(update::set);
-    return update;
-  }
-
-  /** The delete files that concern one of these files and no other. */
-  private static List<DeleteFile> ownDeletes(List<TableFile> files) {
-    return files.stream()
-        .flatMap(file -> file.deletes().stream())
-        .filter(ContentFileUtil::isFileScoped)
-        .toList();
-  }
+FileChange change() { return new FileChange.ChangeRows(data, plan.dropped(), plan.rewritten(), plan.masked(), deletes, changes.candidates().either(), plan.changed()); }
 
   /** The changes to some of the files, with positions that point into that shorter list. */
   private String changesIn(List<TableFile> some) {

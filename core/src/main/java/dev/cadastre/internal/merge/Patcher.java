@@ -3,7 +3,7 @@ package dev.cadastre.internal.merge;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Scan;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -33,18 +33,18 @@ final class Patcher {
   private static final String FUNCTION = "cadastre_change_of";
   private static final String VARIABLE = "cadastre_new_";
 
-  private final IcebergTable table;
+  private final LakeTable table;
   private final List<TableFile> files;
   private final String changes;
   private final Duck duck;
   private final Slots slots;
 
   /** {@code changes} is a table of changed rows whose positions point into {@code files}. */
-  Patcher(IcebergTable table, List<TableFile> files, String changes) {
+  Patcher(LakeTable table, List<TableFile> files, String changes) {
     this.table = table;
     this.files = files;
     this.changes = changes;
-    this.duck = table.workspace().duck();
+    this.duck = table.host().duck();
     this.slots =
         (Slots)
             duck.function(

@@ -1,4 +1,4 @@
-/** Changes rows: MERGE, UPDATE, DELETE, change files and erasure. */
+/** MERGE, UPDATE and DELETE. */
 @NullMarked
 package dev.cadastre.internal.merge;
 

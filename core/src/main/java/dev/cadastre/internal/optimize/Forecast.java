@@ -4,12 +4,12 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.Report;
 import dev.cadastre.internal.layout.Choice;
-import dev.cadastre.internal.layout.Digest;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Query;
 import dev.cadastre.internal.layout.Share;
-import dev.cadastre.internal.table.Blocks;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.layout.learn.Digest;
+import dev.cadastre.internal.scan.Blocks;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.text.TextTable;
 import dev.cadastre.internal.text.Units;
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** The share read before a rewrite, and predicted after it, for the best queries at hand. */
 record Forecast(List<Query> log, String basis, Share before, Share predicted, Choice choice) {
   static Optional<Forecast> of(
-      IcebergTable table, List<TableFile> files, List<Group> plan, Proposal proposal) {
+      LakeTable table, List<TableFile> files, List<Group> plan, Proposal proposal) {
     Layout layout = proposal.stored().layout();
     Workload workload = proposal.workload();
     boolean logged = workload != null && workload.hasFilters();
@@ -36,7 +36,7 @@ record Forecast(List<Query> log, String basis, Share before, Share predicted, Ch
     Survey survey =
         proposal.survey() != null
             ? proposal.survey()
-            : Survey.of(table.workspace(), table, files, columns, proposal.stored().target());
+            : Survey.of( table, files, columns, proposal.stored().target());
     String basis =
         log.isEmpty()
             ? "look-ups of one value of one key"

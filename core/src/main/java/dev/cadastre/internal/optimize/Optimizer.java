@@ -5,36 +5,31 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.CadastreException;
 import dev.cadastre.OptimizeOptions;
-import dev.cadastre.Report;
-import dev.cadastre.internal.layout.Candidate;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.layout.Choice;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Share;
 import dev.cadastre.internal.plan.Plan;
 import dev.cadastre.internal.plan.ScanFilter;
-import dev.cadastre.internal.table.Blocks;
-import dev.cadastre.internal.table.Columns;
-import dev.cadastre.internal.table.Commit;
-import dev.cadastre.internal.table.FilterText;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Skipping;
-import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.scan.Blocks;
+import dev.cadastre.internal.scan.Damage;
+import dev.cadastre.internal.scan.FilePruner;
+import dev.cadastre.internal.scan.TableSample;
+import dev.cadastre.internal.session.Retries;
+import dev.cadastre.internal.table.Edit;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.TableSample;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.state.StoredLayout;
 import dev.cadastre.internal.text.Sql;
-import dev.cadastre.internal.text.TextTable;
 import dev.cadastre.internal.text.TokenCursor;
 import dev.cadastre.internal.text.Units;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
-import org.apache.iceberg.Transaction;
+import org.jspecify.annotations.Nullable;
 
 /** Brings a table into a layout: plan, run and commit, in rounds until nothing is left to do. */
 public final class Optimizer {
@@ -42,22 +37,14 @@ public final class Optimizer {
   private static final int MOST_ROUNDS = 12;
 
   private static final int MOST_CONFLICTS = 5;
-  private static final int GROUPS_SHOWN = 10;
 
-  /**
-   * Sorted rows spill at a few times their Parquet size, and pieces and files each take it once
-   * more.
-   */
-  private static final int SCRATCH_FACTOR = 5;
-
-  private final IcebergTable table;
+  private final Workspace workspace; private final LakeTable table;
   private final OptimizeOptions options;
   private final Filter scope;
   private final List<TableFile> files;
   private final Set<String> original;
-  private final Report.Builder report = Report.builder();
 
-  private Optimizer(IcebergTable table, OptimizeOptions options) {
+  private Optimizer(Workspace workspace, LakeTable table, OptimizeOptions options) { this.workspace = workspace;
     this.table = table;
     this.options = options;
     this.scope = options.where().map(this::scope).orElse(Filter.all());
@@ -65,29 +52,29 @@ public final class Optimizer {
     this.original = files.stream().map(TableFile::location).collect(toSet());
   }
 
-  public static Report run(IcebergTable table, OptimizeOptions options) {
+  public static Optimization run(Workspace workspace, LakeTable table, OptimizeOptions options) {
     check(table, options);
-    Optimizer optimizer = new Optimizer(table, options);
+    Optimizer optimizer = new Optimizer(workspace, table, options);
     return optimizer.follow(
-        table.blamingDamage(optimizer.files, () -> Proposal.of(table, optimizer.files, options)));
+        Damage.blaming(table, optimizer.files, () -> Proposal.of(workspace, table, optimizer.files, options)));
   }
 
   /** Works towards a layout that was chosen elsewhere. */
-  public static Report run(IcebergTable table, OptimizeOptions options, Proposal proposal) {
+  public static Optimization run(Workspace workspace, LakeTable table, OptimizeOptions options, Proposal proposal) {
     check(table, options);
-    return new Optimizer(table, options).follow(proposal);
+    return new Optimizer(workspace, table, options).follow(proposal);
   }
 
-  private static void check(IcebergTable table, OptimizeOptions options) {
+  private static void check(LakeTable table, OptimizeOptions options) {
     if (!options.dryRun()) {
-      table.checkWritable();
+      table.forWriting();
     }
     if (options.groupSize() <= 0) {
       throw badInput("--group-size must be positive.");
     }
   }
 
-  private Report follow(Proposal proposal) {
+  private Optimization follow(Proposal proposal) {
     StoredLayout stored = proposal.stored();
     List<Group> plan = plan(table, stored, files, file -> true);
     Optional<Forecast> forecast = forecast(plan, proposal);
@@ -113,105 +100,42 @@ public final class Optimizer {
                 : plan(table, stored, files, file -> true);
       }
     }
-    describe(proposal);
-    describe(plan);
-    if (plan.isEmpty()) {
-      report.line("Nothing to rewrite.");
-    }
-    report.put("refused", null);
-    Share achieved = null;
-    if (!options.dryRun()) {
-      Consumer<Transaction> declaration = proposal.declaration();
-      // Cuts that were made here must be stored even if the layout itself is not new.
-      Rewrites rewrites =
-          new Rewrites(
-              table,
-              stored,
-              declaration == null && !stored.equals(proposal.stored())
-                  ? transaction -> {}
-                  : declaration,
-              "optimize");
-      execute(rewrites, plan);
-      rewrites.describe(report);
-      IcebergTable after = rewrites.table();
-      List<TableFile> live = rewrites.commits() == 0 ? files : after.files();
-      report.put("files_after", (long) live.size()).put("table_bytes_after", TableFile.bytes(live));
-      achieved = forecast.map(known -> Blocks.of(after, live).share(known.log())).orElse(null);
-      noteStrays(after, rewrites.stored(), live);
-    }
-    if (forecast.isPresent()) {
-      forecast.get().describe(report, achieved);
-    }
-    return options.dryRun() ? report.line("Dry run: nothing was changed.").build() : report.build();
-  }
+    if (options.dryRun()) { return outcome(proposal, plan, forecast, null, null); }
+ Edit declaration = proposal.declaration(table.host());
+ if (declaration == null && !stored.equals(proposal.stored())) { declaration = new Edit.SetProperties(Map.of(), List.of()); }
+ Rewrites rewrites = new Rewrites(table, stored, declaration, "optimize");
+ execute(rewrites, plan);
+ LakeTable after = rewrites.table();
+ List<TableFile> live = rewrites.commits() == 0 ? files : after.files();
+ Share achieved = forecast.map(known -> Blocks.of(after, live).share(known.log())).orElse(null);
+ return outcome(proposal, plan, forecast, null, new Optimization.Done(rewrites.totals(), live.size(), TableFile.bytes(live), achieved, hasStrays(after, rewrites.stored(), live))); }
+
+ private Optimization outcome(Proposal proposal, List<Group> plan, Optional<Forecast> forecast, @Nullable String objection, Optimization.@Nullable Done done) { return new Optimization(table.name().toString(), table.schema(), proposal, files.size(), plan, forecast.orElse(null), objection, done); }
 
   /** Reports as a run that found nothing to do, so that programs find the same keys. */
-  private Report refuse(Proposal proposal, Optional<Forecast> forecast, String objection) {
-    describe(proposal);
-    describe(List.of());
-    boolean early = proposal.isOneGroup();
-    if (!options.dryRun()) {
-      Rewrites none =
-          new Rewrites(table, proposal.stored(), early ? proposal.declaration() : null, "optimize");
-      none.declare();
-      none.describe(report);
-      report
-          .put("files_after", (long) files.size())
-          .put("table_bytes_after", TableFile.bytes(files));
-    }
-    forecast.ifPresent(known -> known.describe(report, options.dryRun() ? null : known.before()));
-    report.put("refused", objection);
-    if (early) {
-      return report
-          .line(
-              "The table is too small to skip any of it, so nothing is rewritten. Later writes follow this layout.")
-          .build();
-    }
-    return report
-        .line(objection)
-        .line("Nothing was rewritten. --force rewrites it all the same.")
-        .build();
-  }
+private Optimization refuse(Proposal proposal, Optional<Forecast> forecast, String objection) {
+ if (options.dryRun()) { return outcome(proposal, List.of(), forecast, objection, null); }
+ // A table that is still too small to gain takes the layout for its later writes.
+ Rewrites none = new Rewrites(table, proposal.stored(), proposal.isOneGroup() ? proposal.declaration(table.host()) : null, "optimize");
+ none.declare();
+ return outcome(proposal, List.of(), forecast, objection, new Optimization.Done(none.totals(), files.size(), TableFile.bytes(files), forecast.map(Forecast::before).orElse(null), false)); }
 
   private Optional<Forecast> forecast(List<Group> plan, Proposal proposal) {
-    return table.blamingDamage(files, () -> Forecast.of(table, files, plan, proposal));
+    return Damage.blaming(table, files, () -> Forecast.of(table, files, plan, proposal));
   }
 
-  private void execute(Rewrites rewrites, List<Group> first) {
-    List<Group> plan = first;
-    IcebergTable base = table;
-    int conflicts = 0;
-    for (int round = 0; !plan.isEmpty() && round < MOST_ROUNDS + conflicts; round++) {
-      for (int i = 0; i < plan.size(); i++) {
-        table
-            .workspace()
-            .listener()
-            .progress(
-                "Group %s of %s: %s".formatted(i + 1, plan.size(), plan.get(i)),
-                (double) i / plan.size());
-        try {
-          rewrites.run(base, plan.get(i), Group.after(plan, i));
-        } catch (CadastreException e) {
-          if (e.kind() != CadastreException.Kind.CONFLICT || ++conflicts > MOST_CONFLICTS) {
-            throw rewrites.commits() == 0 ? e : resumable(e, rewrites.commits());
-          }
-          Commit.pause(conflicts);
-          rewrites.refresh();
-          break;
-        }
-      }
-      base = rewrites.table();
-      // Files that others add meanwhile are left for the next run, or this one might never end.
-      boolean retrying = conflicts > 0;
-      plan =
-          plan(
-              base,
-              rewrites.stored(),
-              base.files(),
-              file -> retrying || original.contains(file.location()) || rewrites.wrote(file));
-    }
-    rewrites.declare();
-  }
+private void execute(Rewrites rewrites, List<Group> first) {
+ try { Retries.run(MOST_CONFLICTS + 1, Retries::isConflict, attempt -> { if (attempt == 1) { return runRounds(rewrites, first, false); } rewrites.refresh(); return runRounds(rewrites, planAgain(rewrites, true), true); }); } catch (CadastreException e) { throw rewrites.commits() == 0 ? e : resumable(e, rewrites.commits()); }
+ rewrites.declare(); }
+
+private Rewrites runRounds(Rewrites rewrites, List<Group> first, boolean retrying) { List<Group> plan = first;
+ for (int round = 0; !plan.isEmpty() && round < MOST_ROUNDS; round++) { LakeTable base = rewrites.table();
+  for (int i = 0; i < plan.size(); i++) { workspace.listener().progress("Group %s of %s: %s".formatted(i + 1, plan.size(), plan.get(i)), (double) i / plan.size()); rewrites.run(base, plan.get(i), Group.after(plan, i)); }
+  plan = planAgain(rewrites, retrying); }
+ return rewrites; }
+
+/** Other writers' new files are left out, unless a conflict shows that they took the place of ours. */
+private List<Group> planAgain(Rewrites rewrites, boolean retrying) { LakeTable now = rewrites.table(); return plan(now, rewrites.stored(), now.files(), file -> retrying || original.contains(file.location()) || rewrites.wrote(file)); }
 
   private static CadastreException resumable(CadastreException e, int commits) {
     return new CadastreException(
@@ -224,8 +148,8 @@ public final class Optimizer {
   }
 
   private List<Group> plan(
-      IcebergTable base, StoredLayout stored, List<TableFile> live, Predicate<TableFile> included) {
-    Skipping skipping = new Skipping(base, scope);
+      LakeTable base, StoredLayout stored, List<TableFile> live, Predicate<TableFile> included) {
+    FilePruner skipping = new FilePruner(base, scope);
     List<TableFile> chosen =
         skipping.afterBounds(skipping.afterPartitions(live)).stream().filter(included).toList();
     Predicate<TableFile> forced = file -> options.full() && original.contains(file.location());
@@ -235,7 +159,7 @@ public final class Optimizer {
   }
 
   private Filter scope(String condition) {
-    Workspace workspace = table.workspace();
+    
     TokenCursor in = new TokenCursor(condition);
     String text = in.textUntil("a filter");
     in.expectEnd();
@@ -259,80 +183,6 @@ public final class Optimizer {
     return scan.filter();
   }
 
-  private void describe(Proposal proposal) {
-    Layout layout = proposal.stored().layout();
-    report.put("table", table.name().toString()).put("dry_run", options.dryRun());
-    report.put("layout", layout.strategy().name().toLowerCase(Locale.ROOT));
-    report.put(
-        "keys",
-        layout.keys().stream().map(key -> Columns.name(table.schema(), key.column())).toList());
-    if (proposal.workload() != null) {
-      proposal.workload().coverage().describe(report);
-    }
-    if (proposal.learned() != null) {
-      describeCandidates(proposal.learned().candidates());
-    }
-    report.line(
-        "Layout: %s, in files of %s."
-            .formatted(
-                FilterText.layout(layout.strategy(), layout.keys(), table.schema()),
-                proposal.stored().target()));
-    if (proposal.outlook() != null) {
-      proposal.outlook().describe(report);
-    }
-  }
-
-  private void describe(List<Group> plan) {
-    long bytes = plan.stream().mapToLong(Group::bytes).sum();
-    long scratch = SCRATCH_FACTOR * plan.stream().mapToLong(Group::bytes).max().orElse(0);
-    report
-        .put("files_before", (long) files.size())
-        .put("bytes_to_rewrite", bytes)
-        .put("scratch_bytes", scratch);
-    report
-        .put("files_to_rewrite", plan.stream().mapToLong(group -> group.files().size()).sum())
-        .put("groups", (long) plan.size());
-    if (!plan.isEmpty() && options.dryRun()) {
-      report.line(
-          "Plan: rewrite %s in %s, with up to %s of scratch space."
-              .formatted(
-                  Units.bytes(bytes), Units.count(plan.size(), "group"), Units.bytes(scratch)));
-      plan.stream().limit(GROUPS_SHOWN).forEach(group -> report.line("  " + group));
-      if (plan.size() > GROUPS_SHOWN) {
-        report.line("  and " + Units.count(plan.size() - GROUPS_SHOWN, "more group"));
-      }
-    }
-  }
-
-  private void describeCandidates(List<Candidate> candidates) {
-    TextTable lines =
-        new TextTable().row("Compared on held-back queries", "by file", "by row group");
-    List<Report> values = new ArrayList<>();
-    for (Candidate candidate : candidates) {
-      String name = FilterText.layout(candidate.strategy(), candidate.keys(), table.schema());
-      lines.row(
-          candidate.strategy() == Layout.Strategy.TREE ? "a learned tree" : name,
-          Units.percent(candidate.heldBack().files()),
-          Units.percent(candidate.heldBack().rowGroups()));
-      values.add(
-          Report.builder()
-              .put("layout", name)
-              .put("share_read", candidate.heldBack().files())
-              .put("row_group_share_read", candidate.heldBack().rowGroups())
-              .build());
-    }
-    report.line(lines.render()).put("candidates", values);
-  }
-
   /** In a large table, a few new rows are not worth rewriting the files around them. */
-  private void noteStrays(IcebergTable after, StoredLayout stored, List<TableFile> live) {
-    Policy strict = new Policy(true, 1e-9, 2, 0, options.groupSize());
-    if (scope.equals(Filter.all())
-        && !new Planner(stored, after.spec(), after.schema(), strict, file -> false)
-            .plan(live, true)
-            .isEmpty()) {
-      report.line(
-          "Some new rows stay in files of their own, since they cost queries little; --full folds them in.");
-    }
-  }
+private boolean hasStrays(LakeTable after, StoredLayout stored, List<TableFile> live) { Policy strict = new Policy(true, 1e-9, 2, 0, options.groupSize()); return scope.equals(Filter.all()) && !new Planner(stored, after.spec(), after.schema(), strict, file -> false).plan(live, true).isEmpty(); }
 }

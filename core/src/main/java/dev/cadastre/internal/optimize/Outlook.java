@@ -3,7 +3,7 @@ package dev.cadastre.internal.optimize;
 import dev.cadastre.Report;
 import dev.cadastre.internal.layout.Choice;
 import dev.cadastre.internal.layout.ColumnSizes;
-import dev.cadastre.internal.layout.CostModel;
+import dev.cadastre.internal.layout.learn.CostModel;
 import dev.cadastre.internal.layout.Query;
 import dev.cadastre.internal.layout.Share;
 import dev.cadastre.internal.table.Columns;

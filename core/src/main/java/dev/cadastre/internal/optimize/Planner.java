@@ -7,8 +7,8 @@ import dev.cadastre.internal.engine.Target;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Node;
 import dev.cadastre.internal.table.Partition;
-import dev.cadastre.internal.table.Placement;
-import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.state.Placement;
+import dev.cadastre.internal.table.state.StoredLayout;
 import dev.cadastre.internal.table.TableFile;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -63,8 +63,8 @@ public final class Planner {
     List<TableFile> outdated =
         files.stream().filter(file -> file.spec().specId() != spec.specId()).toList();
     if (policy.eager() && !outdated.isEmpty()) {
-      return Run.lots(outdated, policy.groupBytes()).stream()
-          .map(lot -> new Group(Group.Kind.REPARTITION, lot, "", lot.size()))
+      return TableFile.pack(outdated, policy.groupBytes()).stream()
+          .map(bin -> new Group(Group.Kind.REPARTITION, bin, "", bin.size()))
           .toList();
     }
     List<Group> moved = new ArrayList<>();
@@ -98,9 +98,9 @@ public final class Planner {
         files.stream()
             .filter(file -> !taken.contains(file.location()) && policy.deletesAreDue(file))
             .toList();
-    for (List<TableFile> lot : Run.lots(masked, batchBytes())) {
+    for (List<TableFile> bin : TableFile.pack(masked, batchBytes())) {
       planned.add(
-          new Group(Group.Kind.PURGE, lot, "", lot.stream().mapToDouble(this::maskedCost).sum()));
+          new Group(Group.Kind.PURGE, bin, "", bin.stream().mapToDouble(this::maskedCost).sum()));
     }
     return planned;
   }
@@ -135,21 +135,17 @@ public final class Planner {
             stored,
             this::placement);
     List<TableFile> chosen = new ArrayList<>(files.stream().filter(misfit).toList());
-    chosen.addAll(
-        Run.files(
-            !policy.eager()
-                ? Run.tier(small, policy.fewestRuns())
-                : small.size() > 1 || !chosen.isEmpty() ? small : List.of()));
+    if (!policy.eager()) { chosen.addAll(Run.files(Run.tier(small, policy.fewestRuns()))); } else if (small.size() > 1 || !chosen.isEmpty()) { chosen.addAll(Run.files(small)); }
     chosen.sort(Comparator.comparingLong(TableFile::sequence));
-    return Run.lots(chosen, policy.groupBytes()).stream()
-        .filter(lot -> lot.size() > 1 || misfit.test(lot.get(0)))
+    return TableFile.pack(chosen, policy.groupBytes()).stream()
+        .filter(bin -> bin.size() > 1 || misfit.test(bin.get(0)))
         .map(
-            lot ->
+            bin ->
                 new Group(
                     Group.Kind.PACK,
-                    lot,
+                    bin,
                     "",
-                    Policy.OPENING_COST * Math.abs(lot.size() - Run.size(lot, stored.target()))))
+                    Policy.OPENING_COST * Math.abs(bin.size() - Run.size(bin, stored.target()))))
         .toList();
   }
 

@@ -1,7 +1,7 @@
 package dev.cadastre.internal.optimize;
 
+import dev.cadastre.internal.table.Mask;
 import dev.cadastre.internal.table.TableFile;
-import org.apache.iceberg.util.ScanTaskUtil;
 
 /**
  * When a rewrite is worth its cost.
@@ -32,7 +32,7 @@ public record Policy(
 
   /** Deletes are folded in once they mask many rows, pile up, or rival the file itself in size. */
   public boolean deletesAreDue(TableFile file) {
-    long deleteBytes = file.deletes().stream().mapToLong(ScanTaskUtil::contentSizeInBytes).sum();
+    long deleteBytes = file.deletes().stream().mapToLong(Mask::bytes).sum();
     return !file.deletes().isEmpty()
         && (file.maskedRows() >= maskedShare * file.rows()
             || file.deletes().size() >= MOST_DELETE_FILES

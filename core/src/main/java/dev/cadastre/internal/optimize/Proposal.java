@@ -6,37 +6,38 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.CadastreException;
 import dev.cadastre.OptimizeOptions;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Target;
 import dev.cadastre.internal.layout.Choice;
-import dev.cadastre.internal.layout.CostModel;
-import dev.cadastre.internal.layout.Digest;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Node;
 import dev.cadastre.internal.layout.Query;
-import dev.cadastre.internal.layout.Router;
 import dev.cadastre.internal.layout.Routing;
-import dev.cadastre.internal.layout.Sample;
 import dev.cadastre.internal.layout.Share;
-import dev.cadastre.internal.table.Baseline;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.layout.learn.CostModel;
+import dev.cadastre.internal.layout.learn.Digest;
+import dev.cadastre.internal.layout.learn.Router;
+import dev.cadastre.internal.layout.learn.Sample;
+import dev.cadastre.internal.session.Host;
+import dev.cadastre.internal.table.Edit;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.RelativeDates;
-import dev.cadastre.internal.table.StoredLayout;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.state.Baseline;
+import dev.cadastre.internal.table.state.RelativeDates;
+import dev.cadastre.internal.table.state.StoredLayout;
 import dev.cadastre.internal.workload.LogReader;
 import dev.cadastre.internal.workload.QueryLog;
 import dev.cadastre.internal.workload.Workload;
+import dev.cadastre.internal.workload.log.LogSource;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.Transaction;
-import org.apache.iceberg.UpdateProperties;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,7 +58,7 @@ public record Proposal(
   /** The stored layout stays unless a new one reads less than this share of what it does. */
   private static final double BETTER = 0.95;
 
-  static Proposal of(IcebergTable table, List<TableFile> files, OptimizeOptions options) {
+  static Proposal of(Workspace workspace, LakeTable table, List<TableFile> files, OptimizeOptions options) {
     Target target = target(table, options.targetFileSize(), options.targetFileRows());
     boolean retargeted = !target.equals(StoredLayout.target(table.properties()));
     Optional<Layout> readable = readable(table, options);
@@ -73,7 +74,7 @@ public record Proposal(
             && current.queries().isEmpty();
     Workload workload =
         options.method() == OptimizeOptions.Method.QUERIES || auto
-            ? workload(table, files, options, !auto)
+            ? workload(workspace, table, files, options, !auto)
             : null;
     if (workload != null && workload.hasFilters() && !files.isEmpty()) {
       Set<Integer> columns = new LinkedHashSet<>(Digest.columns(workload.queries()));
@@ -81,7 +82,7 @@ public record Proposal(
       if (mayStay) {
         columns.addAll(current.columns());
       }
-      Survey survey = Survey.of(table.workspace(), table, files, columns, target);
+      Survey survey = Survey.of( table, files, columns, target);
       Proposal kept =
           new Proposal(new StoredLayout(current, target), false, workload, survey, null, null);
       // The same log again, as after an interruption, must not start over.
@@ -96,7 +97,7 @@ public record Proposal(
       }
     }
     boolean same = wanted.strategy() == current.strategy() && wanted.keys().equals(current.keys());
-    Layout layout = !same ? wanted : retargeted ? current.withTree(Node.leaf()) : current;
+    Layout layout = wanted; if (same) { layout = retargeted ? current.withTree(Node.leaf()) : current; }
     return new Proposal(
         new StoredLayout(layout, target),
         !same || retargeted || readable.isEmpty(),
@@ -107,15 +108,15 @@ public record Proposal(
   }
 
   public static Proposal learn(
-      IcebergTable table, List<TableFile> files, Workload workload, Survey survey, Target target) {
-    table.workspace().listener().progress("Learning a layout", 0.08);
+      LakeTable table, List<TableFile> files, Workload workload, Survey survey, Target target) {
+    table.host().listener().progress("Learning a layout", 0.08);
     LayoutSearch search =
         new LayoutSearch(
             survey.in(table.spec()),
             table.spec(),
             survey.sizes(),
             workload,
-            new TableGauge(table.workspace(), table, files));
+            new TableGauge( table, files));
     Prediction best = search.best();
     return new Proposal(
         new StoredLayout(best.choice().layout(), target),
@@ -166,32 +167,16 @@ public record Proposal(
       throw badInput("Give one positive target: --target-file-size or --target-file-rows.");
     }
     Target stored = StoredLayout.target(table.properties());
-    return rows > 0 ? new Target(stored.bytes(), rows) : bytes > 0 ? new Target(bytes, 0) : stored;
+    if (rows > 0) { return new Target(stored.bytes(), rows); } return bytes > 0 ? new Target(bytes, 0) : stored;
   }
 
   /** What to commit beside a new layout. A declared one ends {@code CLUSTER BY AUTO}. */
-  public @Nullable Consumer<Transaction> declaration() {
-    if (!isNew) {
-      return null;
-    }
-    return transaction -> {
-      UpdateProperties properties = transaction.updateProperties();
-      if (learned != null && workload != null && !workload.usage().relativeColumns().isEmpty()) {
-        properties.set(
-            RelativeDates.PROPERTY,
-            RelativeDates.write(stored.layout(), workload.usage().relativeColumns()));
-      }
-      if (learned != null) {
-        properties.set(
-            Baseline.PROPERTY,
-            new Baseline(System.currentTimeMillis(), learned.predicted().files())
-                .write(stored.layout()));
-      } else if (stored.layout().queries().isEmpty() && !stored.layout().keys().isEmpty()) {
-        properties.remove(StoredLayout.AUTO);
-      }
-      properties.commit();
-    };
-  }
+public @Nullable Edit declaration(Host host) { if (!isNew) { return null; }
+ Map<String, String> set = new HashMap<>(); Layout layout = stored.layout();
+ if (learned != null && workload != null && !workload.usage().relativeColumns().isEmpty()) { set.put(RelativeDates.PROPERTY, RelativeDates.write(layout, workload.usage().relativeColumns(), host.today())); }
+ if (learned != null) { set.put(Baseline.PROPERTY, new Baseline(host.clock().millis(), learned.predicted().files()).write(layout)); }
+ boolean byHand = learned == null && layout.queries().isEmpty() && !layout.keys().isEmpty();
+ return new Edit.SetProperties(set, byHand ? List.of(StoredLayout.AUTO) : List.of()); }
 
   private static Layout declared(Schema schema, OptimizeOptions options) {
     if (options.keys().isEmpty()) {
@@ -204,9 +189,9 @@ public record Proposal(
   }
 
   /** The stored layout. One that cannot be read is an error only if it is to be followed. */
-  private static Optional<Layout> readable(IcebergTable table, OptimizeOptions options) {
+  private static Optional<Layout> readable(LakeTable table, OptimizeOptions options) {
     try {
-      return Optional.of(StoredLayout.read(table.iceberg()).layout());
+      return Optional.of(table.layout().layout());
     } catch (CadastreException e) {
       if (options.method() == OptimizeOptions.Method.STORED) {
         throw failure(
@@ -217,17 +202,14 @@ public record Proposal(
     }
   }
 
-  private static Workload workload(
-      IcebergTable table, List<TableFile> files, OptimizeOptions options, boolean required) {
-    Workspace workspace = table.workspace();
+  private static Workload workload(Workspace workspace, LakeTable table, List<TableFile> files, OptimizeOptions options, boolean required) {
+    
     Workload workload =
-        options
-            .log()
-            .map(
+        LogSource.of(options.log(), options.statements()).map(
                 file ->
                     LogReader.read(
                         workspace, table, files, file, false, options.reader().orElse(null)))
-            .orElseGet(() -> new QueryLog(workspace, table).workload(options.reader()));
+            .orElseGet(() -> new QueryLog( table).workload(options.reader()));
     if (workload.coverage().statements() == 0 && required) {
       throw badInput(
           "No query on '"

@@ -3,8 +3,8 @@ package dev.cadastre.internal.optimize;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.cadastre.internal.layout.Node;
-import dev.cadastre.internal.table.Placement;
-import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.state.Placement;
+import dev.cadastre.internal.table.state.StoredLayout;
 import dev.cadastre.internal.table.TableFile;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +30,7 @@ final class RegionPlanner {
   private final Function<TableFile, Optional<Placement>> placement;
   private final boolean whole;
   private final List<TableFile> partition;
-  private final Excess estimates;
+  private final ReadAmplification estimates;
 
   /** The groups for a region, and the excess cost and the size of what they leave alone. */
   private record Outcome(List<Group> groups, double excess, double size) {}
@@ -47,7 +47,7 @@ final class RegionPlanner {
     this.placement = placement;
     this.whole = whole;
     this.partition = partition;
-    this.estimates = new Excess(stored, schema, runs(partition));
+    this.estimates = new ReadAmplification(stored, schema, runs(partition));
   }
 
   List<Group> plan() {
@@ -72,7 +72,7 @@ final class RegionPlanner {
     List<Group> groups = new ArrayList<>(merges);
     // Rows that are about to sink would be rewritten twice if their regions were planned now.
     boolean sinking = !merges.isEmpty() && Run.size(Run.files(here), stored.target()) >= 2;
-    double excess = merges.isEmpty() ? own : Math.min(own, Excess.onceMerged(strays, size));
+    double excess = merges.isEmpty() ? own : Math.min(own, ReadAmplification.onceMerged(strays, size));
     double left = Run.size(Run.files(here), stored.target());
     if (!leaf && node instanceof Node.Split split) {
       for (char side : new char[] {'0', '1'}) {
@@ -81,7 +81,7 @@ final class RegionPlanner {
                 side == '0' ? split.left() : split.right(),
                 region + side,
                 sides.getOrDefault(side, List.of()));
-        groups.addAll(sinking && !fits ? List.of() : child.groups());
+        if (!sinking || fits) { groups.addAll(child.groups()); }
         excess += child.excess();
         left += child.size();
       }
@@ -133,10 +133,10 @@ final class RegionPlanner {
     }
     List<TableFile> files = Run.files(chosen);
     double gain =
-        Math.max(0, excess - Excess.onceMerged(strays, size)) + Policy.OPENING_COST * files.size();
-    return Run.lots(files, policy.groupBytes()).stream()
-        .filter(lot -> runs(lot).size() > 1 || !runs(lot).get(0).placed())
-        .map(lot -> new Group(Group.Kind.ROUTE, lot, region, gain * lot.size() / files.size()))
+        Math.max(0, excess - ReadAmplification.onceMerged(strays, size)) + Policy.OPENING_COST * files.size();
+    return TableFile.pack(files, policy.groupBytes()).stream()
+        .filter(bin -> runs(bin).size() > 1 || !runs(bin).get(0).placed())
+        .map(bin -> new Group(Group.Kind.ROUTE, bin, region, gain * bin.size() / files.size()))
         .toList();
   }
 

@@ -2,19 +2,19 @@ package dev.cadastre.internal.optimize;
 
 import static dev.cadastre.CadastreException.badInput;
 
-import dev.cadastre.internal.engine.Arrangement;
 import dev.cadastre.internal.engine.Checksum;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.layout.Layout;
-import dev.cadastre.internal.layout.Sample;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Placement;
-import dev.cadastre.internal.table.Session;
-import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.layout.learn.Sample;
+import dev.cadastre.internal.scan.TableSample;
+import dev.cadastre.internal.session.Host;
+import dev.cadastre.internal.session.Session;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.TableSample;
 import dev.cadastre.internal.table.TableWriter;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.state.Placement;
+import dev.cadastre.internal.table.state.StoredLayout;
+import dev.cadastre.internal.write.Arrangement;
 import java.util.Collection;
 import java.util.List;
 import java.util.ServiceLoader;
@@ -24,21 +24,19 @@ import org.apache.iceberg.Schema;
 public interface Rewriter {
   /** Offers an engine beyond this machine, through {@link ServiceLoader}. */
   interface Provider {
-    Rewriter open(Workspace workspace, String master);
+    Rewriter open(String master);
   }
 
   /** Writes the group's live rows as new files, having checked them against those read. */
-  TableWriter.Written rewrite(IcebergTable table, StoredLayout stored, Group group);
+  TableWriter.Written rewrite(LakeTable table, StoredLayout stored, Group group);
 
   /** A sample of some columns, of about {@code size} rows. */
   default Sample sample(
-      IcebergTable table, List<TableFile> files, Collection<Integer> columns, long size) {
-    return TableSample.draw(table.workspace(), table, files, columns, size);
+      LakeTable table, List<TableFile> files, Collection<Integer> columns, long size) {
+    return TableSample.draw( table, files, columns, size);
   }
 
-  static Rewriter of(Workspace workspace) {
-    return workspace
-        .settings()
+  static Rewriter of(Host host) { return host.settings()
         .spark()
         .map(
             master ->
@@ -48,12 +46,12 @@ public interface Rewriter {
                         () ->
                             badInput(
                                 "--engine spark needs Spark. Set SPARK_HOME and CADASTRE_SPARK_JAR, or use spark-submit; see docs/spark.md."))
-                    .open(workspace, master))
+                    .open(master))
         .orElse(Rewriter::embedded);
   }
 
   /** Rewrites on this machine's DuckDB. */
-  static TableWriter.Written embedded(IcebergTable table, StoredLayout stored, Group group) {
+  static TableWriter.Written embedded(LakeTable table, StoredLayout stored, Group group) {
     Schema schema = table.rewriteSchema();
     Rows rows = table.rows(group.files(), schema.columns());
     TableWriter writer = new TableWriter(table, stored);
@@ -71,7 +69,7 @@ public interface Rewriter {
             group.routing());
     long mostPartitions =
         group.kind() == Group.Kind.REPARTITION
-            ? table.workspace().session().number(Session.Setting.MAX_PARTITIONS)
+            ? table.host().session().number(Session.Setting.MAX_PARTITIONS)
             : Long.MAX_VALUE;
     return writer.write(
         rows,

@@ -1,29 +1,20 @@
 package dev.cadastre.internal.optimize;
 
-import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.toMap;
 
-import dev.cadastre.Report;
-import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.Commit;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.scan.Damage;
+import dev.cadastre.internal.table.Change;
+import dev.cadastre.internal.table.Edit;
+import dev.cadastre.internal.table.FileChange;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableWriter;
-import dev.cadastre.internal.text.Units;
-import java.util.Collection;
+import dev.cadastre.internal.table.state.StoredLayout;
 import java.util.HashSet;
-import java.util.List;
+import java.util.LinkedHashMap;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DeleteFile;
-import org.apache.iceberg.RewriteFiles;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.Transaction;
-import org.apache.iceberg.util.ContentFileUtil;
-import org.apache.iceberg.util.DeleteFileSet;
 import org.jspecify.annotations.Nullable;
 
 /** Runs and commits groups one by one, and keeps count. */
@@ -31,9 +22,9 @@ public final class Rewrites {
   private final Rewriter rewriter;
   private final String operation;
   private final Set<String> written = new HashSet<>();
-  private IcebergTable table;
+  private LakeTable table;
   private StoredLayout stored;
-  private @Nullable Consumer<Transaction> declaration;
+  private @Nullable Edit declaration;
   private long filesRewrittenAgain;
   private long filesRemoved;
   private long bytesRemoved;
@@ -46,12 +37,12 @@ public final class Rewrites {
    * nothing.
    */
   public Rewrites(
-      IcebergTable table,
+      LakeTable table,
       StoredLayout stored,
-      @Nullable Consumer<Transaction> declaration,
+      @Nullable Edit declaration,
       String operation) {
-    table.checkWritable();
-    this.rewriter = Rewriter.of(table.workspace());
+    table.forWriting();
+    this.rewriter = Rewriter.of(table.host());
     this.table = table;
     this.stored = stored;
     this.declaration = declaration;
@@ -59,7 +50,7 @@ public final class Rewrites {
   }
 
   /** The table after the last commit. */
-  public IcebergTable table() {
+  public LakeTable table() {
     return table;
   }
 
@@ -86,42 +77,22 @@ public final class Rewrites {
   /**
    * Rewrites a group that was planned on {@code base}, and meanwhile fetches the next one's files.
    */
-  public void run(IcebergTable base, Group group, Optional<Group> next) {
-    if (next.isPresent() && base.workspace().settings().spark().isEmpty()) {
+  public void run(LakeTable base, Group group, Optional<Group> next) {
+    if (next.isPresent() && base.host().settings().spark().isEmpty()) {
       base.storage()
           .readAhead(
-              Stream.concat(group.files().stream(), next.get().files().stream()).toList(),
-              base.workspace().duck());
+              Stream.concat(group.files().stream(), next.get().files().stream()).collect(toMap(TableFile::location, TableFile::bytes, (first, again) -> first, LinkedHashMap::new)),
+              base.host().duck());
     }
     TableWriter.Written result =
-        base.blamingDamage(
+        Damage.blaming(base,
             group.files(),
-            () -> base.workspace().duck().scoped(() -> rewriter.rewrite(base, stored, group)));
+            () -> base.host().duck().scoped(() -> rewriter.rewrite(base, stored, group)));
     StoredLayout grown = stored.with(result.layout());
-    Collection<DeleteFile> obsolete = obsoleteDeletes(base, group);
-    Snapshot start = base.snapshot().orElseThrow();
-    base.workspace().listener().progress("Committing", 0.95);
-    table =
-        new Commit(base)
-            .owning(result.files())
-            .run(
-                transaction -> {
-                  storeLayout(transaction, grown);
-                  RewriteFiles rewrite =
-                      transaction
-                          .newRewrite()
-                          .validateFromSnapshot(start.snapshotId())
-                          .set(Commit.OPERATION, operation);
-                  // Equality deletes that land meanwhile then still apply, though not across
-                  // partitionings.
-                  if (group.kind() != Group.Kind.REPARTITION) {
-                    rewrite.dataSequenceNumber(start.sequenceNumber());
-                  }
-                  group.files().forEach(file -> rewrite.deleteFile(file.data()));
-                  obsolete.forEach(rewrite::deleteFile);
-                  result.files().forEach(rewrite::addFile);
-                  rewrite.commit();
-                });
+    
+    base.host().listener().progress("Committing", 0.95);
+    FileChange files = new FileChange.Rewrite(result.files(), group.files(), group.kind() == Group.Kind.REPARTITION);
+table = base.forWriting().commit(storing(grown).and(Change.of(operation, files)));
     stored = grown;
     declaration = null;
     commits++;
@@ -135,63 +106,26 @@ public final class Rewrites {
         bytesRemoved += file.bytes();
       }
     }
-    for (DataFile file : result.files()) {
+    for (TableFile file : result.files()) {
       written.add(file.location());
-      bytesWritten += file.fileSizeInBytes();
-      rows += file.recordCount();
+      bytesWritten += file.bytes();
+      rows += file.rows();
     }
   }
 
   /** Stores a new layout that no group has carried. */
   public void declare() {
     if (declaration != null) {
-      table = new Commit(table).run(transaction -> storeLayout(transaction, stored));
+      table = table.forWriting().commit(storing(stored));
       declaration = null;
     }
   }
 
-  public void describe(Report.Builder report) {
-    if (commits > 0) {
-      report.line(
-          "Rewrote %s (%s) as %s (%s, %s), in %s."
-              .formatted(
-                  Units.count(filesRemoved, "file"),
-                  Units.bytes(bytesRemoved),
-                  Units.count(written.size() - filesRewrittenAgain, "file"),
-                  Units.bytes(bytesWritten),
-                  Units.count(rows, "row"),
-                  Units.count(commits, "commit")));
-    }
-    report
-        .put("files_rewritten", filesRemoved)
-        .put("files_written", written.size() - filesRewrittenAgain);
-    report
-        .put("bytes_rewritten", bytesRemoved)
-        .put("bytes_written", bytesWritten)
-        .put("rows_written", rows)
-        .put("commits", (long) commits);
-  }
+private Change storing(StoredLayout grown) { if (declaration != null) { return Change.of(new Edit.SetLayout(grown, false), declaration); } else if (!grown.layout().tree().equals(stored.layout().tree())) { return Change.of(new Edit.SetLayout(grown, true)); }
+ return Change.NONE; }
 
-  private void storeLayout(Transaction transaction, StoredLayout grown) {
-    if (declaration != null) {
-      grown.store(transaction);
-      declaration.accept(transaction);
-    } else if (!grown.layout().tree().equals(stored.layout().tree())
-        && StoredLayout.read(transaction.table()).stamp().equals(grown.stamp())) {
-      grown.store(transaction);
-    }
-  }
+Totals totals() { return new Totals(filesRemoved, bytesRemoved, written.size() - filesRewrittenAgain, bytesWritten, rows, commits); }
 
-  /** The delete files that apply to the group and to no other live file. */
-  private static Collection<DeleteFile> obsoleteDeletes(IcebergTable base, Group group) {
-    Set<DeleteFile> obsolete =
-        DeleteFileSet.of(group.files().stream().flatMap(file -> file.deletes().stream()).toList());
-    if (!obsolete.stream().allMatch(ContentFileUtil::isFileScoped)) {
-      Set<String> rewritten = group.files().stream().map(TableFile::location).collect(toSet());
-      base.files(Filter.all(), List.of()).stream()
-          .filter(file -> !rewritten.contains(file.location()))
-          .forEach(file -> file.deletes().forEach(obsolete::remove));
-    }
-    return obsolete;
-  }
+/** The files that were there before, and those that took their place. */
+record Totals(long filesRemoved, long bytesRemoved, long filesWritten, long bytesWritten, long rows, long commits) {}
 }

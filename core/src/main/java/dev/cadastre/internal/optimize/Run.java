@@ -3,10 +3,9 @@ package dev.cadastre.internal.optimize;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.cadastre.internal.engine.Target;
-import dev.cadastre.internal.table.Placement;
-import dev.cadastre.internal.table.StoredLayout;
 import dev.cadastre.internal.table.TableFile;
-import java.util.ArrayList;
+import dev.cadastre.internal.table.state.Placement;
+import dev.cadastre.internal.table.state.StoredLayout;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -73,20 +72,5 @@ record Run(List<TableFile> files, double size, boolean placed) {
       count = i + 1 >= fewest && size <= sum / 2 ? i + 1 : count;
     }
     return smallestFirst.subList(0, count);
-  }
-
-  /** Consecutive files, in lots of at most {@code bytes}. */
-  static List<List<TableFile>> lots(List<TableFile> files, long bytes) {
-    List<List<TableFile>> lots = new ArrayList<>();
-    long filled = 0;
-    for (TableFile file : files) {
-      if (lots.isEmpty() || filled + file.bytes() > bytes) {
-        lots.add(new ArrayList<>());
-        filled = 0;
-      }
-      lots.get(lots.size() - 1).add(file);
-      filled += file.bytes();
-    }
-    return lots;
   }
 }

@@ -1,26 +1,26 @@
 package dev.cadastre.internal.optimize;
 
 import dev.cadastre.Listener;
-import dev.cadastre.internal.engine.FileWriter;
 import dev.cadastre.internal.engine.Target;
 import dev.cadastre.internal.layout.Choice;
-import dev.cadastre.internal.layout.CostModel;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Node;
 import dev.cadastre.internal.layout.Query;
-import dev.cadastre.internal.layout.Router;
 import dev.cadastre.internal.layout.Routing;
-import dev.cadastre.internal.layout.Sample;
 import dev.cadastre.internal.layout.Sizes;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.layout.learn.CostModel;
+import dev.cadastre.internal.layout.learn.Router;
+import dev.cadastre.internal.layout.learn.Sample;
+import dev.cadastre.internal.scan.TableSample;
+import dev.cadastre.internal.session.Host;
+import dev.cadastre.internal.storage.Locations;
+import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Locations;
 import dev.cadastre.internal.table.Props;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.TableSample;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.write.FileWriter;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -39,12 +39,8 @@ public record Survey(LakeTable table, Sample sample, Sizes sizes, double bytesPe
   private static final int TRIAL_FILES = 4;
 
   public static Survey of(
-      Workspace workspace,
-      LakeTable table,
-      List<TableFile> files,
-      Collection<Integer> columns,
-      Target target) {
-    workspace.listener().progress("Sampling " + table.name(), 0.02);
+      LakeTable table, List<TableFile> files, Collection<Integer> columns, Target target) { Host host = table.host();
+    host.listener().progress("Sampling " + table.name(), 0.02);
     Set<Integer> ids = new LinkedHashSet<>(columns);
     table.spec().fields().forEach(field -> ids.add(field.sourceId()));
     long listed = TableFile.rows(files);
@@ -60,7 +56,7 @@ public record Survey(LakeTable table, Sample sample, Sizes sizes, double bytesPe
               .toList();
       bytesPerRow =
           new FileWriter(
-                  workspace.duck(),
+                  host.duck(),
                   table.schema(),
                   new Props(table.properties()).encoding(table.schema()),
                   Listener.SILENT)
@@ -68,10 +64,9 @@ public record Survey(LakeTable table, Sample sample, Sizes sizes, double bytesPe
     }
     long size = Target.sampleSize(target.sizes(bytesPerRow, listed), listed);
     Sample sample =
-        table instanceof IcebergTable iceberg
-            ? Rewriter.of(workspace).sample(iceberg, files, ids, size)
-            : TableSample.draw(workspace, table, files, ids, size);
-    sample.checking(workspace.duck()::checkCancelled);
+        table.supports(Feature.REWRITES) ? Rewriter.of(host).sample(table, files, ids, size)
+            : TableSample.draw( table, files, ids, size);
+    sample.checking(host.duck()::checkCancelled);
     return new Survey(table, sample, target.sizes(bytesPerRow, sample.rows()), bytesPerRow);
   }
 

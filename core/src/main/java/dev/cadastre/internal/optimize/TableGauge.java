@@ -1,22 +1,21 @@
 package dev.cadastre.internal.optimize;
 
 import dev.cadastre.internal.engine.Duck;
-import dev.cadastre.internal.engine.FooterSizes;
-import dev.cadastre.internal.engine.ParquetFile;
-import dev.cadastre.internal.engine.TrialWriter;
 import dev.cadastre.internal.layout.Choice;
 import dev.cadastre.internal.layout.ColumnSizes;
 import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.layout.Preview;
-import dev.cadastre.internal.layout.Sample;
 import dev.cadastre.internal.layout.Share;
-import dev.cadastre.internal.table.Blocks;
+import dev.cadastre.internal.layout.learn.Preview;
+import dev.cadastre.internal.layout.learn.Sample;
+import dev.cadastre.internal.parquet.FooterSizes;
+import dev.cadastre.internal.parquet.ParquetFile;
+import dev.cadastre.internal.scan.Blocks;
+import dev.cadastre.internal.scan.TableSample;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.Props;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.TableSample;
-import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.workload.Workload;
+import dev.cadastre.internal.write.TrialWriter;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -35,13 +34,13 @@ public final class TableGauge implements Gauge {
   private static final long TRIAL_ROWS = 250_000;
   private static final long MOST_BYTES_READ = 512L << 20;
 
-  private final Workspace workspace;
+  
   private final LakeTable table;
   private final List<TableFile> files;
   private final Blocks blocks;
 
-  public TableGauge(Workspace workspace, LakeTable table, List<TableFile> files) {
-    this.workspace = workspace;
+  public TableGauge(LakeTable table, List<TableFile> files) {
+    
     this.table = table;
     this.files = files;
     this.blocks = Blocks.of(table, files);
@@ -82,7 +81,7 @@ public final class TableGauge implements Gauge {
     long rows =
         (long) Math.ceil(share * groups.stream().mapToLong(Preview.Group::rows).max().orElse(1));
     Schema schema = table.schema();
-    Duck duck = workspace.duck();
+    Duck duck = table.host().duck();
     return duck.scoped(
         () -> {
           List<ParquetFile> written =

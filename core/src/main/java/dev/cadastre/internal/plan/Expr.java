@@ -14,7 +14,7 @@ import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /** A bound expression. Its type is spelled as in SQL, and is empty where we do not know it. */
-sealed interface Expr {
+public sealed interface Expr {
   /** The name of a call whose meaning we do not know. */
   String UNKNOWN = "?";
 

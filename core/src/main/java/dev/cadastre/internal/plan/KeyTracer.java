@@ -176,7 +176,7 @@ final class KeyTracer {
     List<Expr> own = calls.stream().map(call -> scan.bind(call, bound.table().schema())).toList();
     List<TableFile> files = sides.files(bound);
     if (!own.stream().allMatch(KeyTracer::isRepeatable)
-        || sides.rows(bound.table(), files) > allowance.filtered()) {
+        || TableFile.likelyRows(files) > allowance.filtered()) {
       return KeyQuery.unknown(null);
     }
     ExprSql sql = new ExprSql(bound.table().schema());
@@ -215,7 +215,7 @@ final class KeyTracer {
     }
     String name = bound.table().name().toString();
     List<TableFile> files = sides.files(bound);
-    long rows = sides.rows(bound.table(), files);
+    long rows = TableFile.likelyRows(files);
     boolean filtered = !bound.conditions().isEmpty() || !bound.top().isEmpty();
     if (rows > allowance.filtered()) {
       return KeyQuery.unknown(
@@ -275,7 +275,7 @@ final class KeyTracer {
 
   private KeyQuery over(TableScan scan, List<TableFile> files, String query) {
     Set<String> name = Set.of(scan.table().name().toString());
-    return new KeyQuery(query, sides.rows(scan.table(), files), name, true, true, false, null);
+    return new KeyQuery(query, TableFile.likelyRows(files), name, true, true, false, null);
   }
 
   private Optional<TableScan> bind(Relation.Scan scan, Demand demand) {

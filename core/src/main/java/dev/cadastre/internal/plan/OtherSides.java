@@ -11,12 +11,12 @@ import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Values;
+import dev.cadastre.internal.plan.condition.Conditions;
+import dev.cadastre.internal.scan.FilePruner;
 import dev.cadastre.internal.table.Columns;
-import dev.cadastre.internal.table.HiveTable;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.RelativeDates;
-import dev.cadastre.internal.table.Skipping;
 import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.state.RelativeDates;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -36,9 +36,6 @@ final class OtherSides {
   static final int MOST_KEYS = 100_000;
 
   private static final long MOST_REMEMBERED = 2_000_000;
-
-  /** Hive's files do not say how many rows they hold. */
-  private static final long BYTES_A_ROW = 32;
 
   private final Duck duck;
   private final Tables tables;
@@ -60,17 +57,11 @@ final class OtherSides {
     return tables;
   }
 
-  long rows(LakeTable table, List<TableFile> files) {
-    return table instanceof HiveTable
-        ? TableFile.bytes(files) / BYTES_A_ROW
-        : TableFile.rows(files);
-  }
-
   /** The files that may hold the scan's rows, without regard to other tables. */
   List<TableFile> files(TableScan scan) {
     List<TableFile> files = tables.files(scan.table(), conditions.all(scan.conditions()));
     Filter top = top(scan, files);
-    return new Skipping(scan.table(), top).afterBounds(files);
+    return new FilePruner(scan.table(), top).afterBounds(files);
   }
 
   /**

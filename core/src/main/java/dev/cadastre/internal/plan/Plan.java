@@ -10,7 +10,7 @@ import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckErrors;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.text.Sql;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;

@@ -1,10 +1,14 @@
 package dev.cadastre.internal.plan;
 
+import dev.cadastre.internal.plan.condition.Conditions;
+import dev.cadastre.internal.plan.condition.DateParts;
+import dev.cadastre.internal.plan.condition.Zones;
+
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.table.Columns;
-import dev.cadastre.internal.table.Session;
+import dev.cadastre.internal.session.Session;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.catalog.Workspace;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -73,7 +77,7 @@ public final class ScanFilters {
     if (files.size() < 2 && !estimating) {
       return direct;
     }
-    Allowance allowance = Allowance.forScanOf(sides.rows(scan.table(), files), estimating);
+    Allowance allowance = Allowance.forScanOf(TableFile.likelyRows(files), estimating);
     List<ScanFilter.Found> found = new ArrayList<>();
     List<String> unused = new ArrayList<>(direct.unused());
     Map<Integer, String> unknown = new LinkedHashMap<>(direct.unknown());

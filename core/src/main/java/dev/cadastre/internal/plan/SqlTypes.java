@@ -7,11 +7,11 @@ import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
 
 /** The types of a plan that we can compute with. */
-final class SqlTypes {
-  static final String BOOLEAN = "BOOLEAN";
-  static final String DATE = "DATE";
-  static final String TIMESTAMP = "TIMESTAMP";
-  static final String INSTANT = "TIMESTAMP WITH TIME ZONE";
+public final class SqlTypes {
+  public static final String BOOLEAN = "BOOLEAN";
+  public static final String DATE = "DATE";
+  public static final String TIMESTAMP = "TIMESTAMP";
+  public static final String INSTANT = "TIMESTAMP WITH TIME ZONE";
   static final String INTERVAL = "INTERVAL";
 
   private static final Map<String, Type> STORED =
@@ -51,20 +51,20 @@ final class SqlTypes {
     return type.startsWith("DECIMAL") ? Types.fromPrimitiveString(type) : STORED.get(type);
   }
 
-  static boolean isExact(String type) {
+  public static boolean isExact(String type) {
     return type.endsWith("INT") || type.equals("INTEGER") || type.startsWith("DECIMAL");
   }
 
-  static boolean isFloating(String type) {
+  public static boolean isFloating(String type) {
     return type.equals("FLOAT") || type.equals("DOUBLE");
   }
 
-  static boolean isMoment(String type) {
+  public static boolean isMoment(String type) {
     return type.equals(DATE) || type.equals(TIMESTAMP) || type.equals(INSTANT);
   }
 
   /** The digits after the point of an exact number, or of a count of days or microseconds. */
-  static int scale(String type) {
+  public static int scale(String type) {
     return stored(type) instanceof Types.DecimalType decimal ? decimal.scale() : 0;
   }
 }

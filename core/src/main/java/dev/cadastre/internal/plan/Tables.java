@@ -2,7 +2,7 @@ package dev.cadastre.internal.plan;
 
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Skipping;
+import dev.cadastre.internal.scan.FilePruner;
 import dev.cadastre.internal.table.TableFile;
 import java.util.List;
 import java.util.Optional;
@@ -19,6 +19,6 @@ public interface Tables {
 
   /** The files that a filter cannot rule out. */
   default List<TableFile> files(LakeTable table, Filter filter) {
-    return new Skipping(table, filter).files();
+    return new FilePruner(table, filter).files();
   }
 }

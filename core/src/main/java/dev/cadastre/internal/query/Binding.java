@@ -8,9 +8,9 @@ import dev.cadastre.internal.plan.Plan;
 import dev.cadastre.internal.plan.ScanFilters;
 import dev.cadastre.internal.plan.TableScan;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Session;
+import dev.cadastre.internal.session.Session;
 import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.text.SqlLexer;
 import dev.cadastre.internal.text.Tokens;
 import dev.cadastre.internal.workload.QueryLog;
@@ -151,7 +151,7 @@ public final class Binding implements AutoCloseable {
   /** Notes the query's filters in each table's log. */
   void log() {
     for (Source source : sources()) {
-      source.scans().forEach(new QueryLog(workspace, source.table())::record);
+      source.scans().forEach(new QueryLog( source.table())::record);
     }
   }
 

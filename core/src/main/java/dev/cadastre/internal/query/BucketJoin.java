@@ -6,9 +6,9 @@ import static java.util.stream.Collectors.joining;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.plan.Plan;
 import dev.cadastre.internal.table.Buckets;
-import dev.cadastre.internal.table.Session;
+import dev.cadastre.internal.session.Session;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Units;
 import java.util.ArrayList;
@@ -160,7 +160,7 @@ final class BucketJoin {
   private Optional<String> cheaperPlain() {
     String setting = workspace.session().get(Session.Setting.BUCKET_JOIN);
     long smaller = Math.min(inMemory(left), inMemory(right));
-    if (setting.equals("auto") && smaller < workspace.memory() / 2) {
+    if (setting.equals("auto") && smaller < workspace.duck().memory() / 2) {
       return Optional.of(
           "the smaller side, about "
               + Units.bytes(smaller)

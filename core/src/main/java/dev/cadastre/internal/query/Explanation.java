@@ -3,22 +3,16 @@ package dev.cadastre.internal.query;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.Report;
-import dev.cadastre.internal.engine.ParquetFile;
-import dev.cadastre.internal.layout.Digest;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Query;
-import dev.cadastre.internal.plan.FoundText;
-import dev.cadastre.internal.plan.ScanFilter;
-import dev.cadastre.internal.table.FilterText;
-import dev.cadastre.internal.table.HiveTable;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.layout.learn.Digest;
+import dev.cadastre.internal.parquet.ParquetFile;
+import dev.cadastre.internal.scan.FilePruner;
+import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Parallel;
-import dev.cadastre.internal.table.Skipping;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.Workspace;
-import dev.cadastre.internal.text.TextTable;
-import dev.cadastre.internal.text.Units;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
@@ -28,8 +22,6 @@ import java.util.stream.IntStream;
 public final class Explanation {
   private final LakeTable table;
   private final IdentityHashMap<TableFile, Optional<ParquetFile>> footers = new IdentityHashMap<>();
-  private final TextTable stages = new TextTable().row("", "files", "row groups", "bytes");
-  private final Report.Builder values = Report.builder();
 
   private Explanation(LakeTable table) {
     this.table = table;
@@ -38,11 +30,10 @@ public final class Explanation {
   public static Report of(Workspace workspace, String query) {
     try (Binding binding = Binding.plan(workspace, query)) {
       boolean fromMetadata = MetadataCount.of(workspace, query).isPresent();
-      List<Report> tables =
-          binding.sources().stream()
+      List<ScanOutcome> scans = binding.sources().stream()
               .map(source -> new Explanation(source.table()).describe(source, fromMetadata))
               .toList();
-      Report.Builder report = Report.builder().put("tables", tables);
+      List<Report> tables = scans.stream().map(ScanOutcome::report).toList(); Report.Builder report = Report.builder().put("tables", tables); scans.forEach(report::result);
       report.line(
           tables.isEmpty()
               ? "The query reads no table of the catalog."
@@ -59,54 +50,20 @@ public final class Explanation {
     }
   }
 
-  private Report describe(Source source, boolean fromMetadata) {
-    Skipping skipping = source.skipping();
+  private ScanOutcome describe(Source source, boolean fromMetadata) {
+    FilePruner skipping = source.skipping();
     List<TableFile> all =
-        table instanceof IcebergTable iceberg
-            ? iceberg.files(Filter.all(), Digest.columns(List.of(new Query(skipping.filter(), 1))))
-            : table.files();
+        table.files(Filter.all(), Digest.columns(List.of(new Query(skipping.filter(), 1))));
     List<TableFile> inPartitions = source.sampled(skipping.afterPartitions(all));
     List<TableFile> inBounds = skipping.afterBounds(inPartitions);
     List<Optional<ParquetFile>> read = Parallel.map(inBounds, table::footer);
     IntStream.range(0, inBounds.size()).forEach(i -> footers.put(inBounds.get(i), read.get(i)));
-    values.put("name", table.name().toString());
-    whole("in the table", "total", all);
-    whole("after partitions", "after_partitions", inPartitions);
-    narrowed("after min/max", "after_min_max", inBounds, skipping, false);
-    narrowed("after bloom filters", "after_bloom_filters", inBounds, skipping, true);
-    Report counted = values.build();
-    for (String unit : List.of("files", "row_groups", "bytes")) {
-      values.put(unit + "_read", fromMetadata ? 0 : counted.count(unit + "_after_bloom_filters"));
-    }
-    String filter = FilterText.of(skipping.filter(), table.schema());
-    List<String> unused =
-        source.scans().stream().flatMap(scan -> scan.unused().stream()).distinct().toList();
-    List<ScanFilter.Found> found =
-        source.scans().stream().flatMap(scan -> scan.found().stream()).distinct().toList();
-    values.put("filter", filter).put("unused_filters", unused);
-    values.put(
-        "key_sets", found.stream().map(keys -> FoundText.values(keys, table.schema())).toList());
-    values.line(
-        "%s: reads %s of %s"
-            .formatted(
-                table.name(),
-                Units.number(values.build().count("files_read")),
-                Units.count(all.size(), "file")));
-    values.line(
-        fromMetadata
-            ? "  The count comes from metadata."
-            : "  Filter: " + filter + "\n" + stages.render());
-    found.stream()
-        .map(keys -> "  " + FoundText.sentence(keys, table.schema()))
-        .distinct()
-        .forEach(values::line);
-    unused.forEach(reason -> values.line("  Could not skip by " + reason + "."));
-    return values.build();
-  }
+    return new ScanOutcome(table.name().toString(), table.schema(), skipping.filter(),
+  List.of(whole("in the table", "total", all), whole("after partitions", "after_partitions", inPartitions), narrowed("after min/max", "after_min_max", inBounds, skipping, false), narrowed("after bloom filters", "after_bloom_filters", inBounds, skipping, true)),
+  fromMetadata, source.scans().stream().flatMap(scan -> scan.unused().stream()).distinct().toList(), source.scans().stream().flatMap(scan -> scan.found().stream()).distinct().toList()); }
 
-  private void whole(String label, String key, List<TableFile> files) {
-    stage(
-        label,
+  private ScanOutcome.Stage whole(String label, String key, List<TableFile> files) {
+    return new ScanOutcome.Stage(label,
         key,
         files.size(),
         files.stream().mapToLong(this::groupCount).sum(),
@@ -114,9 +71,9 @@ public final class Explanation {
   }
 
   /** A file counts as read when its footer must be opened to learn that no row group matches. */
-  private void narrowed(
-      String label, String key, List<TableFile> files, Skipping skipping, boolean bloom) {
-    boolean byFooter = table instanceof HiveTable || (bloom && skipping.usesBloomFilters());
+  private ScanOutcome.Stage narrowed(
+      String label, String key, List<TableFile> files, FilePruner skipping, boolean bloom) {
+    boolean byFooter = !table.supports(Feature.STATISTICS) || (bloom && skipping.usesBloomFilters());
     long kept = 0;
     long groups = 0;
     long bytes = 0;
@@ -131,21 +88,9 @@ public final class Explanation {
               ? file.bytes()
               : left.stream().mapToLong(ParquetFile.Group::bytes).sum();
     }
-    stage(label, key, kept, groups, bytes);
+    return new ScanOutcome.Stage(label, key, kept, groups, bytes);
   }
 
-  private long groupCount(TableFile file) {
-    List<Long> offsets = file.data().splitOffsets();
-    return offsets != null
-        ? offsets.size()
-        : footers
-            .computeIfAbsent(file, table::footer)
-            .map(footer -> footer.groups().size())
-            .orElse(1);
-  }
-
-  private void stage(String label, String key, long files, long groups, long bytes) {
-    stages.row(label, Units.number(files), Units.number(groups), Units.bytes(bytes));
-    values.put("files_" + key, files).put("row_groups_" + key, groups).put("bytes_" + key, bytes);
-  }
+private long groupCount(TableFile file) { if (file.rowGroups() > 0) { return file.rowGroups(); }
+ return footers.computeIfAbsent(file, table::footer).map(footer -> footer.groups().size()).orElse(1); }
 }

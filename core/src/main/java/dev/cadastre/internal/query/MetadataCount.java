@@ -1,16 +1,12 @@
 package dev.cadastre.internal.query;
 
-import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.catalog.Warehouse;
+import dev.cadastre.internal.catalog.Workspace;
+import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Tokens;
 import java.util.List;
 import java.util.Optional;
-import org.apache.iceberg.ManifestContent;
-import org.apache.iceberg.ManifestFile;
 
 /** Answers {@code SELECT count(*) FROM t} from the manifests, when no delete applies. */
 final class MetadataCount {
@@ -36,31 +32,8 @@ final class MetadataCount {
     Warehouse warehouse = workspace.warehouse();
     return warehouse
         .find(warehouse.name(name))
-        .filter(entry -> entry.kind() == Warehouse.Kind.ICEBERG)
-        .flatMap(entry -> rows((IcebergTable) warehouse.load(entry)))
+        .filter(entry -> entry.supports(Feature.STATISTICS))
+        .flatMap(entry -> warehouse.load(entry).countRows().stream().boxed().findFirst())
         .map(rows -> "SELECT " + rows + "::BIGINT AS " + Sql.name(label));
-  }
-
-  private static Optional<Long> rows(IcebergTable table) {
-    List<ManifestFile> manifests =
-        table
-            .snapshot()
-            .map(snapshot -> snapshot.allManifests(table.iceberg().io()))
-            .orElse(List.of());
-    if (manifests.stream()
-        .allMatch(
-            manifest ->
-                manifest.content() == ManifestContent.DATA
-                    && manifest.addedRowsCount() != null
-                    && manifest.existingRowsCount() != null)) {
-      return Optional.of(
-          manifests.stream()
-              .mapToLong(manifest -> manifest.addedRowsCount() + manifest.existingRowsCount())
-              .sum());
-    }
-    List<TableFile> files = table.files(Filter.all(), List.of());
-    return files.stream().allMatch(file -> file.deletes().isEmpty())
-        ? Optional.of(TableFile.rows(files))
-        : Optional.empty();
   }
 }

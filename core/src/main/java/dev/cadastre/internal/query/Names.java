@@ -4,13 +4,14 @@ import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
+import dev.cadastre.internal.catalog.Warehouse;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.plan.Tables;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.CatalogEntry;
+import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Token;
 import dev.cadastre.internal.text.Tokens;
@@ -33,7 +34,7 @@ final class Names implements Tables {
   private final Workspace workspace;
   private final Warehouse warehouse;
 
-  private final Map<String, List<Warehouse.Entry>> entries = new HashMap<>();
+  private final Map<String, List<CatalogEntry>> entries = new HashMap<>();
   private final Map<TableName, LakeTable> tables;
   private final Map<Object, Source> sources = new LinkedHashMap<>();
   private final Set<TableName> views = new HashSet<>();
@@ -95,8 +96,8 @@ final class Names implements Tables {
     Tokens tokens = new Tokens(sql);
     RawPaths.warnings(tokens).forEach(workspace.listener()::notice);
     for (Tokens.Reference reference : tokens.references()) {
-      Warehouse.Entry entry = entry(reference, namespace).orElse(null);
-      if (entry != null && entry.kind() == Warehouse.Kind.VIEW) {
+      CatalogEntry entry = entry(reference, namespace).orElse(null);
+      if (entry != null && entry.isView()) {
         addView(entry.name(), depth);
       } else if (entry != null) {
         addTable(
@@ -122,9 +123,9 @@ final class Names implements Tables {
     created.forEach((name, kind) -> workspace.duck().tidy("DROP " + kind + " IF EXISTS " + name));
   }
 
-  private Optional<Warehouse.Entry> entry(Tokens.Reference reference, String namespace) {
+  private Optional<CatalogEntry> entry(Tokens.Reference reference, String namespace) {
     List<String> parts = reference.parts();
-    if (Warehouse.isMetadataFile(reference.name())) {
+    if (TableName.isMetadataFile(reference.name())) {
       return warehouse.find(new TableName("", reference.name()));
     } else if (parts.size() > 1
         && !reference.certain()
@@ -155,10 +156,9 @@ final class Names implements Tables {
         && tokens.is(kind + 1, "AS")
         && tokens.is(kind + 2, "OF")) {
       end = expressionEnd(tokens, kind + 3);
-      IcebergTable iceberg = warehouse.iceberg(current.name(), "Time travel");
+      
       table =
-          Versions.travel(
-              iceberg,
+          Versions.travel(current.require(Feature.HISTORY, "Time travel"),
               tokens.text(new Tokens.Span(kind + 3, end)),
               tokens.is(kind, "TIMESTAMP", "SYSTEM_TIME"));
     }
@@ -233,12 +233,12 @@ final class Names implements Tables {
 
   private List<String> pathOf(TableName name) {
     use(name.namespace());
-    return List.of(workspace.config().name(), name.namespace(), name.name());
+    return List.of(workspace.host().config().name(), name.namespace(), name.name());
   }
 
   /** Makes DuckDB look for bare names in a namespace. */
   void use(String namespace) {
-    String catalog = Sql.name(workspace.config().name());
+    String catalog = Sql.name(workspace.host().config().name());
     workspace.duck().execute("ATTACH IF NOT EXISTS ':memory:' AS " + catalog);
     workspace
         .duck()
@@ -265,7 +265,7 @@ final class Names implements Tables {
     for (Tokens.Reference reference : new Tokens(sql).references()) {
       if (reference.certain()) {
         entry(reference, workspace.session().namespace())
-            .filter(entry -> entry.kind() != Warehouse.Kind.VIEW)
+            .filter(entry -> !entry.isView())
             .ifPresent(
                 entry -> tables.computeIfAbsent(entry.name(), name -> warehouse.load(entry)));
       }

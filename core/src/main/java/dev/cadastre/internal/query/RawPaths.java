@@ -1,7 +1,7 @@
 package dev.cadastre.internal.query;
 
 import dev.cadastre.CadastreException;
-import dev.cadastre.internal.table.DataFolders;
+import dev.cadastre.internal.folder.DataFolders;
 import dev.cadastre.internal.text.Token;
 import dev.cadastre.internal.text.Tokens;
 import java.nio.file.Path;

@@ -1,13 +1,12 @@
 package dev.cadastre.internal.query;
 
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.plan.Plan;
 import dev.cadastre.internal.plan.ScanFilter;
 import dev.cadastre.internal.plan.ScanFilters;
-import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Tokens;
 import java.util.List;
@@ -26,13 +25,12 @@ public final class RowCondition {
    * @param source another relation in its reach, with its alias
    * @param versions the tables that the statement has loaded, which it must go on to use
    */
-  public static ScanFilter of(
-      IcebergTable table,
+  public static ScanFilter of(Workspace workspace, LakeTable table,
       String alias,
       @Nullable String source,
       String condition,
       Map<TableName, LakeTable> versions) {
-    Workspace workspace = table.workspace();
+    
     Names names = new Names(workspace, versions);
     try {
       Source target = names.addAnonymous(table);

@@ -12,8 +12,8 @@ import dev.cadastre.internal.plan.ScanFilters;
 import dev.cadastre.internal.plan.TableScan;
 import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Locations;
-import dev.cadastre.internal.table.Skipping;
+import dev.cadastre.internal.storage.Locations;
+import dev.cadastre.internal.scan.FilePruner;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Tokens;
@@ -98,8 +98,8 @@ final class Source {
         table.schema(), scans().stream().flatMap(scan -> scan.columns().stream()).toList());
   }
 
-  Skipping skipping() {
-    return new Skipping(table, ScanFilter.union(scans()));
+  FilePruner skipping() {
+    return new FilePruner(table, ScanFilter.union(scans()));
   }
 
   List<TableFile> sampled(List<TableFile> candidates) {

@@ -3,11 +3,12 @@ package dev.cadastre.internal.query;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.CadastreException;
+import dev.cadastre.internal.catalog.Warehouse;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.table.CatalogEntry;
 import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Token;
 import dev.cadastre.internal.text.Tokens;
 import dev.cadastre.internal.text.Units;
@@ -27,8 +28,8 @@ public final class Views {
   public static TableName create(
       Workspace workspace, TableName typed, List<String> names, String query, boolean replace) {
     Warehouse warehouse = workspace.warehouse();
-    Optional<Warehouse.Entry> taken = warehouse.find(typed);
-    if (taken.isPresent() && (!replace || taken.get().kind() != Warehouse.Kind.VIEW)) {
+    Optional<CatalogEntry> taken = warehouse.find(typed);
+    if (taken.isPresent() && (!replace || !taken.get().isView())) {
       throw badInput(
           "'"
               + typed
@@ -57,7 +58,7 @@ public final class Views {
                             type(columns.get(i))))
                 .toList());
     warehouse.checkWritable();
-    TableName name = taken.map(Warehouse.Entry::name).orElseGet(() -> warehouse.prepare(typed));
+    TableName name = taken.map(CatalogEntry::name).orElseGet(() -> warehouse.prepare(typed));
     if (!(warehouse.catalog() instanceof ViewCatalog catalog)) {
       throw badInput("This catalog cannot store views.");
     }

@@ -1,8 +1,11 @@
 package dev.cadastre.internal.sql;
 
+import static dev.cadastre.CadastreException.badInput;
+
 import dev.cadastre.internal.sql.Alteration.Comparison;
-import dev.cadastre.internal.sql.Alteration.Position;
 import dev.cadastre.internal.sql.Statement.Transformed;
+import dev.cadastre.internal.table.Edit;
+import dev.cadastre.internal.table.Edit.Position;
 import dev.cadastre.internal.text.Token;
 import dev.cadastre.internal.text.TokenCursor;
 import java.util.ArrayList;
@@ -49,7 +52,7 @@ final class AlterParser {
     } else if (in.accept("RENAME COLUMN", "RENAME")) {
       String column = clauses.columnName();
       in.expect("TO");
-      return new Alteration.RenameColumn(column, in.name("the new name"));
+      return new Alteration.OfColumns(new Edit.RenameColumn(column, in.name("the new name")));
     } else if (in.accept("ALTER COLUMN", "CHANGE COLUMN", "ALTER", "CHANGE")) {
       return column(clauses.columnName());
     } else if (in.accept("CLUSTER BY")) {
@@ -88,15 +91,15 @@ final class AlterParser {
     }
     clauses.refuseConstraints("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY");
     in.accept("COLUMNS", "COLUMN");
-    return new Alteration.AddColumns(
-        clauses.items(() -> new Alteration.NewColumn(clauses.column(), position())));
+    return new Alteration.OfColumns(new Edit.AddColumns(
+        clauses.items(this::newColumn)));
   }
 
   private Alteration drop() {
     in.accept("COLUMNS", "COLUMN");
     boolean ifExists = in.accept("IF EXISTS");
     if (!in.at("PARTITION (")) {
-      return new Alteration.DropColumns(clauses.items(clauses::columnName), ifExists);
+      return new Alteration.OfColumns(new Edit.DropColumns(clauses.items(clauses::columnName), ifExists));
     }
     List<List<Comparison>> partitions = in.list(this::partition);
     return new Alteration.DropPartitions(partitions, ifExists);
@@ -117,11 +120,11 @@ final class AlterParser {
   private Alteration column(String column) {
     Position position = position();
     if (position != null) {
-      return new Alteration.MoveColumn(column, position);
+      return new Alteration.OfColumns(new Edit.MoveColumn(column, position));
     } else if (in.accept("DROP NOT NULL")) {
-      return new Alteration.AllowNulls(column);
+      return new Alteration.OfColumns(new Edit.AllowNulls(column));
     } else if (in.accept("COMMENT")) {
-      return new Alteration.CommentColumn(column, clauses.text("a comment"));
+      return new Alteration.OfColumns(new Edit.CommentColumn(column, clauses.text("a comment")));
     } else if (in.at("SET NOT NULL")) {
       throw in.error("a column cannot become NOT NULL, since older files may hold nulls");
     } else if (in.peek().isName() && in.peek().text().equalsIgnoreCase(column)) {
@@ -130,7 +133,7 @@ final class AlterParser {
     } else if (!in.accept("SET DATA TYPE", "TYPE")) {
       throw in.expected("TYPE, COMMENT, DROP NOT NULL, FIRST or AFTER");
     }
-    return new Alteration.WidenColumn(column, clauses.type());
+    return new Alteration.OfColumns(new Edit.WidenColumn(column, clauses.type()));
   }
 
   private @Nullable Position position() {
@@ -149,4 +152,8 @@ final class AlterParser {
     in.expect("ORDERED BY");
     return new Alteration.WriteOrdered(clauses.items(clauses::ordering));
   }
+
+private Edit.NewColumn newColumn() { Statement.Column column = clauses.column();
+ if (column.required()) { throw badInput("A new column cannot be NOT NULL, since the rows already there have no value for it."); }
+ return new Edit.NewColumn(column.path(), column.type(), column.comment(), position()); }
 }

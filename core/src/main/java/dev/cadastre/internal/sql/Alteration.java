@@ -1,36 +1,16 @@
 package dev.cadastre.internal.sql;
 
-import dev.cadastre.internal.sql.Statement.Column;
 import dev.cadastre.internal.sql.Statement.PartitionValue;
 import dev.cadastre.internal.sql.Statement.Transformed;
+import dev.cadastre.internal.table.Edit;
 import java.util.List;
 import java.util.Map;
-import org.apache.iceberg.types.Type;
 import org.jspecify.annotations.Nullable;
 
 /** What follows {@code ALTER TABLE t}. Nested columns are named with dots. */
 sealed interface Alteration {
-  /** A change of the columns. */
-  sealed interface OfSchema extends Alteration {}
 
-  /** Where a column goes: after another or, with no other, first. */
-  record Position(@Nullable String after) {}
-
-  record NewColumn(Column column, @Nullable Position position) {}
-
-  record AddColumns(List<NewColumn> columns) implements OfSchema {}
-
-  record DropColumns(List<String> columns, boolean ifExists) implements OfSchema {}
-
-  record RenameColumn(String column, String name) implements OfSchema {}
-
-  record WidenColumn(String column, Type type) implements OfSchema {}
-
-  record AllowNulls(String column) implements OfSchema {}
-
-  record CommentColumn(String column, String comment) implements OfSchema {}
-
-  record MoveColumn(String column, Position position) implements OfSchema {}
+record OfColumns(Edit.OfColumns edit) implements Alteration {}
 
   /** ADD, DROP or REPLACE PARTITION FIELD. */
   record ChangePartitioning(

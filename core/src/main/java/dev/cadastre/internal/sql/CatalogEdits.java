@@ -2,10 +2,11 @@ package dev.cadastre.internal.sql;
 
 import static dev.cadastre.CadastreException.badInput;
 
+import dev.cadastre.internal.catalog.Warehouse;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.query.Views;
+import dev.cadastre.internal.table.CatalogEntry;
 import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.NearMatch;
 import java.util.Optional;
 import org.apache.iceberg.catalog.SupportsNamespaces;
@@ -51,9 +52,9 @@ record CatalogEdits(Workspace workspace) {
     if (ifExists && warehouse().find(typed).isEmpty()) {
       return "There is no '" + typed + "' to drop.";
     }
-    Warehouse.Entry entry = warehouse().require(typed);
+    CatalogEntry entry = warehouse().require(typed);
     TableName name = entry.name();
-    if (view != (entry.kind() == Warehouse.Kind.VIEW)) {
+    if (view != (entry.isView())) {
       throw badInput(
           "'" + name + "' is a " + (view ? "table. Use DROP TABLE." : "view. Use DROP VIEW."));
     } else if (view) {

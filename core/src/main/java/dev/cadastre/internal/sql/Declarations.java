@@ -3,14 +3,14 @@ package dev.cadastre.internal.sql;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.internal.advise.Design;
-import dev.cadastre.internal.engine.BloomFilters;
+import dev.cadastre.internal.parquet.BloomFilters;
 import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.layout.Layout;
-import dev.cadastre.internal.maintain.Upkeep;
+import dev.cadastre.internal.maintain.MaintenancePolicy;
 import dev.cadastre.internal.optimize.Keys;
 import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.Props;
-import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.state.StoredLayout;
 import dev.cadastre.internal.text.TokenCursor;
 import dev.cadastre.internal.text.Units;
 import java.util.ArrayList;
@@ -154,7 +154,7 @@ public final class Declarations {
     List.of(TableProperties.MERGE_MODE, TableProperties.UPDATE_MODE, TableProperties.DELETE_MODE)
         .forEach(key -> props.choice(key, "", "copy-on-write", "merge-on-read"));
     StoredLayout.target(properties);
-    Upkeep.check(props);
+    MaintenancePolicy.check(props);
     return properties;
   }
 }

@@ -6,12 +6,9 @@ import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.FilterText;
-import dev.cadastre.internal.table.HiveDefinition;
-import dev.cadastre.internal.table.HiveTable;
-import dev.cadastre.internal.table.IcebergTable;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.StoredLayout;
-import dev.cadastre.internal.table.TableWriter;
+import dev.cadastre.internal.table.TableDefinition;
+import dev.cadastre.internal.table.state.StoredLayout;
 import dev.cadastre.internal.text.Sql;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -21,7 +18,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
@@ -42,7 +38,7 @@ final class Definitions {
   private Definitions() {}
 
   static String of(LakeTable table) {
-    return table instanceof HiveTable hive ? hive(hive) : iceberg((IcebergTable) table);
+    TableDefinition.HiveClauses hive = table.definition().hive(); return hive == null ? plain(table) : withHiveClauses(table, hive);
   }
 
   static String type(Type type) {
@@ -65,14 +61,14 @@ final class Definitions {
     };
   }
 
-  private static String iceberg(IcebergTable table) {
+  private static String plain(LakeTable table) {
     Schema schema = table.schema();
     List<String> lines = new ArrayList<>();
     lines.add(
         "CREATE TABLE "
             + table.name().sql()
             + columns(schema.columns(), column -> type(column.type())));
-    Layout layout = TableWriter.readableLayout(table).layout();
+    Layout layout = table.readableLayout().layout();
     if (table.spec().isPartitioned()) {
       lines.add("PARTITIONED BY (" + FilterText.partitioning(table.spec(), schema) + ")");
     }
@@ -88,24 +84,19 @@ final class Definitions {
                   layout.keys().stream().map(key -> Key.ascending(key.column())).toList(), schema)
               + ")");
     }
-    Map<String, String> properties = new TreeMap<>(table.properties());
-    properties
-        .keySet()
-        .removeIf(
+    Map<String, String> properties = new TreeMap<>(table.definition().properties()); properties.keySet().removeIf(
             key ->
                 key.matches(
-                    "cadastre\\.(layout|cluster-by-auto|merge\\.(ledger|progress|key|source|inboxes|watcher)).*|schema\\.name-mapping\\.default"));
-    properties.put(
-        TableProperties.FORMAT_VERSION, Integer.toString(table.metadata().formatVersion()));
+                    "cadastre\\.(layout|cluster-by-auto|merge\\.(ledger|progress|key|source|inboxes|watcher)).*"));
+    
     lines.add(properties(properties));
     return String.join("\n", lines);
   }
 
-  private static String hive(HiveTable table) {
-    HiveDefinition definition = table.definition();
+  private static String withHiveClauses(LakeTable table, TableDefinition.HiveClauses definition) {
     Function<NestedField, String> types =
         column -> {
-          String spelled = definition.hiveTypes().get(table.schema().columns().indexOf(column));
+          String spelled = definition.types().get(table.schema().columns().indexOf(column));
           return spelled.matches("tinyint|smallint|varchar|char")
               ? spelled.toUpperCase(Locale.ROOT)
               : type(column.type());
@@ -116,11 +107,11 @@ final class Definitions {
             + (definition.external() ? "EXTERNAL " : "")
             + "TABLE "
             + table.name().sql()
-            + columns(table.dataColumns(), types));
-    if (definition.partitionColumns() > 0) {
-      lines.add("PARTITIONED BY" + columns(table.partitionColumns(), types));
+            + columns(Columns.besidePartitioning(table.schema(), table.spec()), types));
+    if (table.spec().isPartitioned()) {
+      lines.add("PARTITIONED BY" + columns(Columns.partitioning(table.schema(), table.spec()), types));
     }
-    Map<String, String> properties = new TreeMap<>(table.properties());
+    Map<String, String> properties = new TreeMap<>(table.definition().properties());
     if (definition.bucketCount() > 0) {
       String order =
           definition.sortColumns().isEmpty()
@@ -147,9 +138,9 @@ final class Definitions {
       lines.add("ROW FORMAT DELIMITED" + format);
     }
     properties.keySet().removeAll(ROW_FORMAT.keySet());
-    properties.put("bucketing_version", Integer.toString(definition.hashVersion()));
+    
     lines.add("STORED AS " + (definition.text() ? "TEXTFILE" : "PARQUET"));
-    lines.add("LOCATION " + Sql.string(definition.location()));
+    lines.add("LOCATION " + Sql.string(table.location()));
     lines.add(properties(properties));
     return String.join("\n", lines);
   }

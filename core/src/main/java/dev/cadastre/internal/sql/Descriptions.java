@@ -1,36 +1,29 @@
 package dev.cadastre.internal.sql;
 
 import static dev.cadastre.CadastreException.badInput;
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.Result;
-import dev.cadastre.internal.table.Commit;
-import dev.cadastre.internal.table.FolderValues;
-import dev.cadastre.internal.table.HiveTable;
+import dev.cadastre.internal.catalog.Warehouse;
+import dev.cadastre.internal.catalog.Workspace;
+import dev.cadastre.internal.table.CatalogEntry;
+import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Partition;
-import dev.cadastre.internal.table.Props;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.Version;
 import dev.cadastre.internal.text.Units;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotSummary;
-import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.ViewCatalog;
 import org.apache.iceberg.view.View;
 
@@ -54,24 +47,24 @@ record Descriptions(Workspace workspace) {
                 entry ->
                     matches.test(entry.name().name())
                         && (show.kind() == Statement.ShowNames.Kind.TABLES
-                            || entry.kind() == Warehouse.Kind.VIEW))
+                            || entry.isView()))
             .map(
                 entry ->
                     ListResult.row(
                         entry.name().name(),
                         entry.name().namespace(),
-                        entry.kind().name().toLowerCase(Locale.ROOT))));
+                        entry.kind())));
   }
 
-  Result show(Statement.Show.Topic topic, Warehouse.Entry entry) {
+  Result show(Statement.Show.Topic topic, CatalogEntry entry) {
     Warehouse warehouse = workspace.warehouse();
     View view =
-        entry.kind() == Warehouse.Kind.VIEW
+        entry.isView()
             ? ((ViewCatalog) warehouse.catalog()).loadView(entry.name().identifier())
             : null;
     return switch (topic) {
       case COLUMNS -> columns(view != null ? view.schema() : warehouse.load(entry).schema());
-      case HISTORY -> history(warehouse.iceberg(entry.name(), "DESCRIBE HISTORY").iceberg());
+      case HISTORY -> history(warehouse.load(entry).require(Feature.HISTORY, "DESCRIBE HISTORY"));
       case PARTITIONS -> partitions(warehouse.load(entry));
       case PROPERTIES ->
           ListResult.of(
@@ -116,13 +109,7 @@ record Descriptions(Workspace workspace) {
                         column.doc())));
   }
 
-  private static Result history(Table table) {
-    List<Snapshot> snapshots = new ArrayList<>();
-    table.snapshots().forEach(snapshots::add);
-    snapshots.sort(
-        Comparator.comparingLong(Snapshot::sequenceNumber)
-            .thenComparingLong(Snapshot::timestampMillis)
-            .reversed());
+  private static Result history(LakeTable table) { List<Version> versions = new ArrayList<>(table.history().versions()); versions.sort(Comparator.comparingLong(Version::sequence).thenComparingLong(Version::time).reversed());
     return ListResult.of(
         List.of(
             "snapshot_id",
@@ -135,42 +122,18 @@ record Descriptions(Workspace workspace) {
             "removed_rows",
             "parent_id",
             "is_current"),
-        snapshots.stream()
-            .map(
-                snapshot -> {
-                  Props summary = new Props(requireNonNullElse(snapshot.summary(), Map.of()));
-                  return ListResult.row(
-                      snapshot.snapshotId(),
-                      Instant.ofEpochMilli(snapshot.timestampMillis()).atOffset(ZoneOffset.UTC),
-                      snapshot.operation(),
-                      summary.values().get(Commit.OPERATION),
-                      summary.number(SnapshotSummary.ADDED_FILES_PROP, 0),
-                      summary.number(SnapshotSummary.DELETED_FILES_PROP, 0),
-                      summary.number(SnapshotSummary.ADDED_RECORDS_PROP, 0),
-                      summary.number(SnapshotSummary.DELETED_RECORDS_PROP, 0),
-                      snapshot.parentId(),
-                      snapshot.equals(table.currentSnapshot()));
-                }));
+        versions.stream().map(version -> ListResult.row(version.id(), Instant.ofEpochMilli(version.time()).atOffset(ZoneOffset.UTC), version.operation(), version.command(), version.added().files(), version.removed().files(), version.added().rows(), version.removed().rows(), version.parent(), table.version().equals(Optional.of(version)))));
   }
 
   private static Result partitions(LakeTable table) {
     Map<String, List<TableFile>> files = new TreeMap<>();
-    Function<Partition, String> name =
-        partition ->
-            table instanceof HiveTable hive
-                ? FolderValues.path(hive.partitionColumns(), partition.values())
-                : partition.toString();
-    if (table instanceof HiveTable hive) {
-      hive.partitionFolders(hive.folder())
-          .keySet()
-          .forEach(partition -> files.put(name.apply(partition), new ArrayList<>()));
-    }
+    if (table.supports(Feature.EMPTY_PARTITIONS)) { table.partitions().forEach(partition -> files.put(table.spell(partition), new ArrayList<>())); }
     table
         .files()
         .forEach(
             file ->
                 files
-                    .computeIfAbsent(name.apply(file.partition()), key -> new ArrayList<>())
+                    .computeIfAbsent(table.spell(file.partition()), key -> new ArrayList<>())
                     .add(file));
     if (table.spec().isUnpartitioned() && files.keySet().stream().allMatch(String::isEmpty)) {
       throw badInput("Table '" + table.name() + "' has no partitions.");
@@ -183,8 +146,7 @@ record Descriptions(Workspace workspace) {
                     ListResult.row(
                         entry.getKey(),
                         (long) entry.getValue().size(),
-                        table instanceof HiveTable
-                            ? null
+                        !table.supports(Feature.STATISTICS) ? null
                             : (Object) TableFile.rows(entry.getValue()),
                         TableFile.bytes(entry.getValue()))));
   }

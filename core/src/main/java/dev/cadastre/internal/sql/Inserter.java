@@ -5,49 +5,39 @@ import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.Listener;
 import dev.cadastre.Report;
-import dev.cadastre.internal.engine.Arrangement;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Casts;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckValues;
 import dev.cadastre.internal.engine.Encoding;
-import dev.cadastre.internal.engine.FileWriter;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.StructFields;
 import dev.cadastre.internal.engine.Target;
-import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Node;
 import dev.cadastre.internal.query.Binding;
+import dev.cadastre.internal.session.Session;
+import dev.cadastre.internal.table.Change;
 import dev.cadastre.internal.table.Columns;
-import dev.cadastre.internal.table.Commit;
-import dev.cadastre.internal.table.HiveTable;
-import dev.cadastre.internal.table.HiveWriter;
-import dev.cadastre.internal.table.IcebergFilters;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.FileChange;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Partition;
-import dev.cadastre.internal.table.PartitionFilter;
-import dev.cadastre.internal.table.Session;
-import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.load.NewRows;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableWriter;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.state.StoredLayout;
 import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.write.Arrangement;
+import dev.cadastre.internal.write.FileWriter;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.OverwriteFiles;
 import org.apache.iceberg.ReplacePartitions;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
-import org.jspecify.annotations.Nullable;
 
 /** INSERT INTO, INSERT OVERWRITE and TRUNCATE, on either kind of table. */
 record Inserter(Workspace workspace, LakeTable table) {
@@ -102,54 +92,15 @@ record Inserter(Workspace workspace, LakeTable table) {
         table.spec().isPartitioned()
             && fixed.size() < table.spec().fields().size()
             && workspace.session().get(Session.Setting.OVERWRITE_MODE).equals("dynamic");
-    long files;
-    if (table instanceof HiveTable hive) {
-      StoredLayout packed = new StoredLayout(Layout.PACKED, StoredLayout.target(hive.properties()));
-      files =
-          new HiveWriter(hive)
-              .write(
-                  rows,
-                  arrange(insert, rows, packed),
-                  (partition, written) ->
-                      insert.overwrite()
-                          && (onlyWritten
-                              ? written.contains(partition)
-                              : matches(partition, fixed)));
-    } else {
-      files = write((IcebergTable) table, insert, rows, onlyWritten ? null : fixed);
-    }
-    return Report.builder()
-        .line(
-            "%s %s: %s in %s."
-                .formatted(
-                    insert.overwrite() ? "Overwrote" : "Inserted into",
-                    table.name(),
-                    Units.count(rows.count(), "row"),
-                    Units.count(files, "file")))
-        .put("table", table.name().toString())
-        .put("rows", rows.count())
-        .put("files", files)
-        .build();
-  }
+    if (insert.overwrite() && (onlyWritten || !fixed.isEmpty())) { refuseEarlierPartitioning(); }
+ TableWriter writer = TableWriter.of(table);
+ List<TableFile> files = writer.append(rows, table.schema(), arrange(insert, rows, writer.stored()));
+ Change change = Change.of("insert", new FileChange.Append(files));
+ if (insert.overwrite()) { change = Change.of("overwrite", onlyWritten ? new FileChange.ReplacePartitions(files) : new FileChange.Overwrite(files, filter(fixed))); }
+ table.forWriting().commit(change);
+ return new NewRows(table.name().toString(), false, rows.count(), files.size()).describe(insert.overwrite() ? "Overwrote" : "Inserted into").build(); }
 
-  void truncate() {
-    if (table instanceof HiveTable hive) {
-      new HiveWriter(hive)
-          .write(
-              new Rows("", 0),
-              Arrangement.of(Layout.PACKED, Target.UNLIMITED),
-              (partition, written) -> true);
-    } else {
-      new Commit((IcebergTable) table)
-          .run(
-              transaction ->
-                  transaction
-                      .newDelete()
-                      .deleteFromRowFilter(Expressions.alwaysTrue())
-                      .set(Commit.OPERATION, "truncate")
-                      .commit());
-    }
-  }
+ private void refuseEarlierPartitioning() { if (table.specs().size() > 1 && table.files(Filter.all(), List.of()).stream().anyMatch(file -> file.spec().specId() != table.spec().specId())) { throw badInput("Some files follow an earlier partitioning, so partitions cannot be replaced one by one. Run OPTIMIZE " + table.name().sql() + " first."); } }
 
   /** The staged rows as the table's, given the column that each of the query's fills. */
   Rows fit(Staged staged, List<String> names, Map<NestedField, Optional<Object>> fixed) {
@@ -186,60 +137,6 @@ record Inserter(Workspace workspace, LakeTable table) {
         "SELECT %s%s, rowid AS pos FROM %s AS staged(%s%s)"
             .formatted(select, lane, staged.table(), aliases, lane),
         workspace.duck().rowsOf("FROM " + staged.table()));
-  }
-
-  /** {@code fixed} says what an overwrite replaces; null means the partitions written. */
-  private long write(
-      IcebergTable iceberg,
-      Statement.Insert insert,
-      Rows rows,
-      @Nullable Map<NestedField, Optional<Object>> fixed) {
-    List<TableFile> live = insert.overwrite() ? iceberg.files(Filter.all(), List.of()) : List.of();
-    if ((fixed == null || !fixed.isEmpty())
-        && live.stream().anyMatch(file -> file.spec().specId() != table.spec().specId())) {
-      throw badInput(
-          "Some files follow an earlier partitioning, so partitions cannot be replaced one by one. Run OPTIMIZE "
-              + table.name().sql()
-              + " first.");
-    }
-    TableWriter writer = TableWriter.of(iceberg);
-    List<DataFile> files =
-        writer.append(rows, iceberg.schema(), arrange(insert, rows, writer.stored()));
-    Optional<Long> base = iceberg.snapshot().map(Snapshot::snapshotId);
-    new Commit(iceberg)
-        .owning(files)
-        .run(
-            transaction -> {
-              if (!insert.overwrite() || (fixed == null && files.isEmpty())) {
-                Commit.append(transaction, files, "insert");
-              } else if (fixed == null) {
-                ReplacePartitions replace =
-                    transaction
-                        .newReplacePartitions()
-                        .validateNoConflictingData()
-                        .validateNoConflictingDeletes();
-                base.ifPresent(replace::validateFromSnapshot);
-                files.forEach(replace::addFile);
-                replace.set(Commit.OPERATION, "overwrite").commit();
-              } else {
-                OverwriteFiles overwrite =
-                    transaction
-                        .newOverwrite()
-                        .conflictDetectionFilter(
-                            IcebergFilters.of(filter(fixed), iceberg.iceberg()));
-                base.ifPresent(overwrite::validateFromSnapshot);
-                live.stream()
-                    .filter(file -> fixed.isEmpty() || matches(file.partition(), fixed))
-                    .forEach(file -> overwrite.deleteFile(file.data()));
-                files.forEach(overwrite::addFile);
-                overwrite
-                    .validateNoConflictingData()
-                    .validateNoConflictingDeletes()
-                    .set(Commit.OPERATION, "overwrite")
-                    .commit();
-              }
-            });
-    return files.size();
   }
 
   /** The statement's own clauses take the place of the table's layout. */
@@ -289,12 +186,6 @@ record Inserter(Workspace workspace, LakeTable table) {
       }
     }
     return fixed;
-  }
-
-  private boolean matches(Partition partition, Map<NestedField, Optional<Object>> fixed) {
-    Filter projected = PartitionFilter.project(filter(fixed), table.spec(), table.schema());
-    return Bounds.mayMatch(
-        projected, id -> Bounds.only(partition.values().get(PartitionFilter.column(0) - id)));
   }
 
   private static Filter filter(Map<NestedField, Optional<Object>> fixed) {

@@ -1,21 +1,21 @@
 package dev.cadastre.internal.sql;
 
 import static dev.cadastre.CadastreException.badInput;
+import static java.util.stream.Collectors.toSet;
 
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.DuckValues;
 import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.Commit;
-import dev.cadastre.internal.table.HiveTable;
-import dev.cadastre.internal.table.HiveWriter;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.table.Change;
+import dev.cadastre.internal.table.FileChange;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.Partition;
-import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.WritableTable;
 import dev.cadastre.internal.text.NearMatch;
 import dev.cadastre.internal.text.Units;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.iceberg.PartitionField;
@@ -30,28 +30,13 @@ record PartitionDrop(Workspace workspace, LakeTable table) {
             .map(all -> all.stream().map(this::test).reduce(Predicate::and).orElseThrow())
             .reduce(Predicate::or)
             .orElseThrow();
-    long count =
-        table instanceof HiveTable hive
-            ? new HiveWriter(hive).drop(dropped)
-            : drop((IcebergTable) table, dropped);
-    if (count == 0 && !drop.ifExists()) {
+    WritableTable target = table.forWriting(); Set<Partition> partitions = table.partitions().stream().filter(dropped).collect(toSet()); if (!partitions.isEmpty()) { target.commit(Change.of("drop partition", new FileChange.DropPartitions(partitions))); } else if (!drop.ifExists()) {
       throw badInput(
           "No partition of '"
               + table.name()
               + "' matches. SHOW PARTITIONS lists them, and IF EXISTS accepts none.");
     }
-    return "Dropped " + Units.count(count, "partition") + " of " + table.name() + ".";
-  }
-
-  private long drop(IcebergTable iceberg, Predicate<Partition> dropped) {
-    List<TableFile> files =
-        iceberg.files(Filter.all(), List.of()).stream()
-            .filter(file -> dropped.test(file.partition()))
-            .toList();
-    if (!files.isEmpty()) {
-      new Commit(iceberg).run(transaction -> Commit.remove(transaction, files, "drop partition"));
-    }
-    return files.stream().map(TableFile::partition).distinct().count();
+    return "Dropped " + Units.count(partitions.size(), "partition") + " of " + table.name() + ".";
   }
 
   private Predicate<Partition> test(Alteration.Comparison comparison) {

@@ -2,41 +2,41 @@ package dev.cadastre.internal.sql;
 
 import static dev.cadastre.CadastreException.badInput;
 
+import dev.cadastre.MergeOptions;
 import dev.cadastre.OptimizeOptions;
 import dev.cadastre.Report;
 import dev.cadastre.Result;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.merge.Merger;
 import dev.cadastre.internal.optimize.Optimizer;
 import dev.cadastre.internal.query.Explanation;
 import dev.cadastre.internal.query.QueryResult;
 import dev.cadastre.internal.query.Versions;
-import dev.cadastre.internal.table.Commit;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.storage.Traffic;
+import dev.cadastre.internal.table.Change;
+import dev.cadastre.internal.table.Feature;
+import dev.cadastre.internal.table.FileChange;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.table.Traffic;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.Version;
 import dev.cadastre.internal.text.TokenCursor;
 import dev.cadastre.internal.text.Tokens;
 import java.util.List;
 import java.util.Locale;
-import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
-import org.apache.iceberg.util.SnapshotUtil;
 
 /** Runs one statement. */
 public record Statements(Workspace workspace) {
   public Result run(String sql) {
-    if (new TokenCursor(sql).at("EXPLAIN")) {
-      return ListResult.of(Traffic.now().appendedTo(explain(sql)));
-    }
+    Traffic traffic = workspace.host().traffic(); Traffic.Count before = traffic.now(); if (new TokenCursor(sql).at("EXPLAIN")) { return ListResult.of(traffic.appendedTo(explain(sql), before)); }
     Statement statement = StatementParser.parse(sql);
     if (statement instanceof Statement.Select select) {
       return QueryResult.run(workspace, select.sql());
     }
-    Traffic before = Traffic.now();
+    
     Result result = workspace.scoped(() -> run(statement));
-    return result.report().map(report -> ListResult.of(before.appendedTo(report))).orElse(result);
+    return result.report().map(report -> ListResult.of(traffic.appendedTo(report, before))).orElse(result);
   }
 
   /** What a query would read, or what MERGE, UPDATE or DELETE would change. */
@@ -72,7 +72,7 @@ public record Statements(Workspace workspace) {
           new Alterer(workspace, workspace.warehouse().load(name(alter.table())))
               .alter(alter.change()));
     } else if (statement instanceof Statement.Truncate truncate) {
-      new Inserter(workspace, workspace.warehouse().load(name(truncate.table()))).truncate();
+      workspace.warehouse().load(name(truncate.table())).forWriting().commit(Change.of("truncate", new FileChange.Truncate()));
       return ListResult.done("Emptied " + name(truncate.table()) + ".");
     } else if (statement instanceof Statement.Optimize optimize) {
       return ListResult.of(optimize(optimize));
@@ -93,11 +93,11 @@ public record Statements(Workspace workspace) {
 
   private Report change(String sql, boolean dryRun) {
     RowChangeParser.Parsed parsed = RowChangeParser.parse(sql);
-    IcebergTable table =
+    LakeTable table =
         workspace
             .warehouse()
-            .iceberg(name(parsed.table()), parsed.merge().verb().toUpperCase(Locale.ROOT));
-    return Merger.run(table, parsed.merge(), dryRun);
+            .load(name(parsed.table())).require(Feature.ROW_CHANGES, parsed.merge().verb().toUpperCase(Locale.ROOT));
+    return new Merger(workspace, parsed.merge(), MergeOptions.Mode.AUTO, dryRun).run(table).describe().build();
   }
 
   private Report optimize(Statement.Optimize optimize) {
@@ -109,27 +109,25 @@ public record Statements(Workspace workspace) {
       options.zorder(optimize.zorder().toArray(String[]::new));
     }
     return Optimizer.run(
-        workspace.warehouse().iceberg(name(optimize.table()), "OPTIMIZE"), options);
+        workspace, workspace.warehouse().load(name(optimize.table())).require(Feature.REWRITES, "OPTIMIZE"), options).report();
   }
 
   private Result rollback(Statement.Rollback rollback) {
-    IcebergTable table = workspace.warehouse().iceberg(name(rollback.table()), "A rollback");
-    Snapshot earlier = Versions.find(table, rollback.version().text(), rollback.version().isTime());
-    long id = earlier.snapshotId();
+    LakeTable table = workspace.warehouse().load(name(rollback.table())).require(Feature.HISTORY, "A rollback");
+    Version earlier = Versions.find(table, rollback.version().text(), rollback.version().isTime());
+    long id = earlier.id();
     if (isOfReplacedColumns(table, earlier)) {
       throw badInput(
           "Snapshot %1$s has other columns than '%2$s' has now, and a rollback changes only rows. Use CREATE OR REPLACE TABLE %3$s AS FROM %3$s VERSION AS OF %1$s."
               .formatted(id, table.name(), table.name().sql()));
     }
-    new Commit(table)
-        .run(transaction -> transaction.manageSnapshots().setCurrentSnapshot(id).commit());
+    table.forWriting().commit(Change.of("rollback", new FileChange.Rollback(earlier)));
     return ListResult.done("Rolled " + table.name() + " back to snapshot " + id + ".");
   }
 
   /** Columns that were dropped or widened since an ancestor are meant to stay so. */
-  private static boolean isOfReplacedColumns(IcebergTable table, Snapshot snapshot) {
-    return !SnapshotUtil.currentAncestorIds(table.iceberg()).contains(snapshot.snapshotId())
-        && TypeUtil.indexById(table.at(snapshot).schema().asStruct()).values().stream()
+  private static boolean isOfReplacedColumns(LakeTable table, Version version) { return !table.history().ancestors().contains(version)
+        && TypeUtil.indexById(table.history().at(version).schema().asStruct()).values().stream()
             .anyMatch(
                 old -> {
                   Type now = table.schema().findType(old.fieldId());

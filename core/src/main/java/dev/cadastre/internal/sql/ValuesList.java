@@ -4,7 +4,7 @@ import dev.cadastre.internal.engine.Casts;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.StructFields;
 import dev.cadastre.internal.query.Binding;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.text.Tokens;
 import java.util.ArrayList;
 import java.util.List;

@@ -8,11 +8,14 @@ import static java.util.stream.Collectors.toSet;
 import dev.cadastre.internal.engine.Fields;
 import dev.cadastre.internal.text.NearMatch;
 import dev.cadastre.internal.text.Sql;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.iceberg.PartitionField;
+import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -94,4 +97,10 @@ public final class Columns {
         .map(field -> Sql.nameIfNeeded(field.name()))
         .collect(joining("."));
   }
+
+/** The top-level columns that the table is partitioned by, in the table's order. */
+public static List<NestedField> partitioning(Schema schema, PartitionSpec spec) { return among(schema, spec.fields().stream().map(PartitionField::sourceId).toList()); }
+
+/** The other top-level columns. */
+public static List<NestedField> besidePartitioning(Schema schema, PartitionSpec spec) { List<NestedField> others = new ArrayList<>(schema.columns()); others.removeAll(partitioning(schema, spec)); return others; }
 }

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.cadastre.internal.engine.IcebergValues;
 import dev.cadastre.internal.layout.Bytes;
 import dev.cadastre.internal.layout.Values;
+import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -16,7 +17,7 @@ import org.apache.iceberg.util.UUIDUtil;
 import org.jspecify.annotations.Nullable;
 
 /** One partition of one spec. The values are those of {@link Values}. */
-public record Partition(PartitionSpec spec, List<@Nullable Object> values) implements StructLike {
+public record Partition(PartitionSpec spec, List<@Nullable Object> values) implements StructLike, Serializable {
   public static Partition of(PartitionSpec spec, StructLike stored) {
     List<@Nullable Object> values = new ArrayList<>();
     for (int i = 0; i < spec.fields().size(); i++) {

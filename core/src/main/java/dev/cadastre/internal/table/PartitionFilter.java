@@ -112,7 +112,7 @@ public final class PartitionFilter {
   }
 
   /** Hours are counted in 32 bits, which a moment past the year 246,000 overflows. */
-  static boolean overflows(Transform<?, ?> transform, Filter.Term term) {
+  public static boolean overflows(Transform<?, ?> transform, Filter.Term term) {
     if (!transform.toString().equals("hour") || !(term instanceof Filter.Compare compare)) {
       return false;
     }
@@ -121,7 +121,7 @@ public final class PartitionFilter {
   }
 
   /** Truncating the very lowest integers overflows, and files them under a very high partition. */
-  static boolean wrapsAround(Transform<?, ?> transform, Type type) {
+  public static boolean wrapsAround(Transform<?, ?> transform, Type type) {
     return transform.toString().startsWith("truncate")
         && (type.typeId() == Type.TypeID.INTEGER || type.typeId() == Type.TypeID.LONG);
   }

@@ -3,7 +3,7 @@ package dev.cadastre.internal.table;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.CadastreException;
-import dev.cadastre.internal.engine.BloomFilters;
+import dev.cadastre.internal.parquet.BloomFilters;
 import dev.cadastre.internal.engine.Encoding;
 import dev.cadastre.internal.text.Units;
 import java.time.Duration;

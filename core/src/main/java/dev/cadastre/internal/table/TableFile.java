@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.IcebergValues;
 import dev.cadastre.internal.layout.Bounds;
+import dev.cadastre.internal.table.state.Placement;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
@@ -14,33 +15,39 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.IntFunction;
-import org.apache.iceberg.DataFile;
-import org.apache.iceberg.DeleteFile;
+import org.apache.iceberg.Metrics;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
-import org.apache.iceberg.util.ContentFileUtil;
+import org.apache.iceberg.util.BinPacking;
 import org.jspecify.annotations.Nullable;
 
-/** A live data file, with the delete files that apply to it. */
-public record TableFile(DataFile data, PartitionSpec spec, List<DeleteFile> deletes)
-    implements Serializable {
-  public String location() {
-    return data.location();
+/**
+ * A data file, with the masks that apply to it.
+ *
+ * @param sequence how late its rows were written; a rewrite keeps that
+ * @param addedIn the {@linkplain Version#sequence sequence} of the commit that added it
+ * @param rowGroups 0 if that is not recorded
+ * @param handle the format's own description
+ */
+public record TableFile(String location, long bytes, Partition partition, long sequence, long addedIn, int rowGroups, Metrics stats, List<Mask> deletes, Serializable handle) implements Serializable {
+  /** A guess for files whose rows were not counted. */
+  private static final long BYTES_A_ROW = 32;
+
+  public PartitionSpec spec() {
+    return partition.spec();
   }
 
+  /** The rows, masked ones included. Without {@link Feature#STATISTICS} it may be 0 for unknown. */
   public long rows() {
-    return data.recordCount();
+    return requireNonNullElse(stats.recordCount(), 0L);
   }
 
-  public long bytes() {
-    return data.fileSizeInBytes();
-  }
-
-  public long sequence() {
-    return requireNonNullElse(data.dataSequenceNumber(), 0L);
+  /** The rows of some files, with a guess for those that do not say. */
+  public static long likelyRows(Collection<TableFile> files) {
+    return rows(files) + bytes(files.stream().filter(file -> file.stats.recordCount() == null).toList()) / BYTES_A_ROW;
   }
 
   public static long rows(Collection<TableFile> files) {
@@ -56,26 +63,23 @@ public record TableFile(DataFile data, PartitionSpec spec, List<DeleteFile> dele
    */
   public long maskedRows() {
     return deletes.stream()
-        .filter(ContentFileUtil::isFileScoped)
-        .mapToLong(DeleteFile::recordCount)
+        .filter(mask -> mask.kind() == Mask.Kind.POSITIONS_IN_ONE_FILE).mapToLong(Mask::rows)
         .sum();
   }
 
-  public Partition partition() {
-    return Partition.of(spec, data.partition());
-  }
+
 
   public Optional<Placement> placement() {
     return Placement.of(location());
   }
 
-  /** What the manifest says of a column. Whatever it leaves out keeps the file. */
+  /** What the metadata says of a column. Whatever it leaves out keeps the file. */
   public Bounds bounds(NestedField column) {
     int id = column.fieldId();
-    Long values = get(data.valueCounts(), id);
-    Long nulls = get(data.nullValueCounts(), id);
-    Object min = bound(column.type(), get(data.lowerBounds(), id));
-    Object max = bound(column.type(), get(data.upperBounds(), id));
+    Long values = get(stats.valueCounts(), id);
+    Long nulls = get(stats.nullValueCounts(), id);
+    Object min = bound(column.type(), get(stats.lowerBounds(), id));
+    Object max = bound(column.type(), get(stats.upperBounds(), id));
     Bounds bounds =
         new Bounds(
             min,
@@ -100,9 +104,9 @@ public record TableFile(DataFile data, PartitionSpec spec, List<DeleteFile> dele
     };
   }
 
-  boolean mayHaveNaN(NestedField column) {
+  public boolean mayHaveNaN(NestedField column) {
     return DuckTypes.isFloating(column.type())
-        && !Objects.equals(get(data.nanValueCounts(), column.fieldId()), 0L);
+        && !Objects.equals(get(stats.nanValueCounts(), column.fieldId()), 0L);
   }
 
   private static @Nullable Object bound(Type type, @Nullable ByteBuffer bytes) {
@@ -126,4 +130,7 @@ public record TableFile(DataFile data, PartitionSpec spec, List<DeleteFile> dele
   private static <T> @Nullable T get(@Nullable Map<Integer, T> byColumn, int id) {
     return byColumn == null ? null : byColumn.get(id);
   }
+
+/** Neighbouring files in groups of at most {@code bytes}, or of one larger file. */
+public static List<List<TableFile>> pack(List<TableFile> files, long bytes) { return new BinPacking.ListPacker<TableFile>(bytes, 1, false).pack(files, TableFile::bytes); }
 }

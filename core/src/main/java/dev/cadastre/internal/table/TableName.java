@@ -1,7 +1,5 @@
 package dev.cadastre.internal.table;
 
-import static dev.cadastre.CadastreException.badInput;
-
 import dev.cadastre.internal.text.Sql;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -14,17 +12,7 @@ public record TableName(String namespace, String name) {
     return Namespace.of(namespace.split("\\.", -1));
   }
 
-  /** Names become folder names, so they must not be able to name another folder. */
-  public static void checkNew(String name) {
-    if (!name.matches("[^/\\\\\\p{Cntrl}]{1,200}")
-        || name.startsWith(".")
-        || name.endsWith(".metadata.json")) {
-      throw badInput(
-          "'"
-              + name
-              + "' cannot be a name. Use up to 200 characters, with no slash and no leading dot.");
-    }
-  }
+
 
   public TableIdentifier identifier() {
     return TableIdentifier.of(levels(namespace), name);
@@ -41,4 +29,11 @@ public record TableName(String namespace, String name) {
         ? name
         : namespace + "." + name;
   }
+
+  /** The path of a metadata file stands for a table, which can then only be read. */
+  public static boolean isMetadataFile(String name) {
+    return name.endsWith(".metadata.json") || name.endsWith(".metadata.json.gz");
+  }
+
+
 }

@@ -1,4 +1,4 @@
-/** Iceberg and Hive tables as files, statistics and commits. */
+/** What a table of any format is, and what a commit to one is. */
 @NullMarked
 package dev.cadastre.internal.table;
 

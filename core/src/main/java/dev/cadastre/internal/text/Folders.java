@@ -1,5 +1,6 @@
 package dev.cadastre.internal.text;
 
+import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.util.Objects.requireNonNull;
 
@@ -83,4 +84,18 @@ public final class Folders {
       throw failure("Cannot write " + file, e);
     }
   }
+
+  /** Names become folder names, so they must not be able to name another folder. */
+  public static void checkName(String name) {
+    if (!name.matches("[^/\\\\\\p{Cntrl}]{1,200}")
+        || name.startsWith(".")
+        || name.endsWith(".metadata.json")) {
+      throw badInput(
+          "'"
+              + name
+              + "' cannot be a name. Use up to 200 characters, with no slash and no leading dot.");
+    }
+  }
+
+
 }

@@ -1,7 +1,7 @@
 package dev.cadastre.internal.workload;
 
 import dev.cadastre.internal.layout.ColumnSizes;
-import dev.cadastre.internal.layout.Digest;
+import dev.cadastre.internal.layout.learn.Digest;
 import dev.cadastre.internal.layout.Filter;
 import java.util.ArrayList;
 import java.util.Arrays;

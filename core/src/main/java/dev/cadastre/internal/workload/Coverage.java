@@ -1,5 +1,7 @@
 package dev.cadastre.internal.workload;
 
+import dev.cadastre.internal.workload.log.LogFile;
+
 import dev.cadastre.Report;
 import dev.cadastre.internal.text.Units;
 import java.util.Comparator;

@@ -2,7 +2,7 @@ package dev.cadastre.internal.workload;
 
 import dev.cadastre.internal.engine.Fields;
 import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.RelativeDates;
+import dev.cadastre.internal.table.state.RelativeDates;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -23,7 +23,7 @@ import org.apache.iceberg.types.Types.NestedField;
 final class DatedQueries {
   private static final int EVIDENCE = 5;
 
-  private final Schema schema;
+  private final Schema schema; private final long today;
   private final List<Dated> all = new ArrayList<>();
 
   private record Dated(Filter filter, OptionalLong day, boolean readsClock) {}
@@ -39,7 +39,7 @@ final class DatedQueries {
     }
   }
 
-  DatedQueries(Schema schema) {
+  DatedQueries(Schema schema, long today) { this.today = today;
     this.schema = schema;
   }
 
@@ -77,7 +77,7 @@ final class DatedQueries {
             values.isEmpty()
                 ? Long.MAX_VALUE
                 : Math.floorDiv((Long) values.get(values.size() - 1), unit);
-        present.put(id, Math.min(RelativeDates.today(), newest));
+        present.put(id, Math.min(today, newest));
       }
     }
     List<Shift> shifts = new ArrayList<>();

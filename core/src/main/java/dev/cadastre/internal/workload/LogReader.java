@@ -5,12 +5,19 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.CadastreException;
 import dev.cadastre.Reader;
+import dev.cadastre.internal.catalog.Workspace;
+import dev.cadastre.internal.storage.Locations;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.RelativeDates;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Tokens;
-import java.nio.file.Path;
+import dev.cadastre.internal.workload.dialect.BindParameters;
+import dev.cadastre.internal.workload.dialect.Dialects;
+import dev.cadastre.internal.workload.dialect.FromClauses;
+import dev.cadastre.internal.workload.log.LogFile;
+import dev.cadastre.internal.workload.log.LogSource;
+import dev.cadastre.internal.workload.log.LogText;
+import dev.cadastre.internal.workload.log.LogTimes;
+import dev.cadastre.internal.workload.log.Prepared;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -39,7 +46,7 @@ public final class LogReader {
   private final LakeTable table;
   private final String name;
   private final StandIns standIns;
-  private final Markers markers;
+  private final BindParameters markers;
   private final LogTimes times;
   private final WorkloadBuilder workload;
 
@@ -55,7 +62,7 @@ public final class LogReader {
     this.standIns = new StandIns(workspace, table, files, name);
     this.workload = new WorkloadBuilder(new Present(workspace, table, files), name);
     this.markers =
-        new Markers(table.schema(), column -> workload.present().sortedValues(column.fieldId()));
+        new BindParameters(table.schema(), column -> workload.present().sortedValues(column.fieldId()));
   }
 
   /**
@@ -66,18 +73,18 @@ public final class LogReader {
       Workspace workspace,
       LakeTable table,
       List<TableFile> files,
-      Path file,
+      LogSource source,
       boolean nameless,
       @Nullable Reader reader) {
-    workspace.listener().progress("Reading " + file.getFileName(), 0.01);
+    workspace.listener().progress("Reading " + Locations.fileName(source.name()), 0.01);
     Prepared prepared = new Prepared();
     List<LogFile.Entry> entries =
-        LogFile.read(file).stream()
+        source.entries().get().stream()
             .map(
                 entry -> prepared.resolve(entry.withText(LogText.withStandardQuotes(entry.text()))))
             .toList();
     if (entries.isEmpty()) {
-      throw badInput(file + " holds no statement.");
+      throw badInput(source.name() + " holds no statement.");
     }
     LogReader log =
         new LogReader(
@@ -150,9 +157,9 @@ public final class LogReader {
         return skip("it executes a statement that the log does not hold", entry);
       }
       OptionalLong known = times.day(entry.time());
-      long day = known.orElse(RelativeDates.today());
+      long day = known.orElse(table.host().today());
       List<LoggedStatement> variants = new ArrayList<>();
-      long count = Markers.anyIn(first) ? Math.max(1, Math.min(VARIANTS, (long) entry.count())) : 1;
+      long count = BindParameters.anyIn(first) ? Math.max(1, Math.min(VARIANTS, (long) entry.count())) : 1;
       while (variants.size() < count) {
         Tokens tokens = variants.isEmpty() ? first : new Tokens(entry.text());
         markers.fill(tokens);

@@ -1,5 +1,8 @@
 package dev.cadastre.internal.workload;
 
+import dev.cadastre.internal.workload.dialect.Dialects;
+import dev.cadastre.internal.workload.dialect.FromClauses;
+
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Tokens;
 import java.util.HashSet;

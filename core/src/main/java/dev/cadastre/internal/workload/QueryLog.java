@@ -12,10 +12,9 @@ import dev.cadastre.internal.layout.KeyRanges;
 import dev.cadastre.internal.layout.LayoutCodec;
 import dev.cadastre.internal.layout.Query;
 import dev.cadastre.internal.plan.ScanFilter;
+import dev.cadastre.internal.session.Session;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Session;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.TextFiles;
 import java.io.IOException;
@@ -24,7 +23,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +35,7 @@ import org.apache.iceberg.types.Types.NestedField;
 /**
  * The filters of the queries and merges run here, one file for each table. It holds no query text.
  */
-public record QueryLog(Workspace workspace, LakeTable table) {
+public record QueryLog(LakeTable table) {
   /** The log is the current file and the one before it, so it holds at most twice this. */
   private static final long FILE_BYTES = 1 << 20;
 
@@ -64,12 +62,12 @@ public record QueryLog(Workspace workspace, LakeTable table) {
 
   /** Adds a filter. A query must not fail because its log cannot be written. */
   public void record(Filter filter, boolean merge) {
-    if (!workspace.session().isOn(Session.Setting.QUERY_LOG)
-        || Warehouse.isMetadataFile(table.name().name())) {
+    if (!table.host().session().isOn(Session.Setting.QUERY_LOG)
+        || TableName.isMetadataFile(table.name().name())) {
       return;
     }
     String line =
-        Instant.now().getEpochSecond()
+        table.host().clock().instant().getEpochSecond()
             + (merge ? " merge " : " query ")
             + LayoutCodec.writeFilter(filter.map(QueryLog::shortened))
             + "\n";
@@ -119,7 +117,7 @@ public record QueryLog(Workspace workspace, LakeTable table) {
 
   public Workload workload() {
     List<Line> lines = lines();
-    DatedQueries dated = new DatedQueries(table.schema());
+    DatedQueries dated = new DatedQueries(table.schema(), table.host().today());
     Map<Integer, Double> merges = new TreeMap<>();
     for (Line line : lines) {
       dated.add(line.filter(), OptionalLong.of(line.time() / 86_400), false);
@@ -146,8 +144,7 @@ public record QueryLog(Workspace workspace, LakeTable table) {
   }
 
   public Path file(String suffix) {
-    return workspace
-        .state()
+    return table.host().state()
         .resolve("queries")
         .resolve(URLEncoder.encode(table.id(), UTF_8) + suffix);
   }

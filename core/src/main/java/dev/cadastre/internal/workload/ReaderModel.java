@@ -5,7 +5,7 @@ import dev.cadastre.internal.engine.IcebergValues;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.KeyRanges;
 import dev.cadastre.internal.plan.ScanFilter;
-import dev.cadastre.internal.table.RelativeDates;
+import dev.cadastre.internal.table.state.RelativeDates;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -1,5 +1,7 @@
 package dev.cadastre.internal.workload;
 
+import dev.cadastre.internal.workload.dialect.FromClauses;
+
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 

@@ -1,17 +1,17 @@
 package dev.cadastre.internal.workload;
 
+import dev.cadastre.internal.catalog.Warehouse;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.plan.Plan;
 import dev.cadastre.internal.plan.Tables;
-import dev.cadastre.internal.table.IcebergTable;
+import dev.cadastre.internal.scan.FilePruner;
+import dev.cadastre.internal.table.CatalogEntry;
+import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Props;
-import dev.cadastre.internal.table.Skipping;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.table.Warehouse;
-import dev.cadastre.internal.table.Workspace;
 import dev.cadastre.internal.text.Sql;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -19,8 +19,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.iceberg.Snapshot;
-import org.apache.iceberg.SnapshotSummary;
 import org.apache.iceberg.catalog.ViewCatalog;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.view.View;
@@ -31,7 +29,7 @@ final class StandIns implements Tables {
   private final LakeTable target;
   private final String targetName;
   private final String targetStandIn;
-  private final Map<String, List<Warehouse.Entry>> namespaces = new HashMap<>();
+  private final Map<String, List<CatalogEntry>> namespaces = new HashMap<>();
   private final Map<TableName, Optional<Named>> known = new HashMap<>();
   private final Map<String, LakeTable> byStandIn = new LinkedHashMap<>();
   private final IdentityHashMap<LakeTable, List<TableFile>> listings = new IdentityHashMap<>();
@@ -76,7 +74,7 @@ final class StandIns implements Tables {
     String name = parts.get(parts.size() - 1);
     String typed = parts.size() > 1 ? parts.get(parts.size() - 2) : namespace;
     String home = target.name().namespace();
-    Optional<Warehouse.Entry> entry = typed.isEmpty() ? Optional.empty() : entry(typed, name);
+    Optional<CatalogEntry> entry = typed.isEmpty() ? Optional.empty() : entry(typed, name);
     if (entry.isEmpty() && parts.size() > 2) {
       entry = entry(workspace.warehouse().name(parts).namespace(), name);
     }
@@ -89,24 +87,24 @@ final class StandIns implements Tables {
         .flatMap(found -> known.computeIfAbsent(found.name(), key -> load(found)));
   }
 
-  private Optional<Warehouse.Entry> entry(String namespace, String name) {
+  private Optional<CatalogEntry> entry(String namespace, String name) {
     return Warehouse.find(name, namespaces.computeIfAbsent(namespace, this::entries));
   }
 
-  private List<Warehouse.Entry> entries(String namespace) {
+  private List<CatalogEntry> entries(String namespace) {
     return namespace.matches("[^/\\\\\\p{Cntrl}.]+(\\.[^/\\\\\\p{Cntrl}.]+)*")
         ? workspace.warehouse().entries(namespace)
         : List.of();
   }
 
-  private Optional<Named> load(Warehouse.Entry entry) {
+  private Optional<Named> load(CatalogEntry entry) {
     boolean nameless = target.name().namespace().isEmpty();
     if (entry.name().equals(target.name())
         || (nameless && entry.name().name().equalsIgnoreCase(targetName))) {
       return Optional.of(new Table(targetStandIn));
     }
     try {
-      if (entry.kind() != Warehouse.Kind.VIEW) {
+      if (!entry.isView()) {
         return Optional.of(add(workspace.warehouse().load(entry)));
       }
       View view =
@@ -121,7 +119,7 @@ final class StandIns implements Tables {
       workspace
           .listener()
           .notice(
-              "'" + entry.name() + "' is taken for unknown. " + workspace.explain(e).getMessage());
+              "'" + entry.name() + "' is taken for unknown. " + workspace.host().explain(e).getMessage());
       return Optional.empty();
     }
   }
@@ -142,10 +140,7 @@ final class StandIns implements Tables {
     return sizes.computeIfAbsent(
         table,
         key -> {
-          if (table instanceof IcebergTable iceberg) {
-            return new Props(iceberg.snapshot().map(Snapshot::summary).orElse(Map.of()))
-                .number(SnapshotSummary.TOTAL_FILE_SIZE_PROP, 0);
-          }
+          if (table.supports(Feature.HISTORY)) { return table.version().map(version -> version.total().bytes()).orElse(0L); }
           return TableFile.bytes(files(table, Filter.all()));
         });
   }
@@ -157,7 +152,7 @@ final class StandIns implements Tables {
     if (filter.equals(Filter.all())) {
       return all;
     }
-    Skipping skipping = new Skipping(table, filter);
+    FilePruner skipping = new FilePruner(table, filter);
     return skipping.afterBounds(skipping.afterPartitions(all));
   }
 }

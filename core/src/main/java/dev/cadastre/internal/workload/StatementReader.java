@@ -9,7 +9,7 @@ import dev.cadastre.internal.plan.ScanFilter;
 import dev.cadastre.internal.plan.ScanFilters;
 import dev.cadastre.internal.plan.TableScan;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Tokens;
 import java.util.ArrayList;
@@ -96,7 +96,7 @@ final class StatementReader {
       ScanFilter direct = filters.direct(scan);
       String why =
           "the table that it is joined to cannot be read: "
-              + workspace.explain(e).getMessage().lines().findFirst().orElse("");
+              + workspace.host().explain(e).getMessage().lines().findFirst().orElse("");
       return direct.doubting(direct.joinKeys(), why);
     }
   }

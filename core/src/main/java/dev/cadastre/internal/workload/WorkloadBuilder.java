@@ -1,5 +1,8 @@
 package dev.cadastre.internal.workload;
 
+import dev.cadastre.internal.workload.log.LogFile;
+import dev.cadastre.internal.workload.log.LogText;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.internal.engine.Fields;
@@ -55,7 +58,7 @@ final class WorkloadBuilder {
     this.schema = present.table().schema();
     this.name = name;
     this.keys = new KeySummary(present::sortedValues);
-    this.dated = new DatedQueries(schema);
+    this.dated = new DatedQueries(schema, present.table().host().today());
   }
 
   Present present() {

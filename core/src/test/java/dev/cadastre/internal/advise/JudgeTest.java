@@ -4,14 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cadastre.AdviseOptions;
 import dev.cadastre.internal.engine.DuckTypes;
-import dev.cadastre.internal.engine.FooterSizes;
-import dev.cadastre.internal.engine.ParquetFile;
+import dev.cadastre.internal.parquet.FooterSizes;
+import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.layout.Choice;
 import dev.cadastre.internal.layout.ColumnSizes;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Query;
-import dev.cadastre.internal.layout.Sample;
+import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.layout.Share;
 import dev.cadastre.internal.optimize.Gauge;
 import dev.cadastre.internal.sql.Declarations;
@@ -78,7 +78,7 @@ class JudgeTest {
   }
 
   /** Each shape is the columns that a query looks up, with commas between them. */
-  private Advice advise(long bytesADay, String... shapes) {
+  private Recommendation advise(long bytesADay, String... shapes) {
     Map<Integer, List<Object>> columns = new HashMap<>();
     IntStream.range(0, DISTINCT.length)
         .forEach(
@@ -124,7 +124,7 @@ class JudgeTest {
     return SCHEMA.findField(column).fieldId();
   }
 
-  private static String partitions(Advice advice) {
+  private static String partitions(Recommendation advice) {
     return FilterText.partitioning(advice.chosen().design().spec(), SCHEMA);
   }
 
@@ -134,7 +134,7 @@ class JudgeTest {
 
   @Test
   void theTimeGrainFollowsTheVolume() {
-    Advice large = advise(400 * MB, "day");
+    Recommendation large = advise(400 * MB, "day");
     assertThat(partitions(large)).isEqualTo("days(day)");
     assertThat(large.reasons().get(0)).contains("100.0% of queries filter day", "400 MB");
     assertThat(large.target().bytes()).isBetween(128 * MB, 1024 * MB);
@@ -143,7 +143,7 @@ class JudgeTest {
 
   @Test
   void idsAndRawTimestampsNeverBecomePartitions() {
-    Advice advice = advise(400 * MB, "client_id", "event_id", "ts");
+    Recommendation advice = advise(400 * MB, "client_id", "event_id", "ts");
     assertThat(partitions(advice)).isEmpty();
     assertThat(advice.reasons().toString())
         .contains("Never partition by the value of client_id", "of event_id", "of ts");
@@ -152,7 +152,7 @@ class JudgeTest {
   @Test
   void aCountryMayBeCrossedWithTheDayAndACityIsClustered() {
     assertThat(partitions(advise(2000 * MB, "day,country"))).isEqualTo("days(day), country");
-    Advice city = advise(2000 * MB, "day,city");
+    Recommendation city = advise(2000 * MB, "day,city");
     assertThat(partitions(city)).isEqualTo("days(day)");
     assertThat(city.chosen().design().layout().columns()).contains(id("city"));
     assertThat(city.reasons().toString()).contains("city is clustered instead");
@@ -167,7 +167,7 @@ class JudgeTest {
 
   @Test
   void aTableReadWholeGetsLargeFilesAndNoPartitionsUnlessItMustDropSome() {
-    Advice whole = advise(400 * MB, "");
+    Recommendation whole = advise(400 * MB, "");
     assertThat(partitions(whole)).isEmpty();
     assertThat(whole.target().bytes()).isEqualTo(1024 * MB);
     options.retention(Duration.ofDays(400));
@@ -202,7 +202,7 @@ class JudgeTest {
     assertThat(advise(20 * MB, "day").writeMode()).isEqualTo("append-only");
     merges = Map.of(id("client_id"), 30.0);
     writes = new Facts.Writes(0, 80, 75, 3);
-    Advice advice = advise(20 * MB, "client_id", "day");
+    Recommendation advice = advise(20 * MB, "client_id", "day");
     assertThat(advice.writeMode()).isEqualTo("merge-on-read");
     assertThat(advice.reasons().toString()).contains("MERGE key client_id", "cluster on it");
     assertThat(advice.warnings().toString())

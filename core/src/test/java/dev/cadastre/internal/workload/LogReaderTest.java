@@ -8,12 +8,14 @@ import dev.cadastre.Fuzz;
 import dev.cadastre.OnLake;
 import dev.cadastre.OptimizeOptions;
 import dev.cadastre.Settings;
+import dev.cadastre.internal.catalog.Workspace;
+import dev.cadastre.internal.format.iceberg.IcebergLayouts;
+import dev.cadastre.internal.session.Host;
 import dev.cadastre.internal.table.FilterText;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.RelativeDates;
-import dev.cadastre.internal.table.StoredLayout;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.state.RelativeDates;
 import dev.cadastre.internal.text.TextFiles;
+import dev.cadastre.internal.workload.log.LogSource;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -48,7 +50,7 @@ class LogReaderTest extends OnLake {
   private Workload read(byte[] log) {
     try (Workspace workspace = new Workspace(new Settings().warehouse(lake.warehouse))) {
       LakeTable table = workspace.warehouse().load(workspace.warehouse().name("t"));
-      return LogReader.read(workspace, table, table.files(), lake.write("log", log), false, null);
+      return LogReader.read(workspace, table, table.files(), LogSource.of(lake.write("log", log)), false, null);
     }
   }
 
@@ -154,9 +156,9 @@ class LogReaderTest extends OnLake {
         table
             .properties()
             .get(RelativeDates.PROPERTY)
-            .replace(" " + RelativeDates.today(), " " + (RelativeDates.today() - 30));
+            .replace(" " + Host.today(Host.SYSTEM_CLOCK), " " + (Host.today(Host.SYSTEM_CLOCK) - 30));
     table.updateProperties().set(RelativeDates.PROPERTY, learnedEarlier).commit();
-    assertThat(filters(Workload.of(StoredLayout.read(table).layout().queries(), Usage.NONE)))
+    assertThat(filters(Workload.of(IcebergLayouts.read(table, Host.today(Host.SYSTEM_CLOCK)).layout().queries(), Usage.NONE)))
         .containsOnly("day >= '" + LocalDate.now(ZoneOffset.UTC).plusDays(23) + "'");
   }
 

@@ -5,11 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cadastre.OnLake;
 import dev.cadastre.Settings;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.CatalogConfig;
+import dev.cadastre.internal.session.CatalogConfig;
 import dev.cadastre.internal.table.FilterText;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.workload.log.LogSource;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,7 +45,7 @@ class RealLogsTest extends OnLake {
   private Workload read(String log) {
     try (Workspace workspace = new Workspace(new Settings().warehouse(lake.warehouse))) {
       LakeTable table = workspace.warehouse().load(workspace.warehouse().name("events"));
-      return LogReader.read(workspace, table, table.files(), lake.write("log", log), false, null);
+      return LogReader.read(workspace, table, table.files(), LogSource.of(lake.write("log", log)), false, null);
     }
   }
 

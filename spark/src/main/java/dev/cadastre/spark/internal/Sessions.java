@@ -4,12 +4,13 @@ import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.Cadastre;
+import dev.failsafe.Failsafe;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import org.apache.iceberg.Table;
+import org.apache.iceberg.Schema;
 import org.apache.spark.sql.SparkSession;
 import org.duckdb.DuckDBDriver;
 
@@ -43,7 +44,7 @@ final class Sessions {
   /** The jars that executors need and Spark lacks. */
   private static List<Path> jars() {
     List<Class<?>> classes =
-        new ArrayList<>(List.of(Sessions.class, Cadastre.class, DuckDBDriver.class, Table.class));
+        new ArrayList<>(List.of(Sessions.class, Cadastre.class, DuckDBDriver.class, Schema.class, Failsafe.class));
     try {
       classes.add(
           Class.forName(

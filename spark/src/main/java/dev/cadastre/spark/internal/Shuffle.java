@@ -3,25 +3,26 @@ package dev.cadastre.spark.internal;
 import static dev.cadastre.CadastreException.failure;
 
 import dev.cadastre.Listener;
-import dev.cadastre.internal.engine.Arrangement;
 import dev.cadastre.internal.engine.Checksum;
 import dev.cadastre.internal.engine.Encoding;
-import dev.cadastre.internal.engine.FileWriter;
-import dev.cadastre.internal.engine.ParquetFile;
-import dev.cadastre.internal.engine.ParquetReader;
-import dev.cadastre.internal.engine.RoutingSql;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.engine.Target;
-import dev.cadastre.internal.engine.WrittenFile;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.LayoutCodec;
 import dev.cadastre.internal.layout.Routing;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Placement;
-import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.parquet.ParquetFile;
+import dev.cadastre.internal.parquet.ParquetReader;
+import dev.cadastre.internal.session.Host;
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableWriter;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.state.Placement;
+import dev.cadastre.internal.table.state.StoredLayout;
+import dev.cadastre.internal.write.Arrangement;
+import dev.cadastre.internal.write.FileWriter;
+import dev.cadastre.internal.write.RoutingSql;
+import dev.cadastre.internal.write.WrittenFile;
 import java.io.IOException;
 import java.io.Serializable;
 import java.nio.file.Files;
@@ -34,7 +35,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.SerializationUtil;
@@ -58,15 +58,15 @@ record Shuffle(
   private static final String TALLIES = "tallies";
 
   /** What one task read, or wrote. */
-  record Tally(int lotsRead, Checksum read, Checksum written, List<DataFile> files)
+  record Tally(int splitsRead, Checksum read, Checksum written, List<TableFile> files)
       implements Serializable {}
 
   /** Each key is a file's name, a line break, and the piece's place in that file. */
-  Iterator<Tuple2<String, byte[]>> map(Lot lot) {
-    Workspace workspace = job.workspace();
+  Iterator<Tuple2<String, byte[]>> map(Split split) {
+    Host host = job.host();
     TaskContext.get()
-        .addTaskCompletionListener((TaskCompletionListener) context -> workspace.close());
-    IcebergTable table = job.table(workspace);
+        .addTaskCompletionListener((TaskCompletionListener) context -> host.close());
+    LakeTable table = job.table().open(host);
     Schema schema = table.rewriteSchema();
     List<Arrangement.Divider> dividers = TableWriter.partitionDividers(table);
     if (routing != null) {
@@ -82,9 +82,9 @@ record Shuffle(
                   Types.LongType.get()));
     }
     FileWriter.Output output =
-        new FileWriter(workspace.duck(), schema, Encoding.DEFAULT, Listener.SILENT)
+        new FileWriter(host.duck(), schema, Encoding.DEFAULT, Listener.SILENT)
             .write(
-                lot.rows(table, schema.columns()),
+                split.rows(table, schema.columns()),
                 Arrangement.of(Layout.PACKED, PIECES).dividedBy(dividers),
                 Long.MAX_VALUE);
     byte[] tally = SerializationUtil.serializeToBytes(output.checksum());
@@ -93,16 +93,16 @@ record Shuffle(
             .mapToObj(
                 i ->
                     new Tuple2<>(
-                        key(name(output.files().get(i)), lot, i),
+                        key(name(output.files().get(i)), split, i),
                         content(output.files().get(i).path())));
-    return Stream.concat(Stream.of(new Tuple2<>(key(TALLIES, lot, 0), tally)), pieces).iterator();
+    return Stream.concat(Stream.of(new Tuple2<>(key(TALLIES, split, 0), tally)), pieces).iterator();
   }
 
   /** Takes pieces in the order of their keys. */
   byte[] reduce(Iterator<Tuple2<String, byte[]>> pieces) {
     return job.run(
         table -> {
-          Path folder = table.workspace().duck().newFolder("pieces");
+          Path folder = table.host().duck().newFolder("pieces");
           Map<String, List<Path>> byFile = new LinkedHashMap<>();
           List<Checksum> read = new ArrayList<>();
           for (int number = 0; pieces.hasNext(); number++) {
@@ -120,8 +120,7 @@ record Shuffle(
                   .map(
                       file ->
                           table
-                              .workspace()
-                              .duck()
+                              .host().duck()
                               .scoped(() -> write(table, file.getKey(), file.getValue())))
                   .toList();
           return new Tally(
@@ -138,7 +137,7 @@ record Shuffle(
     return key.substring(0, key.lastIndexOf('\n'));
   }
 
-  private TableWriter.Written write(IcebergTable table, String name, List<Path> pieces) {
+  private TableWriter.Written write(LakeTable table, String name, List<Path> pieces) {
     Schema schema = table.rewriteSchema();
     StoredLayout stored = new StoredLayout(LayoutCodec.read(layout), target);
     ParquetReader reader = ParquetReader.ofOwn(schema.columns());
@@ -165,10 +164,10 @@ record Shuffle(
     return routing == null ? piece.division().toString() : String.valueOf(piece.division().get(0));
   }
 
-  private static String key(String file, Lot lot, int piece) {
+  private static String key(String file, Split split, int piece) {
     return file
         + "\n"
-        + HexFormat.of().toHexDigits(lot.first())
+        + HexFormat.of().toHexDigits(split.first())
         + HexFormat.of().toHexDigits(piece);
   }
 

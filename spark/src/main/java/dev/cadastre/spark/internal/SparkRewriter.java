@@ -9,19 +9,18 @@ import dev.cadastre.internal.engine.Sampler;
 import dev.cadastre.internal.engine.Target;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.LayoutCodec;
-import dev.cadastre.internal.layout.Router;
 import dev.cadastre.internal.layout.Routing;
-import dev.cadastre.internal.layout.Sample;
 import dev.cadastre.internal.layout.Sizes;
+import dev.cadastre.internal.layout.learn.Router;
+import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.optimize.Group;
 import dev.cadastre.internal.optimize.Rewriter;
 import dev.cadastre.internal.table.Columns;
-import dev.cadastre.internal.table.IcebergTable;
-import dev.cadastre.internal.table.Placement;
-import dev.cadastre.internal.table.StoredLayout;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableWriter;
-import dev.cadastre.internal.table.Workspace;
+import dev.cadastre.internal.table.state.Placement;
+import dev.cadastre.internal.table.state.StoredLayout;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -30,7 +29,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.util.SerializationUtil;
 import org.apache.spark.api.java.JavaRDD;
@@ -46,7 +44,7 @@ public final class SparkRewriter implements Rewriter {
   /** Lets the core find this engine. */
   public static final class Provider implements Rewriter.Provider {
     @Override
-    public Rewriter open(Workspace workspace, String master) {
+    public Rewriter open(String master) {
       return new SparkRewriter(reporting(() -> Sessions.open(master)));
     }
   }
@@ -61,14 +59,14 @@ public final class SparkRewriter implements Rewriter {
 
   @Override
   public Sample sample(
-      IcebergTable table, List<TableFile> files, Collection<Integer> columns, long size) {
+      LakeTable table, List<TableFile> files, Collection<Integer> columns, long size) {
     Job job = Job.of(table, spark);
     double rate = (double) size / Math.max(1, TableFile.rows(files));
     List<Integer> ids = new ArrayList<>(columns);
-    List<Lot> lots = Lot.of(files, context.defaultParallelism());
+    List<Split> splits = Split.of(files, context.defaultParallelism());
     List<Drawn> parts =
         collect(
-            () -> numbers(lots).map(i -> job.run(remote -> draw(remote, lots.get(i), ids, rate))));
+            () -> numbers(splits).map(i -> job.run(remote -> draw(remote, splits.get(i), ids, rate))));
     Map<Integer, List<@Nullable Object>> values = new HashMap<>();
     parts.forEach(
         part ->
@@ -80,16 +78,16 @@ public final class SparkRewriter implements Rewriter {
   }
 
   @Override
-  public TableWriter.Written rewrite(IcebergTable table, StoredLayout stored, Group group) {
+  public TableWriter.Written rewrite(LakeTable table, StoredLayout stored, Group group) {
     Job job = Job.of(table, spark);
-    List<Lot> lots = Lot.of(group.files(), context.defaultParallelism());
+    List<Split> splits = Split.of(group.files(), context.defaultParallelism());
     Target target = stored.target();
     if (group.kind() == Group.Kind.PURGE) {
       String layout = LayoutCodec.write(stored.layout());
-      List<List<DataFile>> files =
+      List<List<TableFile>> files =
           collect(
               () ->
-                  numbers(lots)
+                  numbers(splits)
                       .map(
                           i ->
                               job.run(
@@ -97,7 +95,7 @@ public final class SparkRewriter implements Rewriter {
                                       purge(
                                           remote,
                                           new StoredLayout(LayoutCodec.read(layout), target),
-                                          lots.get(i)))));
+                                          splits.get(i)))));
       return new TableWriter.Written(
           files.stream().flatMap(List::stream).toList(), stored.layout(), Checksum.EMPTY);
     }
@@ -131,51 +129,51 @@ public final class SparkRewriter implements Rewriter {
     List<Shuffle.Tally> tallies =
         collect(
             () ->
-                numbers(lots)
-                    .flatMapToPair(i -> shuffle.map(lots.get(i)))
+                numbers(splits)
+                    .flatMapToPair(i -> shuffle.map(splits.get(i)))
                     .repartitionAndSortWithinPartitions(new Shuffle.ByFile(tasks))
                     .mapPartitions(pieces -> List.of(shuffle.reduce(pieces)).iterator()));
-    return verified(table, tallies, lots.size(), layout);
+    return verified(table, tallies, splits.size(), layout);
   }
 
   private static TableWriter.Written verified(
-      IcebergTable table, List<Shuffle.Tally> tallies, int lots, Layout layout) {
-    List<DataFile> files = tallies.stream().flatMap(tally -> tally.files().stream()).toList();
+      LakeTable table, List<Shuffle.Tally> tallies, int splits, Layout layout) {
+    List<TableFile> files = tallies.stream().flatMap(tally -> tally.files().stream()).toList();
     Checksum read =
         tallies.stream().map(Shuffle.Tally::read).reduce(Checksum.EMPTY, Checksum::plus);
     try {
-      if (tallies.stream().mapToInt(Shuffle.Tally::lotsRead).sum() != lots) {
+      if (tallies.stream().mapToInt(Shuffle.Tally::splitsRead).sum() != splits) {
         throw failure("Spark lost the output of a task, so nothing was committed. Run it again.");
       }
       read.verify(
           tallies.stream().map(Shuffle.Tally::written).reduce(Checksum.EMPTY, Checksum::plus),
           read.rows());
     } catch (CadastreException e) {
-      table.storage().discard(files.stream().map(DataFile::location).toList());
+      table.storage().discard(files.stream().map(TableFile::location).toList());
       throw e;
     }
     return new TableWriter.Written(files, layout, read);
   }
 
-  private static Drawn draw(IcebergTable table, Lot lot, List<Integer> ids, double rate) {
+  private static Drawn draw(LakeTable table, Split split, List<Integer> ids, double rate) {
     List<NestedField> columns = Columns.among(table.schema(), ids);
     Rows rows =
-        lot.rows(table, columns.isEmpty() ? table.schema().columns().subList(0, 1) : columns);
+        split.rows(table, columns.isEmpty() ? table.schema().columns().subList(0, 1) : columns);
     return new Drawn(
         rows.count(),
-        Sampler.draw(table.workspace().duck(), rows.sql(), "0", rate, table.schema(), ids)
+        Sampler.draw(table.host().duck(), rows.sql(), "0", rate, table.schema(), ids)
             .getOrDefault(0L, Map.of()));
   }
 
-  private static Serializable purge(IcebergTable table, StoredLayout stored, Lot lot) {
+  private static Serializable purge(LakeTable table, StoredLayout stored, Split split) {
     return new ArrayList<>(
-        Rewriter.embedded(table, stored, new Group(Group.Kind.PURGE, lot.files(), "", 0, null))
+        Rewriter.embedded(table, stored, new Group(Group.Kind.PURGE, split.files(), "", 0, null))
             .files());
   }
 
-  private JavaRDD<Integer> numbers(List<Lot> lots) {
+  private JavaRDD<Integer> numbers(List<Split> splits) {
     return context.parallelize(
-        IntStream.range(0, lots.size()).boxed().toList(), Math.max(1, lots.size()));
+        IntStream.range(0, splits.size()).boxed().toList(), Math.max(1, splits.size()));
   }
 
   private static <T> List<T> collect(Supplier<JavaRDD<byte[]>> results) {

@@ -7,7 +7,7 @@ import dev.cadastre.internal.load.value.Conventions;
 import dev.cadastre.internal.load.value.Evidence;
 import dev.cadastre.internal.load.value.Reading;
 import dev.cadastre.internal.load.value.ReadingSql;
-import dev.cadastre.internal.table.Widening;
+import dev.cadastre.internal.table.TypePromotion;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.TextFiles;
 import java.util.ArrayList;
@@ -172,7 +172,7 @@ public final class Typing {
                   notices.add(
                       "%s: %s has no zone, unlike other times of the column. %s"
                           .formatted(
-                              where(leaf, local), quote(local.text()), Widening.ASSUMED_ZONE)));
+                              where(leaf, local), quote(local.text()), TypePromotion.ASSUMED_ZONE)));
       evidence
           .stray(conventions)
           .ifPresent(

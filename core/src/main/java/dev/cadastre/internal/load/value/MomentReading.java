@@ -1,7 +1,7 @@
 package dev.cadastre.internal.load.value;
 
 import dev.cadastre.internal.engine.DuckTypes;
-import dev.cadastre.internal.table.Widening;
+import dev.cadastre.internal.table.TypePromotion;
 import dev.cadastre.internal.text.DateOrder;
 import java.time.LocalDate;
 import java.time.LocalTime;
@@ -125,7 +125,7 @@ record MomentReading(Type type, DateOrder order, boolean guessed, boolean roundN
     boolean monthFirst = date(text, DateOrder.MONTH_FIRST) != null;
     if (missesOnlyTheZone(text)) {
       return "is ambiguous: it has no zone, and other times of the column have one. "
-          + Widening.MIXED_ZONES;
+          + TypePromotion.MIXED_ZONES;
     } else if (new MomentReading(type, order, guessed, true).canonical(text) != null) {
       return "has nanoseconds, but the table keeps microseconds. Pass --round-nanos to round them down.";
     } else if (date(text, order) != null) {

@@ -1,0 +1,26 @@
+package dev.cadastre;
+
+import java.util.List;
+import java.util.OptionalDouble;
+
+/** The health of one table. */
+public interface TableStatus {
+String table();
+
+/** Counting masked ones. */
+long rows();
+
+long bytes();
+
+long files();
+
+long smallFiles();
+
+long maskedRows();
+
+/** The share of the rows that its queries read, by file, if the table has a layout. */
+OptionalDouble shareRead();
+
+/** Where it is outside its maintenance policy. A healthy table has none. */
+List<String> problems();
+}

@@ -1,0 +1,75 @@
+package dev.cadastre.internal.format.hive;
+
+import static dev.cadastre.CadastreException.badInput;
+import static java.util.Objects.requireNonNull;
+
+import dev.cadastre.internal.engine.Encoding;
+import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.table.FileSpec;
+import dev.cadastre.internal.table.Partition;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.table.state.Placement;
+import dev.cadastre.internal.write.Arrangement;
+import dev.cadastre.internal.write.WrittenFile;
+import java.util.List;
+import java.util.Locale;
+import org.apache.iceberg.Metrics;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.mapping.NameMapping;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.types.Types.NestedField;
+
+/** A Hive table's new files. They stay in the scratch folder until {@link HiveCommit} names them. */
+record HiveFileSpec(HiveTable table) implements FileSpec {
+ @Override public Schema columns(Schema rows) { return new Schema(table.dataColumns()); }
+
+ @Override public Encoding encoding() {
+  String codec = table.properties().getOrDefault("parquet.compression", "snappy").toLowerCase(Locale.ROOT);
+  return new Encoding(codec, table.props().bloomFilters(columns(table.schema())));
+ }
+
+ @Override public Arrangement arrange(Rows rows, Arrangement wanted) {
+  HiveDefinition definition = table.stored();
+  if (!definition.text()) {
+   refuseOutOfRange(rows);
+  }
+  if (definition.bucketCount() == 0) {
+   return wanted;
+  }
+  Layout layout = definition.sortColumns().isEmpty() ? wanted.layout() : Layout.declared(Layout.Strategy.SORT, definition.sortColumns());
+  String bucket = table.bucketSql(table.bucketColumns(), definition.bucketCount());
+  return Arrangement.of(layout, Target.UNLIMITED).dividedBy(List.of(new Arrangement.Divider("bucket", bucket, Types.LongType.get())));
+ }
+
+ @Override public int buckets() { return Math.max(1, table.stored().bucketCount()); }
+
+ @Override public String location(WrittenFile file, Partition partition, Placement placement) { return file.path().toString(); }
+
+ /** The handle is the bucket, by which the file will be named. */
+ @Override public TableFile describe(WrittenFile file, String location, Partition partition, Layout layout, NameMapping names) {
+  int bucket = 0;
+  if (file.division().size() > partition.size()) {
+   bucket = ((Long) requireNonNull(file.division().get(partition.size()))).intValue();
+  }
+  return new TableFile(location, file.parquet().source().length(), partition, 0, 0, 0, new Metrics(file.parquet().rows()), List.of(), bucket);
+ }
+
+
+  /** The files hold these as 32-bit integers, which Hive would cut. */
+  private void refuseOutOfRange(Rows rows) {
+    List<NestedField> columns = table.schema().columns();
+    for (int i = 0; i < columns.size() && rows.count() > 0; i++) {
+      String type = table.stored().hiveTypes().get(i);
+      String wide =
+          "FROM (%s) WHERE %s IS NOT NULL AND TRY_CAST(%2$s AS %s) IS NULL"
+              .formatted(rows.sql(), Rows.column(columns.get(i)), type);
+      if (type.matches("tinyint|smallint") && table.host().duck().rowsOf(wide) > 0) {
+        throw badInput(
+            "Column '%s' is a %s, and a value does not fit it. Declare it INT."
+                .formatted(columns.get(i).name(), type));
+      }
+    }
+  }
+}

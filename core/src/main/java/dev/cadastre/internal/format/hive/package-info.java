@@ -1,0 +1,5 @@
+/** Hive folders as tables. */
+@NullMarked
+package dev.cadastre.internal.format.hive;
+
+import org.jspecify.annotations.NullMarked;

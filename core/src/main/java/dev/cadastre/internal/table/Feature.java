@@ -1,0 +1,18 @@
+package dev.cadastre.internal.table;
+
+/** What a format, or one of its tables, may lack. Operations ask for these, never for a format. */
+public enum Feature {
+  /** Row counts and bounds are known without opening a file. */
+  STATISTICS,
+  /** Commits are versions, which can be read, restored and cleaned up. */
+  HISTORY,
+  /** A layout can be stored, and files exchanged for others with the same rows. */
+  REWRITES,
+  /** Rows can be updated and deleted. */
+  ROW_CHANGES,
+  /** Rows can be deleted without rewriting their file. */
+  MASKS,
+  /** Columns and partitioning can change. */
+  EVOLUTION,
+ /** A partition can exist without rows. */
+ EMPTY_PARTITIONS }

@@ -1,0 +1,40 @@
+package dev.cadastre.internal.table;
+
+import dev.cadastre.internal.layout.Key;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What CREATE TABLE says of a table.
+ *
+ * @param format the {@linkplain TableFormat#name name} of a format
+ * @param location null for the catalog's own choice
+ * @param hive Hive's clauses, for a table that has them
+ */
+public record TableDefinition(String format, Schema schema, PartitionSpec spec, Map<String, String> properties, @Nullable String location, @Nullable HiveClauses hive) {
+  public static final String DEFAULT_FORMAT = "iceberg";
+
+/** The format that Hive's clauses ask for. */
+public static final String HIVE_FORMAT = "hive";
+
+  /**
+   * EXTERNAL, STORED AS and CLUSTERED BY. With them, the partition columns come last.
+   *
+   * @param types for each column, its type's name as Hive or the user spells it
+   */
+  public record HiveClauses(boolean external, boolean text, List<String> types, List<String> bucketColumns, List<Key> sortColumns, int bucketCount) {}
+
+  public static TableDefinition of(Schema schema, PartitionSpec spec, Map<String, String> properties) {
+    return new TableDefinition(DEFAULT_FORMAT, schema, spec, properties, null, null);
+  }
+
+  public static TableDefinition of(Schema schema) {
+    return of(schema, PartitionSpec.unpartitioned(), Map.of());
+  }
+
+/** Whether its files are lines of text, and not Parquet. */
+public boolean isText() { return hive != null && hive.text(); }
+}
