@@ -29,10 +29,10 @@ final class Console implements Listener {
   private final InputStream in;
   private final PrintWriter out;
   private final PrintWriter err;
-  private final boolean terminal;
   private final long start = System.nanoTime();
   private final CountDownLatch stopped = new CountDownLatch(1);
   private String lastStep = "";
+  private boolean terminal;
   private boolean barShown;
   private boolean json;
 
@@ -80,6 +80,11 @@ final class Console implements Listener {
   boolean confirms(String question) {
     return isInteractive()
         && "yes".equalsIgnoreCase(requireNonNull(System.console()).readLine(question));
+  }
+
+  /** The log's lines would run into the progress bar. */
+  synchronized void hideBar() {
+    terminal = false;
   }
 
   /** Makes every message a line of JSON, for a log collector. */

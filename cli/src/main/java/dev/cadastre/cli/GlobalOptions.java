@@ -57,6 +57,12 @@ final class GlobalOptions {
       description = "The local cache of remote files. Default: 4GB.")
   long cacheSize;
 
+  @Option(
+      names = "--verbose",
+      scope = CommandLine.ScopeType.INHERIT,
+      description = "Log commits and deleted files to standard error. On Spark, Log4j decides.")
+  boolean verbose;
+
   Settings settings() {
     if (warehouse != null && catalog != null) {
       throw badInput("Give --warehouse or --catalog, not both.");

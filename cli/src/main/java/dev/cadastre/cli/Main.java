@@ -135,6 +135,11 @@ public final class Main {
         line.usage(console.err());
         return BAD_INPUT;
       }
+      if (options.verbose) {
+        // A logger reads its level when it is made, so this comes before the command runs.
+        System.setProperty("org.slf4j.simpleLogger.log.dev.cadastre", "debug");
+        console.hideBar();
+      }
       return ((Action) parsed.subcommand().commandSpec().userObject()).run(this);
     } catch (CommandLine.ParameterException e) {
       return refuse(e);

@@ -136,7 +136,10 @@ class ConcurrencyTest extends OnLake {
     List<Snapshot> history = history();
     for (Snapshot snapshot : history.subList(1, history.size())) {
       String role =
-          snapshot.summary().getOrDefault(IcebergCommit.OPERATION, "delete").replace("insert", "append");
+          snapshot
+              .summary()
+              .getOrDefault(IcebergCommit.OPERATION, "delete")
+              .replace("insert", "append");
       if (!snapshot.operation().equals(DataOperations.REPLACE)) {
         replay(acknowledged.get(role).remove().split(" "), model);
       }

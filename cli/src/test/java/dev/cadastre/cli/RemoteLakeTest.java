@@ -70,11 +70,12 @@ class RemoteLakeTest {
           t,
           lake.parquet(
               "in.parquet", "SELECT i * 7919 % 8000 AS id, 'old' AS v FROM range(8000) r(i)"));
-      assertThat(
-              lake.cadastre
-                  .optimize(t, new OptimizeOptions().sort("id").targetFileRows(1000))
-                  .count("bytes_uploaded"))
-          .isPositive();
+      Report sorted =
+          lake.cadastre.optimize(t, new OptimizeOptions().sort("id").targetFileRows(1000));
+      assertThat(sorted.count("bytes_uploaded")).isPositive();
+      assertThat(sorted.values())
+          .extractingByKeys("requests", "bytes_downloaded", "bytes_uploaded")
+          .hasOnlyElementsOfType(Long.class);
       lake.cadastre.merge(
           t,
           List.of(lake.write("c.csv", "id,v,ts,op\n5,new,1,u\n6,,1,d\n-1,new,1,u\n")),
