@@ -123,4 +123,6 @@ table.forWriting().commit(Change.of("insert", new FileChange.Append(files)).and(
       assertThat(lake.warehouse.resolve("default/t/data").toFile().list()).hasSize(1);
     }
   }
+
+
 }

@@ -181,4 +181,15 @@ class NothingLostTest extends OnLake {
     lake.run("DELETE FROM t WHERE id > 0 AND NOT contains(t::VARCHAR, 'keep')");
     assertThat(lake.rows("SELECT id FROM t")).containsExactly("1");
   }
+
+@Test void aRestoreCanBeTakenBackAfterAColumnWasDropped() { lake.run("CREATE TABLE t AS SELECT 1 AS a, 'x' AS b"); long first = lake.iceberg("t").currentSnapshot().snapshotId();
+ lake.run("INSERT INTO t VALUES (2, 'y')"); long second = lake.iceberg("t").currentSnapshot().snapshotId();
+ lake.run("RESTORE TABLE t TO VERSION AS OF %s; ALTER TABLE t DROP COLUMN b; RESTORE TABLE t TO VERSION AS OF %s", first, second);
+ assertThat(lake.rows("FROM t ORDER BY a")).containsExactly("1", "2");
+ lake.run("CREATE OR REPLACE TABLE t AS SELECT 'text' AS a");
+ lake.refuses("RESTORE TABLE t TO VERSION AS OF " + second, "has other columns"); }
+
+@Test void aDecimalWhosePartitionWouldOverflowIsRefusedByName() { lake.run("CREATE TABLE t (d DECIMAL(4,2)) PARTITIONED BY (truncate(2, d)); INSERT INTO t VALUES (-99.98), (NULL)");
+ lake.refuses("INSERT INTO t VALUES (-99.99)", "-99.99 cannot be partitioned by truncate[2]", "Widen the column");
+ assertThat(lake.rows("FROM t")).hasSize(2); }
 }

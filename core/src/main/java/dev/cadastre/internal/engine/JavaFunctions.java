@@ -1,5 +1,6 @@
 package dev.cadastre.internal.engine;
 
+import dev.cadastre.internal.text.Sql;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.UUID;
@@ -62,9 +63,10 @@ public final class JavaFunctions {
                 values.isNull(row) ? null : function.apply(read(source, values, row)), output, row);
           }
         });
-    return result.typeId() == Type.TypeID.DECIMAL
-        ? "CAST(" + name + "(%s) AS " + DuckTypes.sql(result) + ")"
-        : name + "(%s)";
+    if (result.typeId() != Type.TypeID.DECIMAL) { return name + "(%s)"; }
+ // Truncation rounds down, which can give the lowest values one digit more than their type has.
+ String refusal = Sql.string(" cannot be partitioned by " + purpose + ": the result does not fit " + result + ". Widen the column, or drop the partition field.");
+ return "coalesce(TRY_CAST(" + name + "(%1$s) AS " + DuckTypes.sql(result) + "), CASE WHEN %1$s IS NOT NULL THEN error(%1$s || " + refusal + ") END)";
   }
 
   private static DuckDBColumnType carrier(Type type) {

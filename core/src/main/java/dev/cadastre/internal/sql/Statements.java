@@ -21,8 +21,11 @@ import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.table.Version;
 import dev.cadastre.internal.text.TokenCursor;
 import dev.cadastre.internal.text.Tokens;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.TypeUtil;
 
@@ -126,7 +129,7 @@ public record Statements(Workspace workspace) {
   }
 
   /** Columns that were dropped or widened since an ancestor are meant to stay so. */
-  private static boolean isOfReplacedColumns(LakeTable table, Version version) { return !table.history().ancestors().contains(version)
+  private static boolean isOfReplacedColumns(LakeTable table, Version version) { return Collections.disjoint(line(table), line(table.history().at(version)))
         && TypeUtil.indexById(table.history().at(version).schema().asStruct()).values().stream()
             .anyMatch(
                 old -> {
@@ -141,4 +144,9 @@ public record Statements(Workspace workspace) {
   private TableName name(List<String> parts) {
     return workspace.warehouse().name(parts);
   }
+
+/** The ids of a version and of those before it. A replace starts a new line. */
+private static Set<Long> line(LakeTable table) { Set<Long> ids = new HashSet<>();
+ for (Version version : table.history().ancestors()) { ids.add(version.id()); if (version.parent() != null) { ids.add(version.parent()); } }
+ return ids; }
 }
