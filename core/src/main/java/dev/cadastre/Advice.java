@@ -2,27 +2,30 @@ package dev.cadastre;
 
 import java.util.List;
 
-/** The design that would suit a table, which {@link Cadastre#apply} carries out. Shares are of the rows read, by file, from 0 to 1. */
+/**
+ * The design that would suit a table, which {@link Cadastre#apply} carries out. Shares are of the
+ * rows read, by file, from 0 to 1.
+ */
 public interface Advice {
-String table();
+  String table();
 
-boolean changesNothing();
+  boolean changesNothing();
 
-/** As in PARTITIONED BY. */
-List<String> partitionedBy();
+  /** As in PARTITIONED BY. */
+  List<String> partitionedBy();
 
-/** One of pack, sort, zorder, hilbert and tree. */
-String layout();
+  /** One of pack, sort, zorder, hilbert and tree. */
+  String layout();
 
-List<String> keys();
+  List<String> keys();
 
-List<String> reasons();
+  List<String> reasons();
 
-List<String> warnings();
+  List<String> warnings();
 
-double shareReadBefore();
+  double shareReadBefore();
 
-double shareReadPredicted();
+  double shareReadPredicted();
 
-long bytesToRewrite();
+  long bytesToRewrite();
 }

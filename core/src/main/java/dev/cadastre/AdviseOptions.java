@@ -19,7 +19,8 @@ public final class AdviseOptions {
   }
 
   private final List<String> whatIfs = new ArrayList<>();
-  private @Nullable Path log; private @Nullable List<String> statements;
+  private @Nullable Path log;
+  private @Nullable List<String> statements;
   private @Nullable Duration retention;
   private @Nullable Dialect dialect;
   private @Nullable Reader reader;
@@ -29,12 +30,21 @@ public final class AdviseOptions {
 
   /** The query log. Without one, the queries that were run here are used. */
   public AdviseOptions queries(Path file) {
-    log = file; statements = null; return this; }
+    log = file;
+    statements = null;
+    return this;
+  }
 
- /** Statements in place of a log. One that is given several times weighs more. */
- public AdviseOptions queries(List<String> sql) { log = null; statements = List.copyOf(sql); return this; }
+  /** Statements in place of a log. One that is given several times weighs more. */
+  public AdviseOptions queries(List<String> sql) {
+    log = null;
+    statements = List.copyOf(sql);
+    return this;
+  }
 
- public Optional<List<String>> statements() { return Optional.ofNullable(statements); }
+  public Optional<List<String>> statements() {
+    return Optional.ofNullable(statements);
+  }
 
   public Optional<Path> log() {
     return Optional.ofNullable(log);

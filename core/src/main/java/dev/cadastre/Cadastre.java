@@ -61,7 +61,10 @@ public final class Cadastre implements AutoCloseable {
     return SqlLexer.split(script).stream().map(SqlLexer.Statement::text).toList();
   }
 
-  /** Creates a table from Parquet, CSV or JSON Lines files, or appends them to it. Gives a {@link WriteResult}. */
+  /**
+   * Creates a table from Parquet, CSV or JSON Lines files, or appends them to it. Gives a {@link
+   * WriteResult}.
+   */
   public Report load(String table, Path... files) {
     return load(table, List.of(files), new LoadOptions());
   }
@@ -70,7 +73,10 @@ public final class Cadastre implements AutoCloseable {
     return reporting(() -> Loader.load(workspace, name(table), files, options));
   }
 
-  /** Makes an Iceberg table of a folder of Parquet files, without copying them. Gives a {@link WriteResult}. */
+  /**
+   * Makes an Iceberg table of a folder of Parquet files, without copying them. Gives a {@link
+   * WriteResult}.
+   */
   public Report adopt(String table, Path folder) {
     return reporting(() -> Adopter.adopt(workspace, name(table), folder));
   }
@@ -85,7 +91,10 @@ public final class Cadastre implements AutoCloseable {
     return result;
   }
 
-  /** What a query would read and skip, or what MERGE, UPDATE or DELETE would change. Gives a {@link ScanResult} for each table, or a {@link MergeResult}. */
+  /**
+   * What a query would read and skip, or what MERGE, UPDATE or DELETE would change. Gives a {@link
+   * ScanResult} for each table, or a {@link MergeResult}.
+   */
   public Report explain(String statement) {
     return reporting(() -> new Statements(workspace).explain(statement));
   }
@@ -99,40 +108,60 @@ public final class Cadastre implements AutoCloseable {
                 .toList());
   }
 
-  /** Rewrites a table's files into a layout, which is stored with it. Gives an {@link OptimizeResult}. */
+  /**
+   * Rewrites a table's files into a layout, which is stored with it. Gives an {@link
+   * OptimizeResult}.
+   */
   public Report optimize(String table, OptimizeOptions options) {
-    return reporting(() -> Optimizer.run(workspace, load(table, Feature.REWRITES, "optimize"), options).report());
+    return reporting(
+        () ->
+            Optimizer.run(workspace, load(table, Feature.REWRITES, "optimize"), options).report());
   }
 
-  /** Says which design would suit a table, or a path to Parquet files, and what it would gain. Gives {@link Advice}. */
+  /**
+   * Says which design would suit a table, or a path to Parquet files, and what it would gain. Gives
+   * {@link Advice}.
+   */
   public Report advise(String tableOrPath, AdviseOptions options) {
     return reporting(() -> Advisor.run(workspace, tableOrPath, options, ideas(options)));
   }
 
-  /** Carries out advice that this instance gave, unless the table has had its columns, partitions or layout changed since. Gives an {@link OptimizeResult} if there was anything to do. */
- public Report apply(Advice advice) { return reporting(() -> AdviceApplier.run(workspace, advice)); }
+  /**
+   * Carries out advice that this instance gave, unless the table has had its columns, partitions or
+   * layout changed since. Gives an {@link OptimizeResult} if there was anything to do.
+   */
+  public Report apply(Advice advice) {
+    return reporting(() -> AdviceApplier.run(workspace, advice));
+  }
 
- /** Writes an HTML page that draws a table's files, as they are and as advised. */
+  /** Writes an HTML page that draws a table's files, as they are and as advised. */
   public Report report(String tableOrPath, AdviseOptions options, Path file) {
     return reporting(() -> Page.write(workspace, tableOrPath, options, ideas(options), file));
   }
 
-  /** Applies files of changes to a table, by key. Events with schemas can create the table. Gives a {@link MergeResult} and {@link ChangeCounts}. */
+  /**
+   * Applies files of changes to a table, by key. Events with schemas can create the table. Gives a
+   * {@link MergeResult} and {@link ChangeCounts}.
+   */
   public Report merge(String table, List<Path> files, MergeOptions options) {
     return reporting(() -> new ChangeMerger(workspace, options).merge(name(table), files));
   }
 
   /**
    * Merges, exactly once, what arrives in a folder or a staging table, until {@link #cancel}led.
-   * Gives a {@link WatchResult} and {@link ChangeCounts}. */
+   * Gives a {@link WatchResult} and {@link ChangeCounts}.
+   */
   public Report watch(String table, String folderOrTable, MergeOptions options) {
     return reporting(() -> Watcher.run(workspace, name(table), folderOrTable, options));
   }
 
   /**
-   * Removes rows from storage and from history. Gives an {@link EraseResult}, which says whether none is left. */
+   * Removes rows from storage and from history. Gives an {@link EraseResult}, which says whether
+   * none is left.
+   */
   public Report erase(String table, EraseOptions options) {
-    return reporting(() -> Eraser.run(workspace, load(table, Feature.ROW_CHANGES, "erase"), options));
+    return reporting(
+        () -> Eraser.run(workspace, load(table, Feature.ROW_CHANGES, "erase"), options));
   }
 
   /** The health of every table. Gives a {@link TableStatus} or a {@link TableFailure} for each. */
@@ -145,7 +174,9 @@ public final class Cadastre implements AutoCloseable {
   }
 
   /**
-   * Does for every table whatever pays under its policy. Gives a {@link MaintainResult} for each, and any {@link TableFailure}s. */
+   * Does for every table whatever pays under its policy. Gives a {@link MaintainResult} for each,
+   * and any {@link TableFailure}s.
+   */
   public Report maintain(MaintainOptions options) {
     return reporting(() -> Maintainer.run(workspace, null, options));
   }
@@ -182,11 +213,14 @@ public final class Cadastre implements AutoCloseable {
     return workspace.warehouse().name(table);
   }
 
-  private LakeTable load(String table, Feature needed, String operation) { return workspace.warehouse().load(name(table)).require(needed, operation);
+  private LakeTable load(String table, Feature needed, String operation) {
+    return workspace.warehouse().load(name(table)).require(needed, operation);
   }
 
   private Report reporting(Supplier<Report> operation) {
-    Traffic traffic = workspace.host().traffic(); Traffic.Count before = traffic.now(); return traffic.appendedTo(guarded(() -> workspace.scoped(operation)), before);
+    Traffic traffic = workspace.host().traffic();
+    Traffic.Count before = traffic.now();
+    return traffic.appendedTo(guarded(() -> workspace.scoped(operation)), before);
   }
 
   private <T> T guarded(Supplier<T> operation) {

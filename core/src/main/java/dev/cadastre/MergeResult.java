@@ -2,19 +2,19 @@ package dev.cadastre;
 
 /** What a merge, MERGE, UPDATE or DELETE did to a table, or would do. */
 public interface MergeResult {
-String table();
+  String table();
 
-boolean dryRun();
+  boolean dryRun();
 
-long rowsInserted();
+  long rowsInserted();
 
-long rowsUpdated();
+  long rowsUpdated();
 
-long rowsDeleted();
+  long rowsDeleted();
 
-/** The rows that an update left as they were. */
-long rowsUnchanged();
+  /** The rows that an update left as they were. */
+  long rowsUnchanged();
 
-/** An estimate, in a dry run. */
-long bytesWritten();
+  /** An estimate, in a dry run. */
+  long bytesWritten();
 }

@@ -21,7 +21,8 @@ public final class OptimizeOptions {
   }
 
   private Method method = Method.STORED;
-  private @Nullable Path log; private @Nullable List<String> statements;
+  private @Nullable Path log;
+  private @Nullable List<String> statements;
   private List<String> keys = List.of();
   private @Nullable String where;
   private @Nullable Reader reader;
@@ -34,13 +35,22 @@ public final class OptimizeOptions {
 
   /** Learns the layout from a query log. */
   public OptimizeOptions queries(Path file) {
-    log = file; statements = null; return choose(Method.QUERIES, List.of()); }
+    log = file;
+    statements = null;
+    return choose(Method.QUERIES, List.of());
+  }
 
- /** Learns the layout from statements. One that is given several times weighs more. */
- public OptimizeOptions queries(List<String> sql) { log = null; statements = List.copyOf(sql); return choose(Method.QUERIES, List.of()); }
+  /** Learns the layout from statements. One that is given several times weighs more. */
+  public OptimizeOptions queries(List<String> sql) {
+    log = null;
+    statements = List.copyOf(sql);
+    return choose(Method.QUERIES, List.of());
+  }
 
   /** Learns the layout from the queries that were run here. */
-  public OptimizeOptions queriesFromHistory() { log = null; statements = null;
+  public OptimizeOptions queriesFromHistory() {
+    log = null;
+    statements = null;
     return choose(Method.QUERIES, List.of());
   }
 
@@ -149,9 +159,11 @@ public final class OptimizeOptions {
     return Optional.ofNullable(log);
   }
 
-  public Optional<List<String>> statements() { return Optional.ofNullable(statements); }
+  public Optional<List<String>> statements() {
+    return Optional.ofNullable(statements);
+  }
 
- public List<String> keys() {
+  public List<String> keys() {
     return keys;
   }
 

@@ -6,31 +6,31 @@ import java.util.OptionalDouble;
 
 /** What a rewrite did, or would do. Shares are of the rows read, by file, from 0 to 1. */
 public interface OptimizeResult {
-String table();
+  String table();
 
-boolean dryRun();
+  boolean dryRun();
 
-/** One of pack, sort, zorder, hilbert and tree. */
-String layout();
+  /** One of pack, sort, zorder, hilbert and tree. */
+  String layout();
 
-List<String> keys();
+  List<String> keys();
 
-/** Why nothing was rewritten, if the layout would gain nothing. */
-Optional<String> refusal();
+  /** Why nothing was rewritten, if the layout would gain nothing. */
+  Optional<String> refusal();
 
-long bytesToRewrite();
+  long bytesToRewrite();
 
-long filesBefore();
+  long filesBefore();
 
-long filesAfter();
+  long filesAfter();
 
-long bytesWritten();
+  long bytesWritten();
 
-long commits();
+  long commits();
 
-OptionalDouble shareReadBefore();
+  OptionalDouble shareReadBefore();
 
-OptionalDouble shareReadPredicted();
+  OptionalDouble shareReadPredicted();
 
-OptionalDouble shareReadAchieved();
+  OptionalDouble shareReadAchieved();
 }

@@ -2,13 +2,13 @@ package dev.cadastre;
 
 /** What a query would read of one table. */
 public interface ScanResult {
-String table();
+  String table();
 
-long filesTotal();
+  long filesTotal();
 
-long filesRead();
+  long filesRead();
 
-long bytesTotal();
+  long bytesTotal();
 
-long bytesRead();
+  long bytesRead();
 }

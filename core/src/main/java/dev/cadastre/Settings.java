@@ -44,8 +44,9 @@ public final class Settings {
   }
 
   /**
-   * An Iceberg catalog that the caller has opened, and will close. Its name tells its query logs and
-   * its cache from those of other catalogs. The property {@code cadastre.state} names their folder.
+   * An Iceberg catalog that the caller has opened, and will close. Its name tells its query logs
+   * and its cache from those of other catalogs. The property {@code cadastre.state} names their
+   * folder.
    */
   public Settings icebergCatalog(Catalog own, Map<String, String> properties) {
     catalog(own.name(), properties);

@@ -5,22 +5,22 @@ import java.util.OptionalDouble;
 
 /** The health of one table. */
 public interface TableStatus {
-String table();
+  String table();
 
-/** Counting masked ones. */
-long rows();
+  /** Counting masked ones. */
+  long rows();
 
-long bytes();
+  long bytes();
 
-long files();
+  long files();
 
-long smallFiles();
+  long smallFiles();
 
-long maskedRows();
+  long maskedRows();
 
-/** The share of the rows that its queries read, by file, if the table has a layout. */
-OptionalDouble shareRead();
+  /** The share of the rows that its queries read, by file, if the table has a layout. */
+  OptionalDouble shareRead();
 
-/** Where it is outside its maintenance policy. A healthy table has none. */
-List<String> problems();
+  /** Where it is outside its maintenance policy. A healthy table has none. */
+  List<String> problems();
 }

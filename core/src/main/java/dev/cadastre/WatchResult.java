@@ -2,22 +2,22 @@ package dev.cadastre;
 
 /** What a watcher merged before it stopped. */
 public interface WatchResult {
-String table();
+  String table();
 
-long waves();
+  long waves();
 
-long filesMerged();
+  long filesMerged();
 
-long filesRejected();
+  long filesRejected();
 
-long filesWaiting();
+  long filesWaiting();
 
-long rowsInserted();
+  long rowsInserted();
 
-long rowsUpdated();
+  long rowsUpdated();
 
-long rowsDeleted();
+  long rowsDeleted();
 
-/** False if a file was rejected or waits behind one, or a single pass was cut short. */
-boolean complete();
+  /** False if a file was rejected or waits behind one, or a single pass was cut short. */
+  boolean complete();
 }

@@ -2,11 +2,11 @@ package dev.cadastre;
 
 /** What a load, an adoption, INSERT or CREATE TABLE put into a table. */
 public interface WriteResult {
-String table();
+  String table();
 
-boolean created();
+  boolean created();
 
-long rows();
+  long rows();
 
-long files();
+  long files();
 }

@@ -232,7 +232,7 @@ class AdoptTest extends OnLake {
         "CREATE EXTERNAL TABLE t (a INT) STORED AS PARQUET LOCATION '" + folder + "'", format);
   }
 
-@Test
+  @Test
   void folderValuesThatOtherReadersTakeForNullAreRefusedOrNoted() {
     lake.parquet("empty/k=/a.parquet", "SELECT 1 AS id");
     Lake.refuses(

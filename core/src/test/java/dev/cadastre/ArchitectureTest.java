@@ -18,8 +18,36 @@ import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
   private static final List<String> TOP_DOWN =
-      List.of("sql", "advise", "maintain", "erase", "cdc", "merge", "optimize", "adopt", "load", "query", "workload", "plan", "catalog", "format", "gate", "folder", "scan", "table", "session", "storage", "write", "parquet", "engine", "layout", "text");
- private static final String[] OPERATIONS = TOP_DOWN.subList(0, TOP_DOWN.indexOf("catalog")).stream().map(name -> "dev.cadastre.internal." + name + "..").toArray(String[]::new);
+      List.of(
+          "sql",
+          "advise",
+          "maintain",
+          "erase",
+          "cdc",
+          "merge",
+          "optimize",
+          "adopt",
+          "load",
+          "query",
+          "workload",
+          "plan",
+          "catalog",
+          "format",
+          "gate",
+          "folder",
+          "scan",
+          "table",
+          "session",
+          "storage",
+          "write",
+          "parquet",
+          "engine",
+          "layout",
+          "text");
+  private static final String[] OPERATIONS =
+      TOP_DOWN.subList(0, TOP_DOWN.indexOf("catalog")).stream()
+          .map(name -> "dev.cadastre.internal." + name + "..")
+          .toArray(String[]::new);
   private static final JavaClasses CLASSES =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
@@ -68,19 +96,94 @@ class ArchitectureTest {
         .check(CLASSES);
   }
 
-@Test void everyPackageHasItsPlaceAndFewClasses() { Map<String, Long> sizes = CLASSES.stream().filter(type -> type.isTopLevelClass() && !type.getSimpleName().equals("package-info")).collect(groupingBy(JavaClass::getPackageName, Collectors.counting()));
- assertThat(sizes).allSatisfy((name, size) -> assertThat(size).as(name).isLessThanOrEqualTo(26));
- assertThat(sizes.keySet()).filteredOn(name -> name.contains(".internal.")).allSatisfy(name -> assertThat(TOP_DOWN).contains(name.split("\\.")[3])); }
+  @Test
+  void everyPackageHasItsPlaceAndFewClasses() {
+    Map<String, Long> sizes =
+        CLASSES.stream()
+            .filter(type -> type.isTopLevelClass() && !type.getSimpleName().equals("package-info"))
+            .collect(groupingBy(JavaClass::getPackageName, Collectors.counting()));
+    assertThat(sizes).allSatisfy((name, size) -> assertThat(size).as(name).isLessThanOrEqualTo(26));
+    assertThat(sizes.keySet())
+        .filteredOn(name -> name.contains(".internal."))
+        .allSatisfy(name -> assertThat(TOP_DOWN).contains(name.split("\\.")[3]));
+  }
 
-@Test void operationsKnowNoFormat() { ArchRuleDefinition.noClasses().that().resideInAnyPackage(OPERATIONS).should().dependOnClassesThat().resideInAPackage("..internal.format..").check(CLASSES); }
+  @Test
+  void operationsKnowNoFormat() {
+    ArchRuleDefinition.noClasses()
+        .that()
+        .resideInAnyPackage(OPERATIONS)
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("..internal.format..")
+        .check(CLASSES);
+  }
 
-@Test void formatsDoNotKnowEachOther() { SlicesRuleDefinition.slices().matching("..internal.format.(*)..").should().notDependOnEachOther().check(CLASSES); }
+  @Test
+  void formatsDoNotKnowEachOther() {
+    SlicesRuleDefinition.slices()
+        .matching("..internal.format.(*)..")
+        .should()
+        .notDependOnEachOther()
+        .check(CLASSES);
+  }
 
-@Test void icebergsMetadataStaysInItsPackage() { ArchRuleDefinition.noClasses().that().resideOutsideOfPackage("..format.iceberg..").should().dependOnClassesThat().haveNameMatching("org\\.apache\\.iceberg\\.(Table|TableMetadata|Transaction|Snapshot\\w*|(Content|Data|Delete|Manifest)Files?)").check(CLASSES); }
+  @Test
+  void icebergsMetadataStaysInItsPackage() {
+    ArchRuleDefinition.noClasses()
+        .that()
+        .resideOutsideOfPackage("..format.iceberg..")
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching(
+            "org\\.apache\\.iceberg\\.(Table|TableMetadata|Transaction|Snapshot\\w*|(Content|Data|Delete|Manifest)Files?)")
+        .check(CLASSES);
+  }
 
-@Test void timeComesFromTheHostsClock() { ArchRuleDefinition.noClasses().that().doNotHaveSimpleName("Host").should().accessTargetWhere(DescribedPredicate.describe("it reads the time", access -> access.getTarget().getFullName().matches("java\\.lang\\.System\\.(currentTimeMillis|nanoTime).*|java\\.time\\.\\w+\\.(now\\(\\)|system[UD].*)"))).check(CLASSES); }
+  @Test
+  void timeComesFromTheHostsClock() {
+    ArchRuleDefinition.noClasses()
+        .that()
+        .doNotHaveSimpleName("Host")
+        .should()
+        .accessTargetWhere(
+            DescribedPredicate.describe(
+                "it reads the time",
+                access ->
+                    access
+                        .getTarget()
+                        .getFullName()
+                        .matches(
+                            "java\\.lang\\.System\\.(currentTimeMillis|nanoTime).*|java\\.time\\.\\w+\\.(now\\(\\)|system[UD].*)")))
+        .check(CLASSES);
+  }
 
-@Test void noCounterIsStatic() { ArchRuleDefinition.noFields().that().areStatic().should().notBeFinal().orShould().haveRawType(JavaClass.Predicates.resideInAPackage("java.util.concurrent.atomic")).check(CLASSES); }
+  @Test
+  void noCounterIsStatic() {
+    ArchRuleDefinition.noFields()
+        .that()
+        .areStatic()
+        .should()
+        .notBeFinal()
+        .orShould()
+        .haveRawType(JavaClass.Predicates.resideInAPackage("java.util.concurrent.atomic"))
+        .check(CLASSES);
+  }
 
-@Test void nothingReadsTheValuesOfAReport() { ArchRuleDefinition.noClasses().that().resideInAPackage("..internal..").and().haveNameNotMatching(".*\\.(ListResult|Page)").should().accessTargetWhere(DescribedPredicate.describe("it reads a report's map", access -> access.getTargetOwner().isEquivalentTo(Report.class) && access.getName().matches("values|count|number|string|list"))).check(CLASSES); }
+  @Test
+  void nothingReadsTheValuesOfAReport() {
+    ArchRuleDefinition.noClasses()
+        .that()
+        .resideInAPackage("..internal..")
+        .and()
+        .haveNameNotMatching(".*\\.(ListResult|Page)")
+        .should()
+        .accessTargetWhere(
+            DescribedPredicate.describe(
+                "it reads a report's map",
+                access ->
+                    access.getTargetOwner().isEquivalentTo(Report.class)
+                        && access.getName().matches("values|count|number|string|list")))
+        .check(CLASSES);
+  }
 }

@@ -1,5 +1,4 @@
 package dev.cadastre;
-import org.junit.jupiter.params.provider.CsvSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,6 +10,7 @@ import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ChangeFilesTest extends OnChanges {
@@ -249,7 +249,7 @@ class ChangeFilesTest extends OnChanges {
     assertThat(merge(cdc(), "id,v,ts,op", "1,c,4,u").count("changes_late")).isOne();
   }
 
-@ParameterizedTest
+  @ParameterizedTest
   @CsvSource({"LATEST, ''", "LATEST, ', ts INT'", "SCD2, ''"})
   void theLaterArrivalWinsATieAndIsReported(MergeOptions.Contract contract, String orderColumn) {
     lake.run("CREATE TABLE t (id INT, v STRING" + orderColumn + ")");

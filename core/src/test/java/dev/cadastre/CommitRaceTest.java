@@ -41,9 +41,21 @@ class CommitRaceTest extends OnLake {
     List<String> seen = new ArrayList<>();
     try (Workspace workspace = new Workspace(new Settings().warehouse(lake.warehouse))) {
       LakeTable table = workspace.warehouse().load(workspace.warehouse().name("t"));
-List<TableFile> files = TableWriter.of(table).append(table.rows(table.files(), table.schema().columns()), table.schema());
-Change check = Change.checking(now -> { seen.add(now.properties().getOrDefault("progress", "none")); if (seen.size() == 1) { lake.run("ALTER TABLE t SET TBLPROPERTIES ('progress' = 'rival')"); } return Optional.empty(); });
-table.forWriting().commit(Change.of("insert", new FileChange.Append(files)).and(check)); } assertThat(seen).containsExactly("none", "rival");
+      List<TableFile> files =
+          TableWriter.of(table)
+              .append(table.rows(table.files(), table.schema().columns()), table.schema());
+      Change check =
+          Change.checking(
+              now -> {
+                seen.add(now.properties().getOrDefault("progress", "none"));
+                if (seen.size() == 1) {
+                  lake.run("ALTER TABLE t SET TBLPROPERTIES ('progress' = 'rival')");
+                }
+                return Optional.empty();
+              });
+      table.forWriting().commit(Change.of("insert", new FileChange.Append(files)).and(check));
+    }
+    assertThat(seen).containsExactly("none", "rival");
     assertThat(lake.snapshots("t")).isEqualTo(2);
     lake.age(Duration.ofDays(4));
     assertThat(cadastre.maintain("t", new MaintainOptions()).text())
@@ -123,6 +135,4 @@ table.forWriting().commit(Change.of("insert", new FileChange.Append(files)).and(
       assertThat(lake.warehouse.resolve("default/t/data").toFile().list()).hasSize(1);
     }
   }
-
-
 }

@@ -251,7 +251,7 @@ class DebeziumTest extends OnChanges {
         "ExtractNewDocumentState");
   }
 
-@Test
+  @Test
   void aDeclaredNumberIsNotRoundedIntoANarrowerColumn() {
     lake.run("CREATE TABLE t (id INT, x FLOAT)");
     String wide = "{`field`:`x`,`type`:`double`}";

@@ -1,5 +1,4 @@
 package dev.cadastre;
-import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,6 +10,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ErasedKeysTest extends OnChanges {
   @BeforeEach
@@ -115,7 +115,7 @@ class ErasedKeysTest extends OnChanges {
         .containsExactly(0, 0, 1, 0, 1);
   }
 
-@ParameterizedTest
+  @ParameterizedTest
   @EnumSource
   void aBacklogOfEventsFromBeforeTheErasureStaysOut(Contract contract) {
     MergeOptions options = byId().contract(contract);

@@ -185,7 +185,7 @@ class EventOrderTest extends OnChanges {
     assertThat(lake.rows("FROM t")).hasSize(2);
   }
 
-@Test
+  @Test
   void changesOfOneSecondKeepTheirVersionsInTheOrderOfTheLog() {
     MergeOptions options = byId().contract(Contract.SCD2);
     String[] events = {

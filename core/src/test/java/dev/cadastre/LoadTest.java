@@ -179,7 +179,7 @@ class LoadTest extends OnLake {
     assertThat(lake.notices).singleElement().asString().contains("'7001.0'", "with its point");
   }
 
-@Test
+  @Test
   void rowsAboveStraySeparatorsAreNotTakenForATitle() {
     for (String text :
         List.of(

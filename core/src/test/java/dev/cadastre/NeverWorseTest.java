@@ -6,10 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.layout.learn.LayoutChooser;
 import dev.cadastre.internal.layout.Query;
-import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.layout.Sizes;
+import dev.cadastre.internal.layout.learn.LayoutChooser;
+import dev.cadastre.internal.layout.learn.Sample;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -3,9 +3,9 @@ package dev.cadastre;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.format.iceberg.IcebergTable;
 import dev.cadastre.internal.format.iceberg.Reachable;
-import dev.cadastre.internal.catalog.Workspace;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import org.apache.iceberg.ExpireSnapshots;
@@ -58,7 +58,8 @@ class NothingLostTest extends OnLake {
   void anExpiryDeletesNothingOnceTheNameIsAnotherTables() {
     lake.run("CREATE TABLE t AS SELECT 1 AS a; CREATE TABLE u AS SELECT 2 AS a");
     try (Workspace workspace = new Workspace(new Settings().warehouse(lake.warehouse))) {
-      IcebergTable table = (IcebergTable) workspace.warehouse().load(workspace.warehouse().name("t"));
+      IcebergTable table =
+          (IcebergTable) workspace.warehouse().load(workspace.warehouse().name("t"));
       ExpireSnapshots real = table.iceberg().expireSnapshots();
       ExpireSnapshots thenSwapped =
           (ExpireSnapshots)
@@ -182,14 +183,28 @@ class NothingLostTest extends OnLake {
     assertThat(lake.rows("SELECT id FROM t")).containsExactly("1");
   }
 
-@Test void aRestoreCanBeTakenBackAfterAColumnWasDropped() { lake.run("CREATE TABLE t AS SELECT 1 AS a, 'x' AS b"); long first = lake.iceberg("t").currentSnapshot().snapshotId();
- lake.run("INSERT INTO t VALUES (2, 'y')"); long second = lake.iceberg("t").currentSnapshot().snapshotId();
- lake.run("RESTORE TABLE t TO VERSION AS OF %s; ALTER TABLE t DROP COLUMN b; RESTORE TABLE t TO VERSION AS OF %s", first, second);
- assertThat(lake.rows("FROM t ORDER BY a")).containsExactly("1", "2");
- lake.run("CREATE OR REPLACE TABLE t AS SELECT 'text' AS a");
- lake.refuses("RESTORE TABLE t TO VERSION AS OF " + second, "has other columns"); }
+  @Test
+  void aRestoreCanBeTakenBackAfterAColumnWasDropped() {
+    lake.run("CREATE TABLE t AS SELECT 1 AS a, 'x' AS b");
+    long first = lake.iceberg("t").currentSnapshot().snapshotId();
+    lake.run("INSERT INTO t VALUES (2, 'y')");
+    long second = lake.iceberg("t").currentSnapshot().snapshotId();
+    lake.run(
+        "RESTORE TABLE t TO VERSION AS OF %s; ALTER TABLE t DROP COLUMN b; RESTORE TABLE t TO VERSION AS OF %s",
+        first, second);
+    assertThat(lake.rows("FROM t ORDER BY a")).containsExactly("1", "2");
+    lake.run("CREATE OR REPLACE TABLE t AS SELECT 'text' AS a");
+    lake.refuses("RESTORE TABLE t TO VERSION AS OF " + second, "has other columns");
+  }
 
-@Test void aDecimalWhosePartitionWouldOverflowIsRefusedByName() { lake.run("CREATE TABLE t (d DECIMAL(4,2)) PARTITIONED BY (truncate(2, d)); INSERT INTO t VALUES (-99.98), (NULL)");
- lake.refuses("INSERT INTO t VALUES (-99.99)", "-99.99 cannot be partitioned by truncate[2]", "Widen the column");
- assertThat(lake.rows("FROM t")).hasSize(2); }
+  @Test
+  void aDecimalWhosePartitionWouldOverflowIsRefusedByName() {
+    lake.run(
+        "CREATE TABLE t (d DECIMAL(4,2)) PARTITIONED BY (truncate(2, d)); INSERT INTO t VALUES (-99.98), (NULL)");
+    lake.refuses(
+        "INSERT INTO t VALUES (-99.99)",
+        "-99.99 cannot be partitioned by truncate[2]",
+        "Widen the column");
+    assertThat(lake.rows("FROM t")).hasSize(2);
+  }
 }

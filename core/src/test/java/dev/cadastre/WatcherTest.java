@@ -258,7 +258,7 @@ class WatcherTest extends OnChanges {
     assertThat(lake.rows("FROM t")).containsExactly("1 a");
   }
 
-@Test
+  @Test
   void whatAnOptionOrAnAlteredTableMendsRejectsNoFile() {
     lake.run("ALTER TABLE t ADD COLUMNS (n BIGINT, day DATE)");
     file("in/1.json", event("c", row(1, "a") + ",`n`:`BBo=`", postgres(1)));

@@ -1,5 +1,7 @@
 package dev.cadastre.bench;
 
+import dev.cadastre.bench.workload.Workload;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.cadastre.internal.engine.Duck;

@@ -1,5 +1,7 @@
 package dev.cadastre.bench;
 
+import dev.cadastre.bench.chart.Figures;
+
 import java.io.IOException;
 
 /** One measurement. To add one, implement this and list it in {@link Main}. */

@@ -1,5 +1,9 @@
 package dev.cadastre.bench;
 
+import dev.cadastre.bench.workload.Workload;
+
+import dev.cadastre.bench.chart.Figures;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.Cadastre;

@@ -1,5 +1,7 @@
 package dev.cadastre.bench;
 
+import dev.cadastre.bench.chart.Figures;
+
 import dev.cadastre.internal.text.NearMatch;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,5 +1,7 @@
 package dev.cadastre.bench;
 
+import dev.cadastre.bench.workload.Term;
+
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.internal.engine.Duck;

@@ -1,5 +1,10 @@
 package dev.cadastre.bench;
 
+import dev.cadastre.bench.workload.Workload;
+
+import dev.cadastre.bench.chart.Chart;
+import dev.cadastre.bench.chart.Figures;
+
 import dev.cadastre.internal.text.Units;
 import java.io.IOException;
 import java.nio.file.Path;

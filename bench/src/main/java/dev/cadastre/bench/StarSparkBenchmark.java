@@ -1,5 +1,8 @@
 package dev.cadastre.bench;
 
+import dev.cadastre.bench.chart.Chart;
+import dev.cadastre.bench.chart.Figures;
+
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;

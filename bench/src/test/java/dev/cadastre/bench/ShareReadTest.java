@@ -1,5 +1,9 @@
 package dev.cadastre.bench;
 
+import dev.cadastre.bench.workload.Draws;
+import dev.cadastre.bench.workload.Term;
+import dev.cadastre.bench.workload.Workload;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cadastre.internal.engine.Duck;

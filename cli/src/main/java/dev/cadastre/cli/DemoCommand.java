@@ -7,6 +7,8 @@ import static java.util.stream.Collectors.joining;
 import dev.cadastre.Cadastre;
 import dev.cadastre.OptimizeOptions;
 import dev.cadastre.Report;
+import dev.cadastre.ScanResult;
+import dev.cadastre.cli.output.Console;
 import dev.cadastre.internal.engine.Scratch;
 import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.TextTable;
@@ -111,7 +113,7 @@ final class DemoCommand implements Action {
     // Explaining first also warms the process up, so that neither side pays for that.
     double files =
         queries.stream()
-            .mapToLong(query -> cadastre.explain(query).list("tables").get(0).count("files_read"))
+            .mapToLong(query -> cadastre.explain(query).as(ScanResult.class).filesRead())
             .average()
             .orElseThrow();
     long start = System.nanoTime();

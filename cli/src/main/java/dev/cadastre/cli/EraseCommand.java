@@ -4,7 +4,9 @@ import static dev.cadastre.CadastreException.badInput;
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.EraseOptions;
+import dev.cadastre.EraseResult;
 import dev.cadastre.Report;
+import dev.cadastre.cli.output.Console;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -57,6 +59,6 @@ final class EraseCommand implements Action {
     }
     Report receipt = main.cadastre().erase(table, options.dryRun(false));
     main.printer().print(receipt);
-    return Boolean.TRUE.equals(receipt.values().get("complete")) ? 0 : Main.FAILURE;
+    return receipt.as(EraseResult.class).complete() ? 0 : Console.FAILURE;
   }
 }

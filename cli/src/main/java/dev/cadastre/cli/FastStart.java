@@ -2,6 +2,7 @@ package dev.cadastre.cli;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.cadastre.cli.output.Console;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckDriver;
 import dev.cadastre.internal.storage.Locks;
@@ -164,7 +165,7 @@ public final class FastStart {
               .toArray(String[]::new);
       if (Main.run(InputStream.nullInputStream(), OutputStream.nullOutputStream(), System.err, line)
           != 0) {
-        System.exit(Main.FAILURE);
+        System.exit(Console.FAILURE);
       }
     }
     System.exit(0);

@@ -1,5 +1,7 @@
 package dev.cadastre.cli;
 
+import dev.cadastre.cli.output.Printer;
+
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.Settings;

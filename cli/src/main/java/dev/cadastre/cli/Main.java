@@ -1,5 +1,8 @@
 package dev.cadastre.cli;
 
+import dev.cadastre.cli.output.Console;
+import dev.cadastre.cli.output.Printer;
+
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.util.Objects.requireNonNullElse;
@@ -42,8 +45,6 @@ import picocli.CommandLine.Mixin;
       "  cadastre optimize flights --queries queries.sql"
     })
 public final class Main {
-  static final int BAD_INPUT = 2;
-  static final int FAILURE = 1;
 
   private static final Map<String, Supplier<Object>> COMMANDS = new LinkedHashMap<>();
 
@@ -81,7 +82,7 @@ public final class Main {
     try {
       exit.complete(main.execute(arguments));
     } finally {
-      exit.complete(FAILURE);
+      exit.complete(Console.FAILURE);
     }
     System.exit(exit.join());
   }
@@ -133,7 +134,7 @@ public final class Main {
         return 0;
       } else if (!parsed.hasSubcommand()) {
         line.usage(console.err());
-        return BAD_INPUT;
+        return Console.BAD_INPUT;
       }
       if (options.verbose) {
         // A logger reads its level when it is made, so this comes before the command runs.
@@ -208,7 +209,7 @@ public final class Main {
         }
         LockSupport.parkNanos(Duration.ofMillis(100).toNanos());
       }
-      Runtime.getRuntime().halt(exit.getNow(FAILURE));
+      Runtime.getRuntime().halt(exit.getNow(Console.FAILURE));
     }
   }
 

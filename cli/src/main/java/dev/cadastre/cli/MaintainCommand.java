@@ -4,6 +4,10 @@ import dev.cadastre.Cadastre;
 import dev.cadastre.CadastreException;
 import dev.cadastre.MaintainOptions;
 import dev.cadastre.Report;
+import dev.cadastre.TableFailure;
+import dev.cadastre.cli.output.Console;
+import dev.cadastre.cli.output.Printer;
+import dev.cadastre.cli.output.Prometheus;
 import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.Units;
 import java.nio.file.Path;
@@ -82,6 +86,6 @@ final class MaintainCommand implements Action {
           metricsFile,
           Prometheus.of(run, table == null ? cadastre.status() : cadastre.status(table)));
     }
-    return run.count("failures") == 0 ? 0 : Main.FAILURE;
+    return run.all(TableFailure.class).isEmpty() ? 0 : Console.FAILURE;
   }
 }

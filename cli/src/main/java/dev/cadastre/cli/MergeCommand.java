@@ -4,6 +4,8 @@ import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.MergeOptions;
 import dev.cadastre.Report;
+import dev.cadastre.WatchResult;
+import dev.cadastre.cli.output.Console;
 import dev.cadastre.internal.text.Units;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -190,6 +192,6 @@ final class MergeCommand implements Action {
     }
     Report report = main.cadastre().watch(table, watch, options);
     main.printer().print(report);
-    return Boolean.TRUE.equals(report.values().get("complete")) ? 0 : Main.FAILURE;
+    return report.as(WatchResult.class).complete() ? 0 : Console.FAILURE;
   }
 }

@@ -1,5 +1,8 @@
 package dev.cadastre.cli;
 
+import dev.cadastre.cli.output.Console;
+import dev.cadastre.cli.output.Printer;
+
 import static dev.cadastre.CadastreException.failure;
 
 import dev.cadastre.Cadastre;

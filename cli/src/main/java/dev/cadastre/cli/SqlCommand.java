@@ -1,5 +1,7 @@
 package dev.cadastre.cli;
 
+import dev.cadastre.cli.output.Console;
+
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.nio.charset.StandardCharsets.UTF_8;

@@ -1,6 +1,9 @@
 package dev.cadastre.cli;
 
 import dev.cadastre.Report;
+import dev.cadastre.TableFailure;
+import dev.cadastre.TableStatus;
+import dev.cadastre.cli.output.Console;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -20,6 +23,6 @@ final class StatusCommand implements Action {
   public int run(Main main) {
     Report status = table == null ? main.cadastre().status() : main.cadastre().status(table);
     main.printer().print(status);
-    return check && !Boolean.TRUE.equals(status.values().get("healthy")) ? Main.FAILURE : 0;
+    boolean healthy = status.all(TableFailure.class).isEmpty() && status.all(TableStatus.class).stream().allMatch(each -> each.problems().isEmpty()); return check && !healthy ? Console.FAILURE : 0;
   }
 }

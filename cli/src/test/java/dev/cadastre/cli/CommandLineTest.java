@@ -1,5 +1,8 @@
 package dev.cadastre.cli;
 
+import dev.cadastre.cli.output.Console;
+import dev.cadastre.cli.output.Printer;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;

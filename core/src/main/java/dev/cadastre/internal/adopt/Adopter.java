@@ -12,6 +12,7 @@ import dev.cadastre.internal.folder.HivePaths;
 import dev.cadastre.internal.folder.ParquetFolder;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.load.NewRows;
 import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.storage.Locations;
 import dev.cadastre.internal.storage.Parallel;
@@ -22,7 +23,6 @@ import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.FileChange;
 import dev.cadastre.internal.table.FileSpec;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.load.NewRows;
 import dev.cadastre.internal.table.Partition;
 import dev.cadastre.internal.table.TableDefinition;
 import dev.cadastre.internal.table.TableFile;
@@ -62,9 +62,15 @@ public final class Adopter {
     if (!files.isEmpty()) {
       ParquetFolder.refuseTwoValues(
           workspace.duck(),
-          Path.of(source.location()), files.stream().map(file -> Path.of(file.location())).toList());
+          Path.of(source.location()),
+          files.stream().map(file -> Path.of(file.location())).toList());
     }
-    WritableTable table = warehouse.create(name, TableDefinition.of(source.schema(), source.spec(), Map.of(TableProperties.GC_ENABLED, "false")), false);
+    WritableTable table =
+        warehouse.create(
+            name,
+            TableDefinition.of(
+                source.schema(), source.spec(), Map.of(TableProperties.GC_ENABLED, "false")),
+            false);
     String location = table.location();
     if (Locations.isInside(location + "/data", source.location())) {
       throw badInput(
@@ -82,10 +88,21 @@ public final class Adopter {
     List<TableFile> data =
         Parallel.map(
             IntStream.range(0, files.size()).boxed().toList(),
-            place -> { TableFile file = files.get(place); return spec.describe(new WrittenFile(open(file), List.of(), "", floats.get(place)), file.location(), new Partition(table.spec(), file.partition().values()), Layout.PACKED, names); });
- table.commit(Change.of(Edit.set(TableProperties.DEFAULT_NAME_MAPPING, NameMappingParser.toJson(names))).and(Change.of("adopt", new FileChange.Adopt(data))));
- long rows = TableFile.rows(data);
- return Report.builder().result(new NewRows(table.name().toString(), true, rows, data.size()))
+            place -> {
+              TableFile file = files.get(place);
+              return spec.describe(
+                  new WrittenFile(open(file), List.of(), "", floats.get(place)),
+                  file.location(),
+                  new Partition(table.spec(), file.partition().values()),
+                  Layout.PACKED,
+                  names);
+            });
+    table.commit(
+        Change.of(Edit.set(TableProperties.DEFAULT_NAME_MAPPING, NameMappingParser.toJson(names)))
+            .and(Change.of("adopt", new FileChange.Adopt(data))));
+    long rows = TableFile.rows(data);
+    return Report.builder()
+        .result(new NewRows(table.name().toString(), true, rows, data.size()))
         .line(
             "Adopted %s (%s, %s) as %s, without copying."
                 .formatted(
@@ -100,7 +117,11 @@ public final class Adopter {
         .put("table", table.name().toString())
         .put("files", (long) data.size())
         .put("rows", rows)
-        .put("partitioned_by", Columns.partitioning(source.schema(), source.spec()).stream().map(NestedField::name).toList())
+        .put(
+            "partitioned_by",
+            Columns.partitioning(source.schema(), source.spec()).stream()
+                .map(NestedField::name)
+                .toList())
         .build();
   }
 
@@ -114,7 +135,9 @@ public final class Adopter {
         .filter(entry -> !entry.isView() && !entry.supports(Feature.HISTORY))
         .map(warehouse::load)
         .filter(
-            table -> !table.definition().isText() && Path.of(table.location()).equals(folder.toAbsolutePath().normalize()))
+            table ->
+                !table.definition().isText()
+                    && Path.of(table.location()).equals(folder.toAbsolutePath().normalize()))
         .findFirst()
         .orElseGet(() -> warehouse.open(folder));
   }
@@ -127,7 +150,8 @@ public final class Adopter {
     readThrough(source, inDoubt);
     if (!leftOut.isEmpty()) {
       source
-          .host().listener()
+          .host()
+          .listener()
           .notice(
               "The files also hold %s, which table '%s' does not declare. The adopted table leaves that out, and so will files that it rewrites."
                   .formatted(String.join(", ", leftOut), source.name()));
@@ -157,7 +181,8 @@ public final class Adopter {
     }
     if (!zeros.isEmpty()) {
       source
-          .host().listener()
+          .host()
+          .listener()
           .notice(
               "A folder gives %s the value 0, false or 1970-01-01, which PyIceberg 0.11 reads as null. For that reader, copy the files with cadastre load instead."
                   .formatted(String.join(", ", zeros)));
@@ -167,7 +192,9 @@ public final class Adopter {
   /** Reads the columns that only their values can show to be readable, and fails if one is not. */
   private static void readThrough(LakeTable source, Set<Integer> inDoubt) {
     List<NestedField> columns =
-        Columns.besidePartitioning(source.schema(), source.spec()).stream().filter(column -> inDoubt.contains(column.fieldId())).toList();
+        Columns.besidePartitioning(source.schema(), source.spec()).stream()
+            .filter(column -> inDoubt.contains(column.fieldId()))
+            .toList();
     if (!columns.isEmpty()) {
       Checksum.of(
           source.host().duck(), source.scan(source.files(), columns, Filter.all()), columns);

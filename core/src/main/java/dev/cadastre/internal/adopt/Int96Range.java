@@ -22,8 +22,9 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 
 /**
- * Refuses INT96 timestamps that overflow a count of nanoseconds. Arrow, and so PyIceberg, reads them
- * as other times without an error. Their footers have no bounds to trust, so the values are read.
+ * Refuses INT96 timestamps that overflow a count of nanoseconds. Arrow, and so PyIceberg, reads
+ * them as other times without an error. Their footers have no bounds to trust, so the values are
+ * read.
  */
 final class Int96Range {
   private static final long MOST_MICROS = Long.MAX_VALUE / 1000;
@@ -59,7 +60,8 @@ final class Int96Range {
                 source.scan(files, List.of(column), Filter.all()),
                 overflows(column.type(), Rows.column(column), 0));
     source
-        .host().duck()
+        .host()
+        .duck()
         .forEach(
             query,
             row -> {

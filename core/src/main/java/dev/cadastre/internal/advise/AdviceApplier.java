@@ -28,45 +28,126 @@ import org.apache.iceberg.TableProperties;
 
 /** Gives a table the design that a study chose, and rewrites it. */
 public final class AdviceApplier {
- private AdviceApplier() {}
+  private AdviceApplier() {}
 
- /** Applies advice that was given earlier. Rows may have changed since, but not the table's design. */
- public static Report run(Workspace workspace, Advice advice) {
-  if (!(advice instanceof Advised given) || !given.study().table().host().equals(workspace.host())) { throw badInput("Only advice that this Cadastre gave can be applied. Call advise again."); }
-  Study study = given.study(); LakeTable then = study.table(); checkTarget(then);
-  LakeTable now = then.refreshed();
-  if (!now.schema().sameSchema(then.schema()) || !now.spec().equals(then.spec()) || !now.readableLayout().stamp().equals(then.readableLayout().stamp())) {
-   throw Change.conflict(now.name(), "it has other columns, partitions or another layout than when the advice was given", null); }
-  Report.Builder report = Report.builder().result(advice).put("table", advice.table());
-  describe(apply(workspace, study, now), report, "");
-  return report.build(); }
+  /**
+   * Applies advice that was given earlier. Rows may have changed since, but not the table's design.
+   */
+  public static Report run(Workspace workspace, Advice advice) {
+    if (!(advice instanceof Advised given)
+        || !given.study().table().host().equals(workspace.host())) {
+      throw badInput("Only advice that this Cadastre gave can be applied. Call advise again.");
+    }
+    Study study = given.study();
+    LakeTable then = study.table();
+    checkTarget(then);
+    LakeTable now = then.refreshed();
+    if (!now.schema().sameSchema(then.schema())
+        || !now.spec().equals(then.spec())
+        || !now.readableLayout().stamp().equals(then.readableLayout().stamp())) {
+      throw Change.conflict(
+          now.name(),
+          "it has other columns, partitions or another layout than when the advice was given",
+          null);
+    }
+    Report.Builder report = Report.builder().result(advice).put("table", advice.table());
+    describe(apply(workspace, study, now), report, "");
+    return report.build();
+  }
 
- static void checkTarget(LakeTable table) {
-  if (table.name().namespace().isEmpty() && !table.supports(Feature.REWRITES)) { throw badInput("--apply needs a table. Make one of these files with cadastre load or cadastre adopt."); }
-  table.require(Feature.REWRITES, "--apply"); }
+  static void checkTarget(LakeTable table) {
+    if (table.name().namespace().isEmpty() && !table.supports(Feature.REWRITES)) {
+      throw badInput(
+          "--apply needs a table. Make one of these files with cadastre load or cadastre adopt.");
+    }
+    table.require(Feature.REWRITES, "--apply");
+  }
 
- /** The rewrite, unless the advice is to change nothing. */
- static Optional<Optimization> apply(Workspace workspace, Study study, LakeTable table) { Recommendation advice = study.advice(); Choice choice = advice.chosen().choice();
-  if (choice == null) { return Optional.empty(); }
-  Change design = declaration(advice, table); LakeTable altered = table;
-  if (!design.equals(Change.NONE)) { altered = table.forWriting().commit(design); }
-  // The sample and the cuts into files are of the rows that were studied.
-  boolean sameRows = table.version().equals(study.table().version());
-  Proposal proposal = new Proposal(new StoredLayout(choice.layout(), advice.target()), true, advice.facts().workload(), sameRows ? study.survey() : null, sameRows ? choice : null, null);
-  return Optional.of(Optimizer.run(workspace, altered, new OptimizeOptions().full(true), proposal)); }
+  /** The rewrite, unless the advice is to change nothing. */
+  static Optional<Optimization> apply(Workspace workspace, Study study, LakeTable table) {
+    Recommendation advice = study.advice();
+    Choice choice = advice.chosen().choice();
+    if (choice == null) {
+      return Optional.empty();
+    }
+    Change design = declaration(advice, table);
+    LakeTable altered = table;
+    if (!design.equals(Change.NONE)) {
+      altered = table.forWriting().commit(design);
+    }
+    // The sample and the cuts into files are of the rows that were studied.
+    boolean sameRows = table.version().equals(study.table().version());
+    Proposal proposal =
+        new Proposal(
+            new StoredLayout(choice.layout(), advice.target()),
+            true,
+            advice.facts().workload(),
+            sameRows ? study.survey() : null,
+            sameRows ? choice : null,
+            null);
+    return Optional.of(
+        Optimizer.run(workspace, altered, new OptimizeOptions().full(true), proposal));
+  }
 
- static void describe(Optional<Optimization> applied, Report.Builder report, String gap) { report.put("applied", applied.isPresent());
-  if (applied.isEmpty()) { report.line(gap + "There is nothing to apply."); return; }
-  Optimization done = applied.get();
-  report.result(done).line(gap + "Applied.").line(done.account()).put("share_read_achieved", done.achieved().map(Share::files).orElse(null)).put("row_group_share_read_achieved", done.achieved().map(Share::rowGroups).orElse(null)).put("files_after", done.filesAfter()).put("bytes_written", done.bytesWritten()).put("table_bytes_after", requireNonNull(done.done()).bytes()); }
+  static void describe(Optional<Optimization> applied, Report.Builder report, String gap) {
+    report.put("applied", applied.isPresent());
+    if (applied.isEmpty()) {
+      report.line(gap + "There is nothing to apply.");
+      return;
+    }
+    Optimization done = applied.get();
+    report
+        .result(done)
+        .line(gap + "Applied.")
+        .line(done.account())
+        .put("share_read_achieved", done.achieved().map(Share::files).orElse(null))
+        .put("row_group_share_read_achieved", done.achieved().map(Share::rowGroups).orElse(null))
+        .put("files_after", done.filesAfter())
+        .put("bytes_written", done.bytesWritten())
+        .put("table_bytes_after", requireNonNull(done.done()).bytes());
+  }
 
- private static Change declaration(Recommendation advice, LakeTable table) { Design design = advice.chosen().design(); Schema schema = table.schema(); Change change = Change.NONE;
-  if (!Judge.alike(design.spec(), table.spec())) { change = Change.of(new Edit.Repartition(fieldsOnlyIn(table.spec(), design.spec(), true), fieldsOnlyIn(design.spec(), table.spec(), false))); }
-  for (int column : design.bloomColumns()) { change = change.and(Change.of(Edit.set(TableProperties.PARQUET_BLOOM_FILTER_COLUMN_ENABLED_PREFIX + schema.findColumnName(column), "true"))); }
-  if (advice.writeMode().equals("merge-on-read") && table.supports(Feature.MASKS)) { change = change.and(Change.of(Edit.set(TableProperties.MERGE_MODE, advice.writeMode()))); }
-  return change; }
+  private static Change declaration(Recommendation advice, LakeTable table) {
+    Design design = advice.chosen().design();
+    Schema schema = table.schema();
+    Change change = Change.NONE;
+    if (!Judge.alike(design.spec(), table.spec())) {
+      change =
+          Change.of(
+              new Edit.Repartition(
+                  fieldsOnlyIn(table.spec(), design.spec(), true),
+                  fieldsOnlyIn(design.spec(), table.spec(), false)));
+    }
+    for (int column : design.bloomColumns()) {
+      change =
+          change.and(
+              Change.of(
+                  Edit.set(
+                      TableProperties.PARQUET_BLOOM_FILTER_COLUMN_ENABLED_PREFIX
+                          + schema.findColumnName(column),
+                      "true")));
+    }
+    if (advice.writeMode().equals("merge-on-read") && table.supports(Feature.MASKS)) {
+      change = change.and(Change.of(Edit.set(TableProperties.MERGE_MODE, advice.writeMode())));
+    }
+    return change;
+  }
 
- private static List<Edit.Field> fieldsOnlyIn(PartitionSpec spec, PartitionSpec other, boolean named) { List<Edit.Field> fields = new ArrayList<>();
-  for (PartitionField field : spec.fields()) { String transform = field.transform().toString();
-   if (!field.transform().isVoid() && other.getFieldsBySourceId(field.sourceId()).stream().noneMatch(same -> same.transform().toString().equals(transform))) { fields.add(new Edit.Field(Columns.name(spec.schema(), field.sourceId()), transform, named ? field.name() : null)); } }
-  return fields; } }
+  private static List<Edit.Field> fieldsOnlyIn(
+      PartitionSpec spec, PartitionSpec other, boolean named) {
+    List<Edit.Field> fields = new ArrayList<>();
+    for (PartitionField field : spec.fields()) {
+      String transform = field.transform().toString();
+      if (!field.transform().isVoid()
+          && other.getFieldsBySourceId(field.sourceId()).stream()
+              .noneMatch(same -> same.transform().toString().equals(transform))) {
+        fields.add(
+            new Edit.Field(
+                Columns.name(spec.schema(), field.sourceId()),
+                transform,
+                named ? field.name() : null));
+      }
+    }
+    return fields;
+  }
+}

@@ -7,27 +7,66 @@ import java.util.Locale;
 
 /** A study as the API shows it. */
 record Advised(Study study) implements Advice {
-@Override public String table() { return study.table().name().toString(); }
+  @Override
+  public String table() {
+    return study.table().name().toString();
+  }
 
-@Override public boolean changesNothing() { return study.advice().changesNothing(); }
+  @Override
+  public boolean changesNothing() {
+    return study.advice().changesNothing();
+  }
 
-@Override public List<String> partitionedBy() { return design().spec().fields().stream().map(field -> FilterText.field(field, study.table().schema())).toList(); }
+  @Override
+  public List<String> partitionedBy() {
+    return design().spec().fields().stream()
+        .map(field -> FilterText.field(field, study.table().schema()))
+        .toList();
+  }
 
-@Override public String layout() { return design().layout().strategy().name().toLowerCase(Locale.ROOT); }
+  @Override
+  public String layout() {
+    return design().layout().strategy().name().toLowerCase(Locale.ROOT);
+  }
 
-@Override public List<String> keys() { return design().layout().keys().stream().map(key -> study.advice().facts().name(key.column())).toList(); }
+  @Override
+  public List<String> keys() {
+    return design().layout().keys().stream()
+        .map(key -> study.advice().facts().name(key.column()))
+        .toList();
+  }
 
-@Override public List<String> reasons() { return List.copyOf(study.advice().reasons()); }
+  @Override
+  public List<String> reasons() {
+    return List.copyOf(study.advice().reasons());
+  }
 
-@Override public List<String> warnings() { return List.copyOf(study.advice().warnings()); }
+  @Override
+  public List<String> warnings() {
+    return List.copyOf(study.advice().warnings());
+  }
 
-@Override public double shareReadBefore() { return study.advice().scores().get(0).share().files(); }
+  @Override
+  public double shareReadBefore() {
+    return study.advice().scores().get(0).share().files();
+  }
 
-@Override public double shareReadPredicted() { return study.advice().chosen().share().files(); }
+  @Override
+  public double shareReadPredicted() {
+    return study.advice().chosen().share().files();
+  }
 
-@Override public long bytesToRewrite() { return changesNothing() ? 0 : study.advice().facts().bytes(); }
+  @Override
+  public long bytesToRewrite() {
+    return changesNothing() ? 0 : study.advice().facts().bytes();
+  }
 
+  @Override
+  public String toString() {
+    return changesNothing() ? "change nothing" : study.advice().chosen().label();
+  }
 
-@Override public String toString() { return changesNothing() ? "change nothing" : study.advice().chosen().label(); }
-
-private Design design() { return study.advice().chosen().design(); } }
+  private Design design() {
+    return study.advice().chosen().design();
+  }
+}

@@ -18,13 +18,12 @@ import org.apache.iceberg.Schema;
 public final class Advisor {
   private final Study study;
   private final Recommendation advice;
-  
+
   private final Report.Builder report = Report.builder();
 
   private Advisor(Study study) {
     this.study = study;
     this.advice = study.advice();
-    
   }
 
   /** {@code ideas} turns the user's own clauses into designs. */
@@ -42,9 +41,18 @@ public final class Advisor {
                 new OtherSystems(advisor.advice, advisor.study.table().name())
                     .describe(dialect, advisor.report));
     LakeTable table = advisor.study.table();
- if (options.apply()) { AdviceApplier.describe(AdviceApplier.apply(workspace, advisor.study, table), advisor.report, "\n"); return advisor.report.build(); }
- String offer = table.supports(Feature.REWRITES) ? " --apply carries this out." : "";
- return advisor.report.line(advisor.advice.changesNothing() ? "" : "\nNothing was changed." + offer).put("applied", false).build(); }
+    if (options.apply()) {
+      AdviceApplier.describe(
+          AdviceApplier.apply(workspace, advisor.study, table), advisor.report, "\n");
+      return advisor.report.build();
+    }
+    String offer = table.supports(Feature.REWRITES) ? " --apply carries this out." : "";
+    return advisor
+        .report
+        .line(advisor.advice.changesNothing() ? "" : "\nNothing was changed." + offer)
+        .put("applied", false)
+        .build();
+  }
 
   static Report values(Recommendation advice, Score score) {
     OptionalLong payback = advice.scorer().payback(score);
@@ -68,7 +76,8 @@ public final class Advisor {
     Facts facts = advice.facts();
     Score chosen = advice.chosen();
     Design design = chosen.design();
-    Advice shown = new Advised(study); report.result(shown).put("table", shown.table());
+    Advice shown = new Advised(study);
+    report.result(shown).put("table", shown.table());
     facts.workload().coverage().describe(report);
     report.line(
         "\n%s: %s, %s, in %s."
@@ -90,12 +99,8 @@ public final class Advisor {
       advice.outlook().describe(report.line(""));
     }
     report.put("advice", chosen.label()).put("change", !advice.changesNothing());
-    report.put(
-        "partitioned_by",
-        shown.partitionedBy());
-    report
-        .put("layout", shown.layout())
-        .put("keys", shown.keys());
+    report.put("partitioned_by", shown.partitionedBy());
+    report.put("layout", shown.layout()).put("keys", shown.keys());
     report
         .put("bloom_filters", design.bloomColumns().stream().map(facts::name).sorted().toList())
         .put("write_mode", advice.writeMode());

@@ -5,11 +5,11 @@ import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.AdviseOptions;
-import dev.cadastre.internal.parquet.BloomFilters;
 import dev.cadastre.internal.engine.Target;
-import dev.cadastre.internal.layout.learn.Digest;
 import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.layout.learn.Digest;
 import dev.cadastre.internal.optimize.Outlook;
+import dev.cadastre.internal.parquet.BloomFilters;
 import dev.cadastre.internal.table.FilterText;
 import dev.cadastre.internal.text.Units;
 import java.util.ArrayList;

@@ -117,9 +117,11 @@ public final class Page {
       String subject,
       AdviseOptions options,
       Function<Schema, List<Design>> ideas) {
-    LakeTable table = options.log().isPresent() || options.statements().isPresent() ? null : Study.open(workspace, subject);
-    if (table == null
-        || (!new QueryLog( table).lines().isEmpty() && !table.files().isEmpty())) {
+    LakeTable table =
+        options.log().isPresent() || options.statements().isPresent()
+            ? null
+            : Study.open(workspace, subject);
+    if (table == null || (!new QueryLog(table).lines().isEmpty() && !table.files().isEmpty())) {
       Study study = Study.of(workspace, subject, options, ideas);
       Facts facts = study.advice().facts();
       List<Integer> columns =
@@ -128,7 +130,7 @@ public final class Page {
       Sample sample =
           sampled
               ? facts.sample()
-              : TableSample.draw( study.table(), study.files(), columns, 20L * STEPS);
+              : TableSample.draw(study.table(), study.files(), columns, 20L * STEPS);
       return new Page(
           study.table(),
           study.files(),
@@ -138,13 +140,12 @@ public final class Page {
           facts.workload().queries(study.advice().chosen().design().spec()));
     }
     List<TableFile> files = table.described();
-    Layout layout =
-        table.readableLayout().layout();
+    Layout layout = table.readableLayout().layout();
     List<Integer> columns = columns(table, layout, layout.queries());
     return new Page(
         table,
         files,
-        TableSample.draw( table, files, columns, 20L * STEPS),
+        TableSample.draw(table, files, columns, 20L * STEPS),
         columns,
         null,
         Status.queries(layout, files, table.schema()));
@@ -293,8 +294,22 @@ public final class Page {
 
   private static List<Map<String, Object>> history(LakeTable table) {
     List<Map<String, Object>> history = new ArrayList<>();
-    for (Version version : TableSample.spread(table.history().ancestors(), MOST_SNAPSHOTS)) { Version.Counts total = version.total();
- history.add(0, Map.of("time", version.time(), "operation", requireNonNullElse(version.command(), String.valueOf(version.operation())), "files", total.files(), "meanBytes", total.bytes() / Math.max(1, total.files()), "deleteFiles", total.masks())); }
+    for (Version version : TableSample.spread(table.history().ancestors(), MOST_SNAPSHOTS)) {
+      Version.Counts total = version.total();
+      history.add(
+          0,
+          Map.of(
+              "time",
+              version.time(),
+              "operation",
+              requireNonNullElse(version.command(), String.valueOf(version.operation())),
+              "files",
+              total.files(),
+              "meanBytes",
+              total.bytes() / Math.max(1, total.files()),
+              "deleteFiles",
+              total.masks()));
+    }
     return history;
   }
 

@@ -36,7 +36,7 @@ import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** A table or a folder, with all that was read of it in order to advise on it. */
-record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendation advice)  {
+record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendation advice) {
 
   /** {@code subject} is a table's name or, if there is no such table, a path. */
   static Study of(
@@ -46,21 +46,28 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendati
       Function<Schema, List<Design>> ideas) {
     boolean path = isPath(workspace, subject);
     LakeTable table = open(workspace, subject);
-    if (options.apply()) { AdviceApplier.checkTarget(table); }
+    if (options.apply()) {
+      AdviceApplier.checkTarget(table);
+    }
     List<Design> whatIfs = ideas.apply(table.schema());
-    List<TableFile> files = table.described(); Optional<LogSource> source = LogSource.of(options.log(), options.statements());
-    Workload workload = source
+    List<TableFile> files = table.described();
+    Optional<LogSource> source = LogSource.of(options.log(), options.statements());
+    Workload workload =
+        source
             .map(
                 log ->
                     LogReader.read(
                         workspace, table, files, log, path, options.reader().orElse(null)))
-            .orElseGet(() -> new QueryLog( table).workload(options.reader()));
+            .orElseGet(() -> new QueryLog(table).workload(options.reader()));
 
     if (workload.queries().isEmpty()) {
-      throw badInput(source
+      throw badInput(
+          source
               .map(
                   log ->
-                      "No statement of " + log.name() + " reads '"
+                      "No statement of "
+                          + log.name()
+                          + " reads '"
                           + table.name()
                           + "'."
                           + why(workload.coverage()))
@@ -71,8 +78,7 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendati
     } else if (files.isEmpty()) {
       throw badInput("Table '" + table.name() + "' is empty, so there is nothing to lay out yet.");
     }
-    Layout layout =
-        table.readableLayout().layout();
+    Layout layout = table.readableLayout().layout();
     Design current =
         new Design(
             table.spec(),
@@ -97,7 +103,7 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendati
             survey.bytesPerRow(),
             workload,
             current,
-            new TableGauge( table, files),
+            new TableGauge(table, files),
             files.stream().map(TableFile::partition).distinct().count(),
             WriteHistory.of(table),
             pin(table, workload, options));
@@ -120,8 +126,7 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendati
 
   /** Why the table's partitions must stay as they are, if they must. */
   private static @Nullable String pin(LakeTable table, Workload workload, AdviseOptions options) {
-    if (workload.usage().overwritten()
-        || WriteHistory.isOverwritten(table)) {
+    if (workload.usage().overwritten() || WriteHistory.isOverwritten(table)) {
       return table.spec().isPartitioned()
           ? "Writers overwrite or drop whole partitions, and under other partitions they would replace other rows"
           : "Writers overwrite the whole table, and under partitions they would replace only some of it";
@@ -141,7 +146,7 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendati
 
   static LakeTable open(Workspace workspace, String subject) {
     return isPath(workspace, subject)
-        ? workspace.warehouse().open( Path.of(subject))
+        ? workspace.warehouse().open(Path.of(subject))
         : workspace.warehouse().load(workspace.warehouse().name(subject));
   }
 

@@ -1,12 +1,11 @@
 package dev.cadastre.internal.catalog;
 
-import dev.cadastre.internal.session.CatalogConfig;
-
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 
 import dev.cadastre.CadastreException;
 import dev.cadastre.internal.format.hive.HiveTable;
+import dev.cadastre.internal.session.CatalogConfig;
 import dev.cadastre.internal.storage.Locations;
 import dev.cadastre.internal.table.TableName;
 import java.io.IOException;

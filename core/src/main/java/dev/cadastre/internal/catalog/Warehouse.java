@@ -55,9 +55,9 @@ import org.jspecify.annotations.Nullable;
 public final class Warehouse implements Directory, AutoCloseable {
 
   private final Host host;
-private final IcebergFormat iceberg;
-private final HiveFormat hive;
-private final List<TableFormat> formats;
+  private final IcebergFormat iceberg;
+  private final HiveFormat hive;
+  private final List<TableFormat> formats;
   private final CatalogConfig config;
   private final @Nullable Path folder;
   private final Optional<Home> home;
@@ -66,15 +66,20 @@ private final List<TableFormat> formats;
   private boolean toldOfCopy;
 
   Warehouse(Host host) {
- this.host = host;
- this.config = host.config();
- this.folder = host.settings().catalog().isPresent() ? null : host.settings().warehouse().toAbsolutePath().normalize();
- this.catalog = host.settings().icebergCatalog().orElse(null);
- this.home = Home.of(this, config, folder);
- this.iceberg = new IcebergFormat(host, this, this::catalog, name -> home().flatMap(place -> place.pointer(name)));
- this.hive = new HiveFormat(host, this);
- this.formats = List.of(iceberg, hive);
-}
+    this.host = host;
+    this.config = host.config();
+    this.folder =
+        host.settings().catalog().isPresent()
+            ? null
+            : host.settings().warehouse().toAbsolutePath().normalize();
+    this.catalog = host.settings().icebergCatalog().orElse(null);
+    this.home = Home.of(this, config, folder);
+    this.iceberg =
+        new IcebergFormat(
+            host, this, this::catalog, name -> home().flatMap(place -> place.pointer(name)));
+    this.hive = new HiveFormat(host, this);
+    this.formats = List.of(iceberg, hive);
+  }
 
   /** The catalog. A local one is created here, so reading alone leaves no folder behind. */
   public Catalog catalog() {
@@ -130,8 +135,6 @@ private final List<TableFormat> formats;
         : String.join(".", levels.subList(prefixed ? 1 : 0, levels.size()));
   }
 
-
-
   public List<String> namespaces() {
     Set<String> names = new TreeSet<>(Set.of(TableName.DEFAULT_NAMESPACE));
     if (exists() && catalog() instanceof SupportsNamespaces spaces) {
@@ -162,7 +165,8 @@ private final List<TableFormat> formats;
     return home;
   }
 
-  @Override public Neighbours neighbours() {
+  @Override
+  public Neighbours neighbours() {
     return neighbours;
   }
 
@@ -197,7 +201,8 @@ private final List<TableFormat> formats;
   /** The Hive tables, wherever their folders are. */
   List<HiveTable> hiveTables() {
     return namespaces().stream()
-        .flatMap(namespace -> hive.list(namespace).stream()).map(hive::load)
+        .flatMap(namespace -> hive.list(namespace).stream())
+        .map(hive::load)
         .toList();
   }
 
@@ -220,17 +225,20 @@ private final List<TableFormat> formats;
   private List<CatalogEntry> list(String namespace) {
     List<CatalogEntry> entries = new ArrayList<>();
     Namespace levels = TableName.levels(namespace);
-    formats.forEach(format -> format.list(namespace).forEach(name -> entries.add(new CatalogEntry(name, format))));
+    formats.forEach(
+        format ->
+            format.list(namespace).forEach(name -> entries.add(new CatalogEntry(name, format))));
     try {
       if (catalog() instanceof ViewCatalog views) {
         views
             .listViews(levels)
-            .forEach(id -> entries.add(new CatalogEntry(new TableName(namespace, id.name()), null)));
+            .forEach(
+                id -> entries.add(new CatalogEntry(new TableName(namespace, id.name()), null)));
       }
     } catch (UnsupportedOperationException e) {
       // A JDBC catalog with the first schema version has no views.
     }
-    
+
     entries.sort(Comparator.comparing(entry -> entry.name().name()));
     return entries;
   }
@@ -273,43 +281,53 @@ private final List<TableFormat> formats;
   }
 
   public LakeTable load(CatalogEntry entry) {
- try {
-  LakeTable table = entry.tableFormat().load(entry.name());
-  if (!TableName.isMetadataFile(entry.name().name())) {
-   checkReadable(table.location());
+    try {
+      LakeTable table = entry.tableFormat().load(entry.name());
+      if (!TableName.isMetadataFile(entry.name().name())) {
+        checkReadable(table.location());
+      }
+      return table;
+    } catch (NotFoundException e) {
+      checkWritable();
+      throw e;
+    }
   }
-  return table;
- } catch (NotFoundException e) {
-  checkWritable();
-  throw e;
- }
-}
 
-/** Plain Parquet files as a table that no catalog knows. */
-public LakeTable open(Path files) { return hive.open(files); }
-
-/** A table that appears, or takes the place of its namesake, with its first commit. */
-public WritableTable create(TableName name, TableDefinition definition, boolean replace) {
- TableFormat format = formats.stream().filter(known -> known.name().equals(definition.format())).findFirst().orElseThrow();
- return format.create(prepare(name), definition, replace);
-}
-
-@Override public void refuseListedFolder(String location) {
- for (LakeTable table : hiveTables()) {
-  if ((location + "/").startsWith(Locations.real(table.location()) + "/")) {
-   throw badInput("%s lies in the folder of the Hive table '%s', which takes every file there for its own. Name a folder outside it.".formatted(location, table.name()));
+  /** Plain Parquet files as a table that no catalog knows. */
+  public LakeTable open(Path files) {
+    return hive.open(files);
   }
- }
-}
 
-/** A catalog may let its user list one namespace alone. The others are then as other catalogs. */
-@Override public List<CatalogEntry> visibleFrom(TableName name) {
- try {
-  return tables();
- } catch (ForbiddenException | BadRequestException e) {
-  return entries(name.namespace()).stream().filter(entry -> !entry.isView()).toList();
- }
-}
+  /** A table that appears, or takes the place of its namesake, with its first commit. */
+  public WritableTable create(TableName name, TableDefinition definition, boolean replace) {
+    TableFormat format =
+        formats.stream()
+            .filter(known -> known.name().equals(definition.format()))
+            .findFirst()
+            .orElseThrow();
+    return format.create(prepare(name), definition, replace);
+  }
+
+  @Override
+  public void refuseListedFolder(String location) {
+    for (LakeTable table : hiveTables()) {
+      if ((location + "/").startsWith(Locations.real(table.location()) + "/")) {
+        throw badInput(
+            "%s lies in the folder of the Hive table '%s', which takes every file there for its own. Name a folder outside it."
+                .formatted(location, table.name()));
+      }
+    }
+  }
+
+  /** A catalog may let its user list one namespace alone. The others are then as other catalogs. */
+  @Override
+  public List<CatalogEntry> visibleFrom(TableName name) {
+    try {
+      return tables();
+    } catch (ForbiddenException | BadRequestException e) {
+      return entries(name.namespace()).stream().filter(entry -> !entry.isView()).toList();
+    }
+  }
 
   public View view(TableName name) {
     try {
@@ -363,7 +381,8 @@ public WritableTable create(TableName name, TableDefinition definition, boolean 
   }
 
   /** A dropped or renamed table may still have the usual folder. */
-  @Override public Optional<Path> newFolder(TableName name) {
+  @Override
+  public Optional<Path> newFolder(TableName name) {
     if (folder == null) {
       return Optional.empty();
     }

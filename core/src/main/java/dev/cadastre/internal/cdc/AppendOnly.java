@@ -78,11 +78,14 @@ record AppendOnly(ChangeBatch changes, MergeOptions options, String deleteWhen) 
         new Rows(
             "SELECT " + String.join(", ", select) + ", pos FROM " + changes.table(),
             changes.duck().rowsOf("FROM " + changes.table()));
-    if (options.dryRun()) { return MergeOutcome.appended(table, true, rows.count(), List.of()); }
- List<TableFile> files = TableWriter.of(table).append(rows, table.schema());
- changes.base().forWriting().commit(rider.and(Change.of("merge", new FileChange.Append(files))));
- Views.create(changes.workspace(), view(table), List.of(), latest(), true);
- return MergeOutcome.appended(table, false, rows.count(), files); }
+    if (options.dryRun()) {
+      return MergeOutcome.appended(table, true, rows.count(), List.of());
+    }
+    List<TableFile> files = TableWriter.of(table).append(rows, table.schema());
+    changes.base().forWriting().commit(rider.and(Change.of("merge", new FileChange.Append(files))));
+    Views.create(changes.workspace(), view(table), List.of(), latest(), true);
+    return MergeOutcome.appended(table, false, rows.count(), files);
+  }
 
   private void check() {
     String flags =

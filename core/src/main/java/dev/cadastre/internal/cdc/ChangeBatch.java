@@ -41,7 +41,9 @@ import org.jspecify.annotations.Nullable;
  * @param partial those of the carried columns that have a flag
  * @param position the column of {@link LogPosition}s, if the changes are ordered by those
  */
-public record ChangeBatch(Workspace workspace, LakeTable base,
+public record ChangeBatch(
+    Workspace workspace,
+    LakeTable base,
     LakeTable target,
     String table,
     List<NestedField> columns,
@@ -58,9 +60,12 @@ public record ChangeBatch(Workspace workspace, LakeTable base,
     return target.host().duck();
   }
 
-  MergeOutcome merge(Merge merge, MergeOptions options, Supplier<Change> rider) { return new Merger(workspace, merge, options.mode(), options.dryRun()).once(base, target, rows -> rider.get()); }
+  MergeOutcome merge(Merge merge, MergeOptions options, Supplier<Change> rider) {
+    return new Merger(workspace, merge, options.mode(), options.dryRun())
+        .once(base, target, rows -> rider.get());
+  }
 
-@Nullable NestedField column(String name) {
+  @Nullable NestedField column(String name) {
     return columns.stream().filter(column -> column.name().equals(name)).findFirst().orElse(null);
   }
 

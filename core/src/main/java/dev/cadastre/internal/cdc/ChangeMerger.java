@@ -38,10 +38,13 @@ public record ChangeMerger(Workspace workspace, MergeOptions options) {
   public Report merge(TableName name, List<Path> paths) {
     List<Path> files = withEventFolders(paths);
     LakeTable table =
-        workspace.warehouse().find(name).isPresent()
-            ? open(name) : begin(name, files); check(table); return merge(table, files, Change.NONE, false).report(); }
+        workspace.warehouse().find(name).isPresent() ? open(name) : begin(name, files);
+    check(table);
+    return merge(table, files, Change.NONE, false).report();
+  }
 
-LakeTable open(TableName name) { return workspace.warehouse().load(name).require(Feature.ROW_CHANGES, "merge");
+  LakeTable open(TableName name) {
+    return workspace.warehouse().load(name).require(Feature.ROW_CHANGES, "merge");
   }
 
   /** A folder of events is read file by file; any other is left for {@link Input}. */
@@ -57,7 +60,10 @@ LakeTable open(TableName name) { return workspace.warehouse().load(name).require
   /** A table with the columns that the events declare. It appears with its first commit. */
   WritableTable begin(TableName name, List<Path> files) {
     Debezium events =
-        new Debezium(List.of(), options, new SourceTables(workspace.warehouse(), name, null, options.sourceTables()));
+        new Debezium(
+            List.of(),
+            options,
+            new SourceTables(workspace.warehouse(), name, null, options.sourceTables()));
     for (Path file : files) {
       if (events.declared().isEmpty() && Debezium.holdsEvents(file)) {
         workspace.duck().scoped(() -> events.flatten(workspace.duck(), file));
@@ -66,7 +72,9 @@ LakeTable open(TableName name) { return workspace.warehouse().load(name).require
     if (events.declared().isEmpty()) {
       throw workspace.warehouse().unknown(name);
     }
-    return workspace.warehouse().create(name, TableDefinition.of(DuckTypes.newSchema(events.declared())), false);
+    return workspace
+        .warehouse()
+        .create(name, TableDefinition.of(DuckTypes.newSchema(events.declared())), false);
   }
 
   /** Refuses options that would fail whatever the files. */
@@ -90,14 +98,11 @@ LakeTable open(TableName name) { return workspace.warehouse().load(name).require
     }
   }
 
-  Wave merge(LakeTable table, List<Path> files,
-      Change rider,
-      boolean laterFileWins) {
+  Wave merge(LakeTable table, List<Path> files, Change rider, boolean laterFileWins) {
     List<Path> events = files.stream().filter(Debezium::holdsEvents).toList();
     if (events.isEmpty()) {
       ChangeSource source =
-          ChangeSource.plain(
-              known -> Input.read(workspace, files, known, options.reading()));
+          ChangeSource.plain(known -> Input.read(workspace, files, known, options.reading()));
       return Merger.retrying(table, fresh -> apply(fresh, source, rider, laterFileWins));
     } else if (events.size() < files.size()) {
       throw badInput(
@@ -108,7 +113,8 @@ LakeTable open(TableName name) { return workspace.warehouse().load(name).require
   }
 
   private Wave applyEvents(LakeTable table, List<Path> files, Change more) {
-    SourceTables sources = new SourceTables(workspace.warehouse(), table.name(), table, options.sourceTables());
+    SourceTables sources =
+        new SourceTables(workspace.warehouse(), table.name(), table, options.sourceTables());
     Debezium events = new Debezium(table.schema().columns(), options, sources);
     Map<Path, Path> originals = new LinkedHashMap<>();
     for (Path file : files) {
@@ -117,12 +123,17 @@ LakeTable open(TableName name) { return workspace.warehouse().load(name).require
     }
     Change rider = more.and(sources.rider());
     if (originals.isEmpty()) {
-      if (!options.dryRun()) { table.forWriting().commit(rider); } return new Wave(MergeOutcome.appended(table, options.dryRun(), 0, List.of()), new Tally(0, events.skipped()), null);
+      if (!options.dryRun()) {
+        table.forWriting().commit(rider);
+      }
+      return new Wave(
+          MergeOutcome.appended(table, options.dryRun(), 0, List.of()),
+          new Tally(0, events.skipped()),
+          null);
     }
     List<Path> rows = List.copyOf(originals.keySet());
     List<NestedField> declared = events.declared();
-    events.refuseRounding(
-        ChangeReader.widenings(table, declared, options));
+    events.refuseRounding(ChangeReader.widenings(table, declared, options));
     ChangeSource source =
         new ChangeSource(
             known -> Input.read(workspace, rows, known, options.reading()),
@@ -140,9 +151,7 @@ LakeTable open(TableName name) { return workspace.warehouse().load(name).require
     }
   }
 
-  Wave apply(LakeTable table, ChangeSource source,
-      Change more,
-      boolean laterFileWins) {
+  Wave apply(LakeTable table, ChangeSource source, Change more, boolean laterFileWins) {
     ChangeReader reader = new ChangeReader(workspace, table, source, options);
     ChangeBatch changes = reader.read();
     Change rider =
@@ -155,6 +164,7 @@ LakeTable open(TableName name) { return workspace.warehouse().load(name).require
           case SCD2 -> new Scd2(changes, options).apply(rider);
           case APPEND_ONLY -> new AppendOnly(changes, options, reader.deleteWhen()).apply(rider);
         };
-    boolean appended = options.contract() == MergeOptions.Contract.APPEND_ONLY; return new Wave(rows, changes.tally(), appended ? AppendOnly.view(table) : null);
+    boolean appended = options.contract() == MergeOptions.Contract.APPEND_ONLY;
+    return new Wave(rows, changes.tally(), appended ? AppendOnly.view(table) : null);
   }
 }

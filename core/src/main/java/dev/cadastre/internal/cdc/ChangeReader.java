@@ -33,7 +33,8 @@ import org.apache.iceberg.types.Types.NestedField;
 
 /** Reads changes into a {@link ChangeBatch}, and works out the columns that the table gains. */
 final class ChangeReader {
-  private final Workspace workspace; private final LakeTable table;
+  private final Workspace workspace;
+  private final LakeTable table;
   private final ChangeSource source;
   private final MergeOptions options;
   private final Duck duck;
@@ -41,15 +42,16 @@ final class ChangeReader {
   private final List<NestedField> extra = new ArrayList<>();
   private final Edit.Evolve schemaChange;
 
-  ChangeReader(Workspace workspace, LakeTable table, ChangeSource source, MergeOptions options) { this.workspace = workspace;
+  ChangeReader(Workspace workspace, LakeTable table, ChangeSource source, MergeOptions options) {
+    this.workspace = workspace;
     this.table = table;
     this.source = source;
     this.options = options;
     this.duck = table.host().duck();
-    List<NestedField> widened =
-        widenings(table, source.declared(), options);
+    List<NestedField> widened = widenings(table, source.declared(), options);
     List<NestedField> known = new ArrayList<>();
-    new Edit.Evolve(List.of(), widened).preview(table)
+    new Edit.Evolve(List.of(), widened)
+        .preview(table)
         .schema()
         .columns()
         .forEach(column -> known.add(column.asOptional()));
@@ -164,7 +166,9 @@ final class ChangeReader {
       rows = duck.keep("changes", "SELECT *, " + columns + " FROM " + rows);
     }
     ChangeBatch changes =
-        new ChangeBatch(workspace, table,
+        new ChangeBatch(
+            workspace,
+            table,
             target,
             rows,
             all,
@@ -281,8 +285,31 @@ final class ChangeReader {
     }
   }
 
-/** The table's columns that are declared with a wider type, which its files can be read as. The source of a partition is left alone: within one commit its transform keeps the old type. */
-static List<NestedField> widenings(LakeTable table, List<NestedField> declared, MergeOptions options) {
- if (!options.reading().addColumns()) { return List.of(); }
- List<Integer> partitioning = table.specs().stream().flatMap(spec -> spec.fields().stream()).map(PartitionField::sourceId).toList(); List<NestedField> widened = new ArrayList<>(); for (NestedField wide : declared) { NestedField own = ColumnNames.find(table.schema().columns(), wide.name()); if (own != null && wide.type().isPrimitiveType() && !own.type().equals(wide.type()) && TypeUtil.isPromotionAllowed(own.type(), wide.type().asPrimitiveType()) && !partitioning.contains(own.fieldId())) { widened.add(NestedField.optional(own.fieldId(), own.name(), wide.type())); } } return widened; }
+  /**
+   * The table's columns that are declared with a wider type, which its files can be read as. The
+   * source of a partition is left alone: within one commit its transform keeps the old type.
+   */
+  static List<NestedField> widenings(
+      LakeTable table, List<NestedField> declared, MergeOptions options) {
+    if (!options.reading().addColumns()) {
+      return List.of();
+    }
+    List<Integer> partitioning =
+        table.specs().stream()
+            .flatMap(spec -> spec.fields().stream())
+            .map(PartitionField::sourceId)
+            .toList();
+    List<NestedField> widened = new ArrayList<>();
+    for (NestedField wide : declared) {
+      NestedField own = ColumnNames.find(table.schema().columns(), wide.name());
+      if (own != null
+          && wide.type().isPrimitiveType()
+          && !own.type().equals(wide.type())
+          && TypeUtil.isPromotionAllowed(own.type(), wide.type().asPrimitiveType())
+          && !partitioning.contains(own.fieldId())) {
+        widened.add(NestedField.optional(own.fieldId(), own.name(), wide.type()));
+      }
+    }
+    return widened;
+  }
 }

@@ -86,7 +86,8 @@ public final class ErasedKeys {
     return TombstonePage.of(table, TombstonePage.ERASED).stream()
         .map(
             page ->
-                "FROM (%s) AS marks(%s)".formatted(new TombstoneFiles(table).read(page).sql(), NAMES))
+                "FROM (%s) AS marks(%s)"
+                    .formatted(new TombstoneFiles(table).read(page).sql(), NAMES))
         .toList();
   }
 
@@ -99,7 +100,8 @@ public final class ErasedKeys {
     if (!pages.isEmpty()) {
       new ErasedKeys(changes, options).drop();
     }
-    return Change.requiring(now -> pages.equals(TombstonePage.of(now, TombstonePage.ERASED)), "it erased rows");
+    return Change.requiring(
+        now -> pages.equals(TombstonePage.of(now, TombstonePage.ERASED)), "it erased rows");
   }
 
   private void drop() {
@@ -122,7 +124,11 @@ public final class ErasedKeys {
     NestedField position = changes.position();
     String questions =
         "SELECT pos, noted, bound ->> 0, last, %s, %s, %s FROM %s c"
-            .formatted(position == null ? isNewer() : Rows.column(position), isFresh(met), isBacklog(met), met);
+            .formatted(
+                position == null ? isNewer() : Rows.column(position),
+                isFresh(met),
+                isBacklog(met),
+                met);
     changes.duck().forEach(questions, this::judge);
     doubted.removeAll(cleared);
     doubted.forEach(meeting -> old.add(meeting.pos()));

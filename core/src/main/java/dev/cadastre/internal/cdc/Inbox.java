@@ -37,13 +37,15 @@ final class Inbox {
   /** Where names are random, some earlier one is always being written, so no file waits longer. */
   private static final long LONGEST_WAIT = Duration.ofMinutes(10).toMillis();
 
-  private final Path folder; private final Clock clock;
+  private final Path folder;
+  private final Clock clock;
   private final Map<List<Object>, String> fingerprints = new HashMap<>();
 
   /** A rejected file whose changes the table lacks: where it lies, and where it had come to. */
   record Gap(Path rejected, Path place) {}
 
-  Inbox(Path folder, Clock clock) { this.clock = clock;
+  Inbox(Path folder, Clock clock) {
+    this.clock = clock;
     this.folder = folder;
   }
 

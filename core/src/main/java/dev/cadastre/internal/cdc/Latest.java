@@ -26,7 +26,9 @@ record Latest(ChangeBatch changes, MergeOptions options, boolean laterFileWins) 
   MergeOutcome apply(Change rider) {
     Duck duck = changes.duck();
     Tombstones tombstones =
-        changes.order().isEmpty() ? null : new Tombstones(changes, changes.order(), options.horizon());
+        changes.order().isEmpty()
+            ? null
+            : new Tombstones(changes, changes.order(), options.horizon());
     NestedField position = changes.position();
     String tied = null;
     if (tombstones == null) {
@@ -45,7 +47,10 @@ record Latest(ChangeBatch changes, MergeOptions options, boolean laterFileWins) 
     tally.count(
         Tally.Fate.SUPERSEDED, tally.of(Tally.Fate.APPLIED) - duck.rowsOf("FROM " + latest));
     String noted = "FROM " + latest + (changes.targetHasOrder() ? " WHERE deleted" : "");
-    MergeOutcome outcome = changes.merge(merge(latest), options,
+    MergeOutcome outcome =
+        changes.merge(
+            merge(latest),
+            options,
             () -> tombstones == null ? rider : rider.and(tombstones.add(noted)));
     // One change meets several rows where the table repeats a key.
     long updates = duck.rowsOf("FROM " + latest + " WHERE NOT deleted");
@@ -62,7 +67,8 @@ record Latest(ChangeBatch changes, MergeOptions options, boolean laterFileWins) 
     String own = changes.orderOf("c");
     String other = changes.orderOf("r");
     changes.drop(
-        Tally.Fate.REPLAYED, tombstones.opposed("r.deleted AND c.deleted AND " + other + " = " + own));
+        Tally.Fate.REPLAYED,
+        tombstones.opposed("r.deleted AND c.deleted AND " + other + " = " + own));
     changes.drop(
         Tally.Fate.LATE,
         tombstones.opposed("%1$s > %2$s OR (r.deleted AND %1$s = %2$s)".formatted(other, own)));

@@ -39,8 +39,8 @@ final class LogOrder {
    *
    * @param remembered the key, the position, {@code deleted} and {@code noted} of earlier changes
    * @return a table with each {@code pos}; whether the change is {@code behind} an earlier one, and
-   *     whether it is {@code known}; and {@code since}, its time in microseconds, raised above
-   *     that of the changes that it follows, or null if it is behind and no time shows its place
+   *     whether it is {@code known}; and {@code since}, its time in microseconds, raised above that
+   *     of the changes that it follows, or null if it is behind and no time shows its place
    */
   static String arrange(ChangeBatch changes, NestedField position, String remembered) {
     Duck duck = changes.duck();

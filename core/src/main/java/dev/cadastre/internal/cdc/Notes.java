@@ -26,5 +26,9 @@ public final class Notes {
     return words.stream().skip(1).map(word -> URLDecoder.decode(word, UTF_8)).toList();
   }
 
-public static Change write(String property, List<String> words) { String text = words.stream().map(word -> " " + URLEncoder.encode(word, UTF_8)).collect(joining()); return Change.of(Edit.set(property, "v1" + text)); }
+  public static Change write(String property, List<String> words) {
+    String text =
+        words.stream().map(word -> " " + URLEncoder.encode(word, UTF_8)).collect(joining());
+    return Change.of(Edit.set(property, "v1" + text));
+  }
 }

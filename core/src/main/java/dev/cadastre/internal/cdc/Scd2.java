@@ -90,7 +90,9 @@ record Scd2(ChangeBatch changes, MergeOptions options) {
     String known =
         tombstones.opposed(
             changes.orderOf("r") + " = " + changes.orderOf("c") + " AND r.deleted = c.deleted");
-    return changes.merge(merge, options,
+    return changes.merge(
+        merge,
+        options,
         () ->
             rider
                 .and(tombstones.add(all + " WHERE NOT " + ChangeBatch.among(known)))
@@ -99,8 +101,8 @@ record Scd2(ChangeBatch changes, MergeOptions options) {
 
   /**
    * Versions are placed by time, which may stand still or run back where the log goes on. So an
-   * event is dated just after the one before it unless its own time is later, and never displaces a later
-   * one.
+   * event is dated just after the one before it unless its own time is later, and never displaces a
+   * later one.
    */
   private Tombstones followLog(NestedField position) {
     Tombstones positions = new Tombstones(changes, List.of(position), options.horizon());

@@ -37,7 +37,7 @@ public record Staging(Warehouse warehouse, LakeTable table) {
 
   /** The whole catalog is searched only for a target that has been renamed or dropped. */
   private Optional<LakeTable> target(String id, List<String> name) {
-    
+
     Stream<CatalogEntry> named =
         name.size() == 2
             ? warehouse.find(new TableName(name.get(0), name.get(1))).stream()
@@ -75,10 +75,11 @@ public record Staging(Warehouse warehouse, LakeTable table) {
       return;
     }
     try {
-      table.forWriting().commit(Notes.write( WATCHER + target.id(), name));
+      table.forWriting().commit(Notes.write(WATCHER + target.id(), name));
     } catch (RuntimeException e) {
       table
-          .host().listener()
+          .host()
+          .listener()
           .notice(
               "The maintenance of '%s' may expire snapshots that are not merged yet. %s"
                   .formatted(table.name(), table.host().explain(e).getMessage()));
@@ -91,8 +92,7 @@ public record Staging(Warehouse warehouse, LakeTable table) {
     if (last == null) {
       return table.files();
     }
-    for (Version snapshot :
-        table.history().ancestors()) {
+    for (Version snapshot : table.history().ancestors()) {
       if (changesRows(snapshot)) {
         throw lost(
             target,
@@ -107,7 +107,11 @@ public record Staging(Warehouse warehouse, LakeTable table) {
   }
 
   /** A delete that rewrites files is an overwrite too, but it brings no new row. */
-private static boolean changesRows(Version version) { return version.kind().overwrites() && version.added().files() > 0 && !version.isOf("delete", "erase"); }
+  private static boolean changesRows(Version version) {
+    return version.kind().overwrites()
+        && version.added().files() > 0
+        && !version.isOf("delete", "erase");
+  }
 
   private CadastreException lost(LakeTable target, String reason) {
     return badInput(

@@ -59,28 +59,57 @@ final class Tally implements ChangeCounts {
   }
 
   /** Adds the account of an earlier merge. */
-void add(Tally other) { other.counts.forEach((fate, count) -> counts.merge(fate, count, Long::sum)); skipped += other.skipped; ties += other.ties; }
+  void add(Tally other) {
+    other.counts.forEach((fate, count) -> counts.merge(fate, count, Long::sum));
+    skipped += other.skipped;
+    ties += other.ties;
+  }
 
-  
-  @Override public long read() { return counts.values().stream().mapToLong(Long::longValue).sum(); }
+  @Override
+  public long read() {
+    return counts.values().stream().mapToLong(Long::longValue).sum();
+  }
 
-@Override public long applied() { return of(Fate.APPLIED); }
+  @Override
+  public long applied() {
+    return of(Fate.APPLIED);
+  }
 
-@Override public long superseded() { return of(Fate.SUPERSEDED); }
+  @Override
+  public long superseded() {
+    return of(Fate.SUPERSEDED);
+  }
 
-@Override public long late() { return of(Fate.LATE); }
+  @Override
+  public long late() {
+    return of(Fate.LATE);
+  }
 
-@Override public long replayed() { return of(Fate.REPLAYED); }
+  @Override
+  public long replayed() {
+    return of(Fate.REPLAYED);
+  }
 
-@Override public long erased() { return of(Fate.ERASED); }
+  @Override
+  public long erased() {
+    return of(Fate.ERASED);
+  }
 
-@Override public long ties() { return ties; }
+  @Override
+  public long ties() {
+    return ties;
+  }
 
-@Override public long skipped() { return skipped; }
+  @Override
+  public long skipped() {
+    return skipped;
+  }
 
-/** Adds this account to a report. */
-Report.Builder describe(Report.Builder report) { report.result(this).put("changes_read", read());
-    StringJoiner fates = new StringJoiner(", ", "Read " + Units.count(read(), "change") + ": ", ".");
+  /** Adds this account to a report. */
+  Report.Builder describe(Report.Builder report) {
+    report.result(this).put("changes_read", read());
+    StringJoiner fates =
+        new StringJoiner(", ", "Read " + Units.count(read(), "change") + ": ", ".");
     for (Fate fate : Fate.values()) {
       report.put(fate.key(), of(fate));
       if (fate != Fate.ERASED || of(fate) > 0) {

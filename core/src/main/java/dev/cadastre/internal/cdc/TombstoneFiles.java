@@ -96,6 +96,8 @@ public record TombstoneFiles(LakeTable table) {
     if (added.isEmpty() && retired.isEmpty()) {
       return Change.NONE;
     }
-    return Change.of(new Edit.SetProperties(added, retired.stream().map(TombstonePage::property).toList())).owning(locations.values());
+    return Change.of(
+            new Edit.SetProperties(added, retired.stream().map(TombstonePage::property).toList()))
+        .owning(locations.values());
   }
 }

@@ -41,8 +41,6 @@ public final class Tombstones {
   private final List<TombstonePage> pages;
   private final String stored;
 
-
-
   /** The ledger of the changes' key under some order columns. */
   Tombstones(ChangeBatch changes, List<NestedField> order, Duration horizon) {
     this.changes = changes;
@@ -60,14 +58,6 @@ public final class Tombstones {
     this.pages = TombstonePage.of(changes.target(), signature);
     this.stored = rowsOf(pages);
   }
-
-
-
-
-
-
-
-
 
   /**
    * What is remembered: the key and order columns as in the change set, {@code deleted} and {@code
@@ -111,7 +101,8 @@ public final class Tombstones {
       NestedField column = columns.get(i);
       types.set(
           i,
-          NestedField.optional(column.fieldId(), column.name(), TombstoneFiles.typeOf(found.get(i))));
+          NestedField.optional(
+              column.fieldId(), column.name(), TombstoneFiles.typeOf(found.get(i))));
     }
     // Version 1 would take the text of a position for its order.
     boolean positions = order.stream().anyMatch(column -> column.name().equals(Debezium.POSITION));
@@ -128,8 +119,13 @@ public final class Tombstones {
   private boolean hasNoNews(LakeTable now) {
     List<TombstonePage> news = new ArrayList<>(TombstonePage.of(now, signature));
     news.removeAll(pages);
-    if (news.isEmpty()) { return true; }
-String shared = "FROM %s c SEMI JOIN (%s) r ON %s".formatted(changes.table(), rowsOf(news), changes.sameKey("c", "r")); return changes.duck().rowsOf(shared) == 0;
+    if (news.isEmpty()) {
+      return true;
+    }
+    String shared =
+        "FROM %s c SEMI JOIN (%s) r ON %s"
+            .formatted(changes.table(), rowsOf(news), changes.sameKey("c", "r"));
+    return changes.duck().rowsOf(shared) == 0;
   }
 
   private String rowsOf(List<TombstonePage> some) {

@@ -55,12 +55,22 @@ public final class Watcher {
    */
   private static final int MOST_DEPARTED = 2000;
 
-  private final ChangeMerger merger; private final WatchOutcome outcome; private final Clock clock; private final MergeOptions options;
+  private final ChangeMerger merger;
+  private final WatchOutcome outcome;
+  private final Clock clock;
+  private final MergeOptions options;
   private final Workspace workspace;
   private final Map<Path, Inbox> inboxes = new HashMap<>();
   private LakeTable table;
 
-private Watcher(ChangeMerger merger, LakeTable table) { this.merger = merger; this.table = table; this.options = merger.options(); this.workspace = merger.workspace(); this.clock = workspace.host().clock(); this.outcome = new WatchOutcome(table.name()); }
+  private Watcher(ChangeMerger merger, LakeTable table) {
+    this.merger = merger;
+    this.table = table;
+    this.options = merger.options();
+    this.workspace = merger.workspace();
+    this.clock = workspace.host().clock();
+    this.outcome = new WatchOutcome(table.name());
+  }
 
   /** The folders that watchers have read for a table. Merged and rejected files stay in them. */
   public static List<String> inboxes(LakeTable table) {
@@ -70,14 +80,19 @@ private Watcher(ChangeMerger merger, LakeTable table) { this.merger = merger; th
   /** {@code source} is a folder or, if there is no such folder, a table. */
   public static Report run(
       Workspace workspace, TableName name, String source, MergeOptions options) {
-    ChangeMerger merger = new ChangeMerger(workspace, options); boolean folder = Files.isDirectory(Path.of(source));
+    ChangeMerger merger = new ChangeMerger(workspace, options);
+    boolean folder = Files.isDirectory(Path.of(source));
     if (options.dryRun()) {
       throw badInput("A watch has no dry run. Name the files instead.");
     } else if (folder && workspace.warehouse().find(name).isEmpty()) {
-      List<Path> files = List.copyOf(new Inbox(Path.of(source), workspace.host().clock()).ready(true).keySet());
-      WritableTable created = merger.begin(name, files); merger.check(created); created.commit(Change.NONE);
+      List<Path> files =
+          List.copyOf(new Inbox(Path.of(source), workspace.host().clock()).ready(true).keySet());
+      WritableTable created = merger.begin(name, files);
+      merger.check(created);
+      created.commit(Change.NONE);
     }
-    LakeTable table = merger.open(name); merger.check(table);
+    LakeTable table = merger.open(name);
+    merger.check(table);
     table.forWriting();
     if (!folder
         && (source.contains("/")
@@ -97,7 +112,8 @@ private Watcher(ChangeMerger merger, LakeTable table) { this.merger = merger; th
   }
 
   private Duck.Scope lock() {
-    Path file = workspace.host().state().resolve("locks/watch-" + URLEncoder.encode(table.id(), UTF_8));
+    Path file =
+        workspace.host().state().resolve("locks/watch-" + URLEncoder.encode(table.id(), UTF_8));
     return Locks.take(file, false)
         .orElseThrow(
             () ->
@@ -134,7 +150,9 @@ private Watcher(ChangeMerger merger, LakeTable table) { this.merger = merger; th
       if (e.kind() != CadastreException.Kind.CANCELLED) {
         throw e;
       }
-      if (options.every().isEmpty()) { outcome.interrupt(); }
+      if (options.every().isEmpty()) {
+        outcome.interrupt();
+      }
     }
   }
 
@@ -162,7 +180,9 @@ private Watcher(ChangeMerger merger, LakeTable table) { this.merger = merger; th
     inbox.gaps().stream()
         .filter(gap -> done.contains(ready.get(gap.place())))
         .forEach(inbox::close);
-    outcome.standAt(options.skipRejected() ? List.of() : inbox.gaps(), due(ready).stream().filter(Files::exists).count());
+    outcome.standAt(
+        options.skipRejected() ? List.of() : inbox.gaps(),
+        due(ready).stream().filter(Files::exists).count());
   }
 
   private List<Path> due(Map<Path, String> ready) {
@@ -255,7 +275,8 @@ private Watcher(ChangeMerger merger, LakeTable table) { this.merger = merger; th
 
   private void drain(TableName name) {
     table = table.refreshed();
-    LakeTable source = workspace.warehouse().load(name).require(Feature.HISTORY, "Watching a table");
+    LakeTable source =
+        workspace.warehouse().load(name).require(Feature.HISTORY, "Watching a table");
     if (source.id().equals(table.id())) {
       throw badInput("'" + name + "' cannot be merged into itself. Watch a staging table.");
     }
@@ -271,22 +292,33 @@ private Watcher(ChangeMerger merger, LakeTable table) { this.merger = merger; th
     ChangeSource rows =
         ChangeSource.plain(
             known -> Input.of(name.toString(), source.rows(files, columns), columns, known));
-    count(
-        Merger.retrying(table, fresh -> merger.apply(fresh, rows, rider, false)),
-        files.size());
+    count(Merger.retrying(table, fresh -> merger.apply(fresh, rows, rider, false)), files.size());
   }
 
   /** The check is part of the transaction, so that every attempt to commit makes it again. */
   private Change noting(String property, List<String> marks) {
     String before = table.properties().get(property);
-    return Change.checking(now -> {
-          if (!Objects.equals(before, now.properties().get(property))) {
-            throw failure(
-                "A watcher on another machine is merging into '%s'. Stop one of the two."
-                    .formatted(table.name()));
-          }
-          return Optional.empty(); }).and(Notes.write(property, marks));
+    return Change.checking(
+            now -> {
+              if (!Objects.equals(before, now.properties().get(property))) {
+                throw failure(
+                    "A watcher on another machine is merging into '%s'. Stop one of the two."
+                        .formatted(table.name()));
+              }
+              return Optional.empty();
+            })
+        .and(Notes.write(property, marks));
   }
 
-private void count(Wave wave, long files) { table = table.refreshed(); outcome.add(wave, files); workspace.listener().notice("Wave of " + Units.count(files, "file") + ". " + wave.report().text().replace('\n', ' ')); }
+  private void count(Wave wave, long files) {
+    table = table.refreshed();
+    outcome.add(wave, files);
+    workspace
+        .listener()
+        .notice(
+            "Wave of "
+                + Units.count(files, "file")
+                + ". "
+                + wave.report().text().replace('\n', ' '));
+  }
 }

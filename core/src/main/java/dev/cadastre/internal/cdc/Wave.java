@@ -12,8 +12,24 @@ import org.jspecify.annotations.Nullable;
  * @param view the view of each key's latest row, if the changes were only appended
  */
 record Wave(MergeOutcome rows, Tally tally, @Nullable TableName view) {
- Report report() { Report.Builder report;
-  if (view != null) { report = rows.counts().put("view", view.toString()).line("%s %s to %s. The view %s shows each key's latest row.".formatted(rows.dryRun() ? "Would append" : "Appended", Units.count(rows.rowsInserted(), "row"), rows.table(), view)); }
-  else if (tally.read() == 0 && tally.skipped() > 0) { report = rows.counts().line("There is no change to " + rows.table() + "."); }
-  else { report = rows.describe(); }
-  return tally.describe(report).build(); } }
+  Report report() {
+    Report.Builder report;
+    if (view != null) {
+      report =
+          rows.counts()
+              .put("view", view.toString())
+              .line(
+                  "%s %s to %s. The view %s shows each key's latest row."
+                      .formatted(
+                          rows.dryRun() ? "Would append" : "Appended",
+                          Units.count(rows.rowsInserted(), "row"),
+                          rows.table(),
+                          view));
+    } else if (tally.read() == 0 && tally.skipped() > 0) {
+      report = rows.counts().line("There is no change to " + rows.table() + ".");
+    } else {
+      report = rows.describe();
+    }
+    return tally.describe(report).build();
+  }
+}

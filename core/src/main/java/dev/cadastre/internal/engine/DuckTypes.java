@@ -82,14 +82,6 @@ public final class DuckTypes {
             .fields());
   }
 
-  /** The schema that stores a query's rows. */
-  public static Schema schemaOf(List<Duck.Column> columns) {
-    return newSchema(
-        columns.stream()
-            .map(column -> NestedField.optional(0, column.name(), toIceberg(column)))
-            .toList());
-  }
-
   /** SQL ignores case, so two names that differ in nothing else could not be told apart. */
   public static void refuseRepeats(Type type) {
     Set<String> seen = new HashSet<>();

@@ -63,10 +63,24 @@ public final class JavaFunctions {
                 values.isNull(row) ? null : function.apply(read(source, values, row)), output, row);
           }
         });
-    if (result.typeId() != Type.TypeID.DECIMAL) { return name + "(%s)"; }
- // Truncation rounds down, which can give the lowest values one digit more than their type has.
- String refusal = Sql.string(" cannot be partitioned by " + purpose + ": the result does not fit " + result + ". Widen the column, or drop the partition field.");
- return "coalesce(TRY_CAST(" + name + "(%1$s) AS " + DuckTypes.sql(result) + "), CASE WHEN %1$s IS NOT NULL THEN error(%1$s || " + refusal + ") END)";
+    if (result.typeId() != Type.TypeID.DECIMAL) {
+      return name + "(%s)";
+    }
+    // Truncation rounds down, which can give the lowest values one digit more than their type has.
+    String refusal =
+        Sql.string(
+            " cannot be partitioned by "
+                + purpose
+                + ": the result does not fit "
+                + result
+                + ". Widen the column, or drop the partition field.");
+    return "coalesce(TRY_CAST("
+        + name
+        + "(%1$s) AS "
+        + DuckTypes.sql(result)
+        + "), CASE WHEN %1$s IS NOT NULL THEN error(%1$s || "
+        + refusal
+        + ") END)";
   }
 
   private static DuckDBColumnType carrier(Type type) {

@@ -1,7 +1,7 @@
 package dev.cadastre.internal.engine;
 
-import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.layout.Sizes;
+import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.text.Units;
 import java.io.Serializable;
 

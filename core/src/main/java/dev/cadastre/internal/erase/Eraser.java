@@ -38,35 +38,52 @@ public final class Eraser {
 
   static final String STRAY = "which no snapshot names; delete it once no write is running";
 
-private final Workspace workspace; private final Subjects subjects;
+  private final Workspace workspace;
+  private final Subjects subjects;
   private final RowSearch search;
   private final Set<String> formerHolders = new HashSet<>();
   private final Map<String, String> undeletable = new HashMap<>();
   private final Set<String> earlierVersions = new TreeSet<>();
   private LakeTable table;
 
-  private Eraser(Workspace workspace, LakeTable table, Subjects subjects) { this.workspace = workspace;
+  private Eraser(Workspace workspace, LakeTable table, Subjects subjects) {
+    this.workspace = workspace;
     this.table = table;
     this.subjects = subjects;
     this.search = new RowSearch(table, subjects);
   }
 
-public static Report run(Workspace workspace, LakeTable table, EraseOptions options) { table.forWriting();
- Eraser eraser = new Eraser(workspace, table, Subjects.of(workspace, table, options));
- Receipt.Before before = eraser.survey();
- if (options.dryRun()) { return new Receipt(table.name().toString(), before, null).report(); }
- long deleted = eraser.eraseLiveRows();
- eraser.eraseHistory();
- return new Receipt(table.name().toString(), before, eraser.certify(deleted)).report(); }
+  public static Report run(Workspace workspace, LakeTable table, EraseOptions options) {
+    table.forWriting();
+    Eraser eraser = new Eraser(workspace, table, Subjects.of(workspace, table, options));
+    Receipt.Before before = eraser.survey();
+    if (options.dryRun()) {
+      return new Receipt(table.name().toString(), before, null).report();
+    }
+    long deleted = eraser.eraseLiveRows();
+    eraser.eraseHistory();
+    return new Receipt(table.name().toString(), before, eraser.certify(deleted)).report();
+  }
 
-private Receipt.Before survey() { earlierVersions.addAll(locate().earlierVersions());
- Whereabouts found = locate();
- return new Receipt.Before(withEarlierVersions(found), table.ownsFiles(), table.ownsFiles() ? found.expirable() : List.of(), table.history().versions().size(), found.obstacles()); }
+  private Receipt.Before survey() {
+    earlierVersions.addAll(locate().earlierVersions());
+    Whereabouts found = locate();
+    return new Receipt.Before(
+        withEarlierVersions(found),
+        table.ownsFiles(),
+        table.ownsFiles() ? found.expirable() : List.of(),
+        table.history().versions().size(),
+        found.obstacles());
+  }
 
-private Receipt.Search withEarlierVersions(Whereabouts found) { return new Receipt.Search(found, earlierVersions.stream().filter(found::isReferenced).toList()); }
+  private Receipt.Search withEarlierVersions(Whereabouts found) {
+    return new Receipt.Search(found, earlierVersions.stream().filter(found::isReferenced).toList());
+  }
 
   private Whereabouts locate() {
-    Whereabouts now = new Whereabouts(table, workspace.warehouse().neighbours(), search, formerHolders, earlierVersions);
+    Whereabouts now =
+        new Whereabouts(
+            table, workspace.warehouse().neighbours(), search, formerHolders, earlierVersions);
     formerHolders.addAll(now.holders().keySet());
     return now;
   }
@@ -81,12 +98,24 @@ private Receipt.Search withEarlierVersions(Whereabouts found) { return new Recei
     if (rewriteHolders() && !liveHolders().isEmpty()) {
       deleted += delete();
     }
-    table = table.forWriting().commit(Change.of("erase", new FileChange.DropUnusedMasks())); return deleted;
+    table = table.forWriting().commit(Change.of("erase", new FileChange.DropUnusedMasks()));
+    return deleted;
   }
 
-private long delete() { Merger merger = new Merger(workspace, subjects.merge(), MergeOptions.Mode.COPY_ON_WRITE, false);
- long deleted = Merger.retrying(table, fresh -> { ErasureNote note = new ErasureNote(fresh, subjects.merge()); MergeOutcome outcome = merger.once(fresh, fresh, note::write); note.deleteReplaced(workspace.warehouse().neighbours()); return outcome.rowsDeleted(); });
- table = table.refreshed(); return deleted; }
+  private long delete() {
+    Merger merger = new Merger(workspace, subjects.merge(), MergeOptions.Mode.COPY_ON_WRITE, false);
+    long deleted =
+        Merger.retrying(
+            table,
+            fresh -> {
+              ErasureNote note = new ErasureNote(fresh, subjects.merge());
+              MergeOutcome outcome = merger.once(fresh, fresh, note::write);
+              note.deleteReplaced(workspace.warehouse().neighbours());
+              return outcome.rowsDeleted();
+            });
+    table = table.refreshed();
+    return deleted;
+  }
 
   private boolean rewriteHolders() {
     List<TableFile> files = liveHolders();
@@ -114,7 +143,8 @@ private long delete() { Merger merger = new Merger(workspace, subjects.merge(), 
   private void eraseHistory() {
     List<Version> lost = new ArrayList<>(locate().expirable());
     table.version().ifPresent(lost::remove);
-    if (!lost.isEmpty() && table.ownsFiles()) { undeletable.putAll(table.forWriting().expire(lost));
+    if (!lost.isEmpty() && table.ownsFiles()) {
+      undeletable.putAll(table.forWriting().expire(lost));
     }
     String folder = table.location();
     if (Locations.isLocal(folder)) {
@@ -123,11 +153,28 @@ private long delete() { Merger merger = new Merger(workspace, subjects.merge(), 
     table.storage().cache().clear();
   }
 
-private Receipt.After certify(long deleted) { table = table.refreshed(); Whereabouts left = locate(); Map<String, List<String>> refs = left.refsByFile(); Map<String, String> holders = new TreeMap<>();
- for (String location : left.holders().keySet()) { String why = STRAY;
-  if (refs.containsKey(location)) { why = "held by the tag or branch " + String.join(", ", refs.get(location)) + "; drop it with the engine that made it"; } else if (left.isReferenced(location)) { why = "which the table does not own (gc.enabled is false) or a writer has just added"; } else if (undeletable.containsKey(location)) { why = "which " + undeletable.get(location); }
-  holders.put(location, why); }
- return new Receipt.After(withEarlierVersions(left), deleted, holders, Watcher.inboxes(table), traces()); }
+  private Receipt.After certify(long deleted) {
+    table = table.refreshed();
+    Whereabouts left = locate();
+    Map<String, List<String>> refs = left.refsByFile();
+    Map<String, String> holders = new TreeMap<>();
+    for (String location : left.holders().keySet()) {
+      String why = STRAY;
+      if (refs.containsKey(location)) {
+        why =
+            "held by the tag or branch "
+                + String.join(", ", refs.get(location))
+                + "; drop it with the engine that made it";
+      } else if (left.isReferenced(location)) {
+        why = "which the table does not own (gc.enabled is false) or a writer has just added";
+      } else if (undeletable.containsKey(location)) {
+        why = "which " + undeletable.get(location);
+      }
+      holders.put(location, why);
+    }
+    return new Receipt.After(
+        withEarlierVersions(left), deleted, holders, Watcher.inboxes(table), traces());
+  }
 
   /** A partition's folder bears its value, and outlives its files. */
   private static void removeEmptyPartitions(Path folder) {
@@ -143,7 +190,7 @@ private Receipt.After certify(long deleted) { table = table.refreshed(); Whereab
   }
 
   private List<String> traces() {
-    
+
     List<String> places = new ArrayList<>();
     places.add(
         "the min/max bounds and partition values in manifests, until their snapshots expire");
@@ -156,7 +203,7 @@ private Receipt.After certify(long deleted) { table = table.refreshed(); Whereab
               + StoredLayout.LAYOUT
               + "), also in older metadata files");
     }
-    QueryLog log = new QueryLog( table);
+    QueryLog log = new QueryLog(table);
     if (log.exists()) {
       places.add("the query log " + log.file(".log") + ", which may be deleted");
     }
@@ -170,7 +217,9 @@ private Receipt.After certify(long deleted) { table = table.refreshed(); Whereab
           "retired pages of the ledger beside those, until maintain removes them as orphans");
     }
     table
-        .history().inventory().statistics()
+        .history()
+        .inventory()
+        .statistics()
         .forEach(file -> places.add("the statistics in " + file));
     places.add("caches on other machines, copies and backups (this machine's cache was cleared)");
     if (!Locations.isLocal(table.location())) {

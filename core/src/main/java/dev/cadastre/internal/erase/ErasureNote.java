@@ -27,7 +27,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -46,7 +45,8 @@ public final class ErasureNote {
 
   public ErasureNote(LakeTable table, Merge erasure) {
     this.table = table;
-    this.erasure = erasure; this.now = table.host().clock().millis();
+    this.erasure = erasure;
+    this.now = table.host().clock().millis();
     this.duck = table.host().duck();
     this.files = new TombstoneFiles(table);
   }
@@ -104,7 +104,9 @@ public final class ErasureNote {
   /** Deletes the pages that {@link #write} replaced, once that has been committed. */
   public void deleteReplaced(Neighbours neighbours) {
     if (!replaced.isEmpty()) {
-      new Deletions(table, neighbours).released(replaced.stream().map(TombstonePage::location).toList()).delete();
+      new Deletions(table, neighbours)
+          .released(replaced.stream().map(TombstonePage::location).toList())
+          .delete();
     }
   }
 
@@ -148,7 +150,9 @@ public final class ErasureNote {
             .flatMap(key -> Stream.concat(key.columns().stream(), key.shown().stream()))
             .distinct()
             .toList();
-    try { List<TableFile> ever = table.history().inventory().dataFiles(); FilePruner skipping = new FilePruner(table, changes.candidates().either());
+    try {
+      List<TableFile> ever = table.history().inventory().dataFiles();
+      FilePruner skipping = new FilePruner(table, changes.candidates().either());
       return matching(skipping.afterBounds(skipping.afterPartitions(ever)), wanted);
     } catch (CadastreException | NotFoundException e) {
       // An old file that cannot be read must not keep the live rows from being erased.

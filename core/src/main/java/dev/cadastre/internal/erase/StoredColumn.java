@@ -2,8 +2,8 @@ package dev.cadastre.internal.erase;
 
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.DuckValues;
-import dev.cadastre.internal.parquet.FileColumn;
 import dev.cadastre.internal.engine.IcebergValues;
+import dev.cadastre.internal.parquet.FileColumn;
 import dev.cadastre.internal.text.Sql;
 import java.util.ArrayList;
 import java.util.Comparator;

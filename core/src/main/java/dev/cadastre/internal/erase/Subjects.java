@@ -33,7 +33,7 @@ record Subjects(Merge merge, List<NestedField> columns) {
   static Subjects of(Workspace workspace, LakeTable table, EraseOptions options) {
     String alias = table.name().name();
     List<Merge.Clause> delete = Merge.delete(alias, "").clauses();
-    
+
     if (options.where().isPresent()) {
       TokenCursor in = new TokenCursor(options.where().get());
       String where = in.textUntil("a condition");
@@ -79,8 +79,7 @@ record Subjects(Merge merge, List<NestedField> columns) {
 
   private static Input read(Workspace workspace, LakeTable table, Path keys) {
     try {
-      return Input.read(
-          workspace, List.of(keys), table.schema().columns(), new LoadOptions());
+      return Input.read(workspace, List.of(keys), table.schema().columns(), new LoadOptions());
     } catch (CadastreException e) {
       // An erasure has none of the options of a load.
       String message =

@@ -40,7 +40,9 @@ final class Whereabouts {
   private final Map<String, String> unsearched = new TreeMap<>();
 
   /** {@code formerHolders} are searched too, wherever they lie, in case they were not deleted. */
-  Whereabouts(LakeTable table, Neighbours neighbours,
+  Whereabouts(
+      LakeTable table,
+      Neighbours neighbours,
       RowSearch search,
       Set<String> formerHolders,
       Set<String> earlierVersions) {
@@ -92,7 +94,8 @@ final class Whereabouts {
 
   /** The snapshots that hold such rows, and that no tag or other branch than main stands on. */
   List<Version> expirable() {
-    Set<Long> pinned = obstacles().values().stream().map(ref -> ref.version().id()).collect(toSet());
+    Set<Long> pinned =
+        obstacles().values().stream().map(ref -> ref.version().id()).collect(toSet());
     return inventory.holding(holders.keySet()).stream()
         .filter(snapshot -> !pinned.contains(snapshot.id()))
         .toList();
@@ -114,8 +117,7 @@ final class Whereabouts {
       Map<String, Inventory.Stored> after = inventory.content(List.of(snapshot));
       if (rowsIn(after.keySet()) > rowsIn(before.keySet())) {
         before.values().stream()
-            .filter(
-                file -> file.data() && !after.containsKey(file.location()))
+            .filter(file -> file.data() && !after.containsKey(file.location()))
             .forEach(file -> files.add(file.location()));
         after.values().stream()
             .filter(file -> !file.data() && !before.containsKey(file.location()))
@@ -148,8 +150,7 @@ final class Whereabouts {
     obstacles()
         .forEach(
             (name, ref) -> {
-              for (String file :
-                  inventory.content(List.of(ref.version())).keySet()) {
+              for (String file : inventory.content(List.of(ref.version())).keySet()) {
                 names.computeIfAbsent(file, key -> new ArrayList<>()).add(name);
               }
             });
@@ -175,7 +176,8 @@ final class Whereabouts {
       for (FileInfo file : listing.listPrefix(folder + "/")) {
         String location = Locations.canonical(file.location());
         if (!WITHOUT_ROWS.matcher(location).matches()
-            && !inventory.looksLikeMetadata(location) && !metadata.contains(location)
+            && !inventory.looksLikeMetadata(location)
+            && !metadata.contains(location)
             && claims.nested(location).isEmpty()) {
           strays.add(new RowSearch.Target(file.location(), file.size(), null));
         }

@@ -40,8 +40,8 @@ public final class ParquetFolder {
   private ParquetFolder() {}
 
   /** The table that some files under a folder make. */
-public static TableDefinition define(Path root, List<Path> files) {
-List<NestedField> partitions = partitionColumns(root, files);
+  public static TableDefinition define(Path root, List<Path> files) {
+    List<NestedField> partitions = partitionColumns(root, files);
     List<NestedField> columns = columns(files).stream().map(ParquetFolder::storable).toList();
     List<NestedField> all = new ArrayList<>(columns);
     for (NestedField partition : partitions) {
@@ -51,9 +51,15 @@ List<NestedField> partitions = partitionColumns(root, files);
     }
     Schema schema = DuckTypes.newSchema(all);
     PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
- schema.columns().subList(all.size() - partitions.size(), all.size()).forEach(column -> spec.identity(column.name()));
- TableDefinition.HiveClauses clauses = new TableDefinition.HiveClauses(true, false, Collections.nCopies(all.size(), ""), List.of(), List.of(), 0);
- return new TableDefinition(TableDefinition.HIVE_FORMAT, schema, spec.build(), Map.of(), root.toString(), clauses);
+    schema
+        .columns()
+        .subList(all.size() - partitions.size(), all.size())
+        .forEach(column -> spec.identity(column.name()));
+    TableDefinition.HiveClauses clauses =
+        new TableDefinition.HiveClauses(
+            true, false, Collections.nCopies(all.size(), ""), List.of(), List.of(), 0);
+    return new TableDefinition(
+        TableDefinition.HIVE_FORMAT, schema, spec.build(), Map.of(), root.toString(), clauses);
   }
 
   /** The files that make up a folder's rows, of which there must be one. */

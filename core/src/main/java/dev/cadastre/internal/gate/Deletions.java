@@ -49,17 +49,26 @@ public final class Deletions {
     }
 
     /** A line for each reason, such as "2 files that may be older than the table, such as x". */
-public List<String> keptByReason() {
- Map<String, List<String>> byReason = new TreeMap<>();
- kept.forEach((file, why) -> byReason.computeIfAbsent(why, key -> new ArrayList<>()).add(file));
- return byReason.entrySet().stream().map(each -> "%s that %s, such as %s".formatted(Units.count(each.getValue().size(), "file"), each.getKey(), each.getValue().get(0))).toList();
-}
+    public List<String> keptByReason() {
+      Map<String, List<String>> byReason = new TreeMap<>();
+      kept.forEach(
+          (file, why) -> byReason.computeIfAbsent(why, key -> new ArrayList<>()).add(file));
+      return byReason.entrySet().stream()
+          .map(
+              each ->
+                  "%s that %s, such as %s"
+                      .formatted(
+                          Units.count(each.getValue().size(), "file"),
+                          each.getKey(),
+                          each.getValue().get(0)))
+          .toList();
+    }
 
-public void delete() {
+    public void delete() {
       for (String location : cleared) {
- table.storage().io().deleteFile(location);
- LOG.info("Deleted {} of table {}", location, table.name());
- }
+        table.storage().io().deleteFile(location);
+        LOG.info("Deleted {} of table {}", location, table.name());
+      }
     }
 
     private void add(String location, Optional<String> objection) {
@@ -75,9 +84,9 @@ public void delete() {
 
   /** Reads the table afresh: by another table's references, all files would look free. */
   public Deletions(LakeTable stale, Neighbours neighbours) {
- this.table = stale.refreshed().forWriting();
- this.claims = neighbours.of(table);
- }
+    this.table = stale.refreshed().forWriting();
+    this.claims = neighbours.of(table);
+  }
 
   /** The table as the gate read it. */
   public LakeTable table() {
@@ -102,7 +111,8 @@ public void delete() {
    * Judges files in the table's folder that nothing refers to. Since no history vouches for them,
    * each must be no older than the table, and have been written for it.
    */
-  public Verdict unreferenced(Collection<FileInfo> files, long tableBorn, Predicate<FileInfo> writtenForTable) {
+  public Verdict unreferenced(
+      Collection<FileInfo> files, long tableBorn, Predicate<FileInfo> writtenForTable) {
     Verdict verdict = new Verdict();
     for (FileInfo info : files) {
       String file = Locations.real(info.location());
@@ -126,14 +136,17 @@ public void delete() {
     }
     Verdict side =
         released(
-            TombstonePage.locations(table).stream().filter(file -> claims.isInOwnFolder(Locations.real(file))).toList());
+            TombstonePage.locations(table).stream()
+                .filter(file -> claims.isInOwnFolder(Locations.real(file)))
+                .toList());
     drop.run();
- verdict.cleared.forEach(file -> LOG.info("Purged {} of table {}", file, table.name()));
+    verdict.cleared.forEach(file -> LOG.info("Purged {} of table {}", file, table.name()));
     table.storage().discard(side.cleared);
   }
 
   /** Refuses a write to a listed folder that would remove a file that is not that table's alone. */
-  public static void checkRemovals(LakeTable table, Neighbours neighbours, List<Path> removals, boolean purge) {
+  public static void checkRemovals(
+      LakeTable table, Neighbours neighbours, List<Path> removals, boolean purge) {
     if (removals.isEmpty()) {
       return;
     }

@@ -33,11 +33,12 @@ public final class Neighbours {
    * @param lists whether its files are whatever lies in its folder
    * @param adopts whether it may refer to files outside those folders
    */
-  private record Neighbour(CatalogEntry entry, boolean lists, List<String> folders, boolean adopts) {}
+  private record Neighbour(
+      CatalogEntry entry, boolean lists, List<String> folders, boolean adopts) {}
 
   public Neighbours(Directory directory) {
- this.directory = directory;
- }
+    this.directory = directory;
+  }
 
   public void forget() {
     known.clear();
@@ -60,14 +61,12 @@ public final class Neighbours {
     return claims;
   }
 
-
-
-
-
   private Neighbour describe(CatalogEntry entry) {
     LakeTable table = entry.tableFormat().peek(entry.name());
     return new Neighbour(
-        entry, !table.supports(Feature.HISTORY), table.folders(),
+        entry,
+        !table.supports(Feature.HISTORY),
+        table.folders(),
         table.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING));
   }
 

@@ -1,11 +1,11 @@
 package dev.cadastre.internal.load;
-import org.apache.iceberg.types.Type;
 
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.CadastreException;
 import dev.cadastre.LoadOptions;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Casts;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckTypes;
@@ -13,7 +13,6 @@ import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.load.text.ColumnNames;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TypePromotion;
-import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.text.NearMatch;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Units;
@@ -23,6 +22,7 @@ import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** The rows of users' files, matched by name to a table's columns. */

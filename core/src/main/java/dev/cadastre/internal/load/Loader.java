@@ -45,19 +45,28 @@ public final class Loader {
     }
     LakeTable table =
         existing.orElseGet(
-            () -> workspace.warehouse().create(name, TableDefinition.of(DuckTypes.newSchema(input.extra())), false));
- Edit.Evolve added = new Edit.Evolve(existing.isPresent() ? input.extra() : List.of(), List.of());
- LakeTable wider = added.preview(table); Rows rows = input.as(wider.schema().columns());
- List<TableFile> data = TableWriter.of(wider).append(rows, wider.schema());
- table.forWriting().commit(added.change().and(Change.of("load", new FileChange.Append(data))));
- return new NewRows(table.name().toString(), existing.isEmpty(), rows.count(), data.size()).describe(existing.isPresent() ? "Appended to" : "Created").put("created", existing.isEmpty()).build();
+            () ->
+                workspace
+                    .warehouse()
+                    .create(name, TableDefinition.of(DuckTypes.newSchema(input.extra())), false));
+    Edit.Evolve added =
+        new Edit.Evolve(existing.isPresent() ? input.extra() : List.of(), List.of());
+    LakeTable wider = added.preview(table);
+    Rows rows = input.as(wider.schema().columns());
+    List<TableFile> data = TableWriter.of(wider).append(rows, wider.schema());
+    table.forWriting().commit(added.change().and(Change.of("load", new FileChange.Append(data))));
+    return new NewRows(table.name().toString(), existing.isEmpty(), rows.count(), data.size())
+        .describe(existing.isPresent() ? "Appended to" : "Created")
+        .put("created", existing.isEmpty())
+        .build();
   }
 
   private static void check(
       Workspace workspace, LakeTable table, Input input, LoadOptions options) {
     if (!input.extra().isEmpty() && !options.addColumns()) {
       throw input.unknown(input.extra().get(0), table);
-    } else if (!input.extra().isEmpty() ) { table.require(Feature.EVOLUTION, "--add-columns");
+    } else if (!input.extra().isEmpty()) {
+      table.require(Feature.EVOLUTION, "--add-columns");
     }
     List<String> missing =
         table.schema().columns().stream()

@@ -6,5 +6,15 @@ import dev.cadastre.internal.text.Units;
 
 /** Rows that went into a table as new files. */
 public record NewRows(String table, boolean created, long rows, long files) implements WriteResult {
- /** A report that opens with a verb such as "Appended to". */
- public Report.Builder describe(String verb) { return Report.builder().result(this).line("%s %s: %s in %s.".formatted(verb, table, Units.count(rows, "row"), Units.count(files, "file"))).put("table", table).put("rows", rows).put("files", files); } }
+  /** A report that opens with a verb such as "Appended to". */
+  public Report.Builder describe(String verb) {
+    return Report.builder()
+        .result(this)
+        .line(
+            "%s %s: %s in %s."
+                .formatted(verb, table, Units.count(rows, "row"), Units.count(files, "file")))
+        .put("table", table)
+        .put("rows", rows)
+        .put("files", files);
+  }
+}

@@ -8,11 +8,14 @@ import java.time.temporal.ChronoUnit;
 
 /** What is left of a run's bytes and time. */
 final class Budget {
-  private final Clock clock; private final Instant start;
+  private final Clock clock;
+  private final Instant start;
   private final Duration time;
   private long bytes;
 
-  Budget(MaintainOptions options, Clock clock) { this.clock = clock; this.start = clock.instant();
+  Budget(MaintainOptions options, Clock clock) {
+    this.clock = clock;
+    this.start = clock.instant();
     this.bytes = options.byteBudget();
     this.time = options.timeBudget().orElse(ChronoUnit.FOREVER.getDuration());
   }

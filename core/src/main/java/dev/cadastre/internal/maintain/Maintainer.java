@@ -35,29 +35,73 @@ public final class Maintainer {
     boolean stopped = false;
     for (int i = 0; i < names.size() && !stopped; i++) {
       TableMaintenance maintenance = null;
- try { maintenance = new TableMaintenance(workspace.warehouse().load(names.get(i)).forWriting(), budget, options.dryRun()); maintenance.run(workspace.warehouse()); tables.add(maintenance.outcome(null)); } catch (RuntimeException e) {
-  CadastreException error = workspace.host().explain(e); stopped = error.kind() == CadastreException.Kind.CANCELLED;
-  if (maintenance != null) { tables.add(maintenance.outcome(stopped ? null : error.getMessage())); } else if (only == null) { tables.add(MaintenanceOutcome.unopened(names.get(i), error.getMessage())); } else { throw error; } } }
- return report(tables, workspace.host().clock().instant(), options.dryRun(), stopped); }
+      try {
+        maintenance =
+            new TableMaintenance(
+                workspace.warehouse().load(names.get(i)).forWriting(), budget, options.dryRun());
+        maintenance.run(workspace.warehouse());
+        tables.add(maintenance.outcome(null));
+      } catch (RuntimeException e) {
+        CadastreException error = workspace.host().explain(e);
+        stopped = error.kind() == CadastreException.Kind.CANCELLED;
+        if (maintenance != null) {
+          tables.add(maintenance.outcome(stopped ? null : error.getMessage()));
+        } else if (only == null) {
+          tables.add(MaintenanceOutcome.unopened(names.get(i), error.getMessage()));
+        } else {
+          throw error;
+        }
+      }
+    }
+    return report(tables, workspace.host().clock().instant(), options.dryRun(), stopped);
+  }
 
- private static Report report(List<MaintenanceOutcome> tables, Instant time, boolean dryRun, boolean stopped) { Report.Builder report = Report.builder();
- List<Report> each = tables.stream().map(table -> table.report(dryRun)).toList();
- each.forEach(table -> report.line(table.text()));
- if (tables.isEmpty()) { report.line("There is no Iceberg table to maintain."); } else if (stopped) { report.line("Stopped."); }
- long failures = 0;
- for (MaintenanceOutcome table : tables) { report.result(table); String error = table.error(); if (error != null) { report.result(new TableFailure(table.table(), error)); failures++; } }
- return report.put("time", time.toString()).put("dry_run", dryRun).put("stopped", stopped).put("commits", tables.stream().mapToLong(MaintenanceOutcome::commits).sum()).put("bytes_written", tables.stream().mapToLong(MaintenanceOutcome::bytesWritten).sum()).put("failures", failures).put("tables", each).build(); }
+  private static Report report(
+      List<MaintenanceOutcome> tables, Instant time, boolean dryRun, boolean stopped) {
+    Report.Builder report = Report.builder();
+    List<Report> each = tables.stream().map(table -> table.report(dryRun)).toList();
+    each.forEach(table -> report.line(table.text()));
+    if (tables.isEmpty()) {
+      report.line("There is no Iceberg table to maintain.");
+    } else if (stopped) {
+      report.line("Stopped.");
+    }
+    long failures = 0;
+    for (MaintenanceOutcome table : tables) {
+      report.result(table);
+      String error = table.error();
+      if (error != null) {
+        report.result(new TableFailure(table.table(), error));
+        failures++;
+      }
+    }
+    return report
+        .put("time", time.toString())
+        .put("dry_run", dryRun)
+        .put("stopped", stopped)
+        .put("commits", tables.stream().mapToLong(MaintenanceOutcome::commits).sum())
+        .put("bytes_written", tables.stream().mapToLong(MaintenanceOutcome::bytesWritten).sum())
+        .put("failures", failures)
+        .put("tables", each)
+        .build();
+  }
 
   /** The named table, or every Iceberg table of the catalog. */
   static List<TableName> tables(Workspace workspace, @Nullable TableName only, String operation) {
-    Warehouse warehouse = workspace.warehouse(); if (only != null) { return List.of(warehouse.load(only).require(Feature.REWRITES, operation).name()); }
- warehouse.requireExisting(); return warehouse.tables().stream().filter(entry -> entry.supports(Feature.REWRITES)).map(CatalogEntry::name).toList(); }
+    Warehouse warehouse = workspace.warehouse();
+    if (only != null) {
+      return List.of(warehouse.load(only).require(Feature.REWRITES, operation).name());
+    }
+    warehouse.requireExisting();
+    return warehouse.tables().stream()
+        .filter(entry -> entry.supports(Feature.REWRITES))
+        .map(CatalogEntry::name)
+        .toList();
+  }
 
   private static double bestWorth(Workspace workspace, TableName name) {
     try {
-      return Needs.of(workspace.warehouse().load(name))
-          .rewrites(Long.MAX_VALUE)
-          .stream()
+      return Needs.of(workspace.warehouse().load(name)).rewrites(Long.MAX_VALUE).stream()
           .mapToDouble(Needs::worth)
           .max()
           .orElse(0);

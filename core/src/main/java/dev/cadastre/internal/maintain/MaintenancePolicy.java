@@ -17,7 +17,8 @@ import org.apache.iceberg.util.PropertyUtil;
  * @param relearnAfter the least time between two learned layouts
  */
 public record MaintenancePolicy(
-    boolean enabled, Policy rewrites,
+    boolean enabled,
+    Policy rewrites,
     Duration quietTime,
     Duration retention,
     Duration orphanAge,

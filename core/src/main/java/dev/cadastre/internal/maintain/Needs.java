@@ -21,7 +21,8 @@ import java.util.Set;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** What a table needs under its policy, worked out from metadata alone. */
-record Needs(LakeTable table, MaintenancePolicy policy, StoredLayout stored, List<TableFile> files) {
+record Needs(
+    LakeTable table, MaintenancePolicy policy, StoredLayout stored, List<TableFile> files) {
 
   static Needs of(LakeTable table) {
     StoredLayout stored = table.layout();
@@ -36,7 +37,8 @@ record Needs(LakeTable table, MaintenancePolicy policy, StoredLayout stored, Lis
    * The rewrites that pay, the best gain for each byte first, in groups of at most {@code bytes}.
    */
   List<Group> rewrites(long bytes) {
-    Policy usual = policy.rewrites(); Policy bounded =
+    Policy usual = policy.rewrites();
+    Policy bounded =
         new Policy(
             false,
             usual.tolerance(),
@@ -59,10 +61,21 @@ record Needs(LakeTable table, MaintenancePolicy policy, StoredLayout stored, Lis
   }
 
   /** The partitions that writers have added to within the quiet time. */
-Set<Partition> busyPartitions() { if (policy.quietTime().isZero()) { return Set.of(); }
- long since = table.host().clock().millis() - policy.quietTime().toMillis();
- Set<Long> recent = table.history().versions().stream().filter(version -> version.time() > since && version.kind() != Version.Kind.REWRITE).map(Version::sequence).collect(toSet());
- return files.stream().filter(file -> recent.contains(file.addedIn())).map(TableFile::partition).collect(toSet()); }
+  Set<Partition> busyPartitions() {
+    if (policy.quietTime().isZero()) {
+      return Set.of();
+    }
+    long since = table.host().clock().millis() - policy.quietTime().toMillis();
+    Set<Long> recent =
+        table.history().versions().stream()
+            .filter(version -> version.time() > since && version.kind() != Version.Kind.REWRITE)
+            .map(Version::sequence)
+            .collect(toSet());
+    return files.stream()
+        .filter(file -> recent.contains(file.addedIn()))
+        .map(TableFile::partition)
+        .collect(toSet());
+  }
 
   /** The files of partitions whose every row is older than the retention. */
   List<TableFile> pastRetention() {
@@ -95,6 +108,8 @@ Set<Partition> busyPartitions() { if (policy.quietTime().isZero()) { return Set.
     return files.stream().filter(table.partitionTest(kept).negate()).toList();
   }
 
-/** The versions that watchers have yet to merge from this table. */
-List<Version> awaited(Warehouse warehouse) { return table.ownsFiles() ? new Staging(warehouse, table).awaited() : List.of(); }
+  /** The versions that watchers have yet to merge from this table. */
+  List<Version> awaited(Warehouse warehouse) {
+    return table.ownsFiles() ? new Staging(warehouse, table).awaited() : List.of();
+  }
 }

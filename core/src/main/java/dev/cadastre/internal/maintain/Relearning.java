@@ -39,7 +39,7 @@ record Relearning(Needs needs) {
         || table.host().clock().millis() - learnedAt < needs.policy().relearnAfter().toMillis()) {
       return Optional.empty();
     }
-    QueryLog log = new QueryLog( table);
+    QueryLog log = new QueryLog(table);
     long recent = log.lines().stream().filter(line -> line.time() >= learnedAt / 1000).count();
     Workload logged = log.workload();
     if (recent < FEWEST_QUERIES || !logged.hasFilters()) {
@@ -57,11 +57,7 @@ record Relearning(Needs needs) {
     Workload both = withEarlier(logged, layout.queries());
     double now = blocks.share(both.queries()).mean();
     Survey survey =
-        Survey.of(
-            table,
-            files,
-            Digest.columns(both.queries()),
-            needs.stored().target());
+        Survey.of(table, files, Digest.columns(both.queries()), needs.stored().target());
     Proposal proposal = Proposal.learn(table, files, both, survey, needs.stored().target());
     double then = now * requireNonNull(proposal.outlook()).ratio();
     return then < CLEAR_GAIN * now && recent * (now - then) >= REWRITE_COST

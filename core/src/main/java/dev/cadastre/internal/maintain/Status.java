@@ -55,22 +55,75 @@ public final class Status {
     this.files = needs.files();
   }
 
-public static Report of(Workspace workspace, @Nullable TableName only) { Report.Builder report = Report.builder(); List<Report> tables = new ArrayList<>(); boolean healthy = true;
- for (TableName name : Maintainer.tables(workspace, only, "status")) {
-  try { Health health = new Status(workspace.warehouse().load(name)).measure(workspace.warehouse()); healthy &= health.problems().isEmpty(); report.result(health); tables.add(health.report()); } catch (RuntimeException e) {
-   CadastreException error = workspace.host().explain(e); if (only != null) { throw error; }
-   healthy = false; report.result(new TableFailure(name.toString(), error.getMessage()));
-   tables.add(Report.builder().line(name + ": unreadable. " + error.getMessage()).put("name", name.toString()).put("healthy", false).put("error", error.getMessage()).build()); } }
- return report.line(tables.isEmpty() ? "There is no Iceberg table yet." : tables.stream().map(Report::text).collect(joining("\n\n"))).put("healthy", healthy).put("tables", tables).build(); }
+  public static Report of(Workspace workspace, @Nullable TableName only) {
+    Report.Builder report = Report.builder();
+    List<Report> tables = new ArrayList<>();
+    boolean healthy = true;
+    for (TableName name : Maintainer.tables(workspace, only, "status")) {
+      try {
+        Health health = new Status(workspace.warehouse().load(name)).measure(workspace.warehouse());
+        healthy &= health.problems().isEmpty();
+        report.result(health);
+        tables.add(health.report());
+      } catch (RuntimeException e) {
+        CadastreException error = workspace.host().explain(e);
+        if (only != null) {
+          throw error;
+        }
+        healthy = false;
+        report.result(new TableFailure(name.toString(), error.getMessage()));
+        tables.add(
+            Report.builder()
+                .line(name + ": unreadable. " + error.getMessage())
+                .put("name", name.toString())
+                .put("healthy", false)
+                .put("error", error.getMessage())
+                .build());
+      }
+    }
+    return report
+        .line(
+            tables.isEmpty()
+                ? "There is no Iceberg table yet."
+                : tables.stream().map(Report::text).collect(joining("\n\n")))
+        .put("healthy", healthy)
+        .put("tables", tables)
+        .build();
+  }
 
-private Health measure(Warehouse warehouse) { Layout layout = needs.stored().layout();
- List<String> problems = new ArrayList<>(); List<Group> rewrites = needs.rewrites(Long.MAX_VALUE);
- if (!rewrites.isEmpty()) { problems.add(Units.bytes(rewrites.stream().mapToLong(Group::bytes).sum()) + " is worth rewriting"); }
- if (!needs.pastRetention().isEmpty()) { problems.add("partitions are past the retention"); }
- Cleanup.Backlog backlog = table.history().backlog(needs.awaited(warehouse)); problems.addAll(backlog.problems());
- String next = "none";
- if (!problems.isEmpty()) { next = "cadastre maintain " + table.name(); } else if (layout.keys().isEmpty() && !files.isEmpty()) { next = "cadastre advise " + table.name() + " --queries LOG"; }
- return new Health(table.name().toString(), TableFile.rows(files), TableFile.bytes(files), FilterText.layout(layout.strategy(), layout.keys(), table.schema()), sizes(), partitions(), masks(), layout.keys().isEmpty() || files.isEmpty() ? null : order(layout), table.history().versions().size(), backlog, List.copyOf(problems), next); }
+  private Health measure(Warehouse warehouse) {
+    Layout layout = needs.stored().layout();
+    List<String> problems = new ArrayList<>();
+    List<Group> rewrites = needs.rewrites(Long.MAX_VALUE);
+    if (!rewrites.isEmpty()) {
+      problems.add(
+          Units.bytes(rewrites.stream().mapToLong(Group::bytes).sum()) + " is worth rewriting");
+    }
+    if (!needs.pastRetention().isEmpty()) {
+      problems.add("partitions are past the retention");
+    }
+    Cleanup.Backlog backlog = table.history().backlog(needs.awaited(warehouse));
+    problems.addAll(backlog.problems());
+    String next = "none";
+    if (!problems.isEmpty()) {
+      next = "cadastre maintain " + table.name();
+    } else if (layout.keys().isEmpty() && !files.isEmpty()) {
+      next = "cadastre advise " + table.name() + " --queries LOG";
+    }
+    return new Health(
+        table.name().toString(),
+        TableFile.rows(files),
+        TableFile.bytes(files),
+        FilterText.layout(layout.strategy(), layout.keys(), table.schema()),
+        sizes(),
+        partitions(),
+        masks(),
+        layout.keys().isEmpty() || files.isEmpty() ? null : order(layout),
+        table.history().versions().size(),
+        backlog,
+        List.copyOf(problems),
+        next);
+  }
 
   private Health.Sizes sizes() {
     long[] sizes = files.stream().mapToLong(TableFile::bytes).sorted().toArray();
@@ -79,7 +132,8 @@ private Health measure(Warehouse warehouse) { Layout layout = needs.stored().lay
             .filter(file -> needs.stored().target().filled(file.bytes(), file.rows()) < 0.3)
             .count();
     long median = sizes.length == 0 ? 0 : sizes[sizes.length / 2];
-    return new Health.Sizes(LongStream.of(sizes).summaryStatistics(), median, small, needs.stored().target());
+    return new Health.Sizes(
+        LongStream.of(sizes).summaryStatistics(), median, small, needs.stored().target());
   }
 
   private Health.Partitions partitions() {
@@ -95,13 +149,24 @@ private Health measure(Warehouse warehouse) { Layout layout = needs.stored().lay
         sizes.length == 0
             ? 1
             : (double) sizes[sizes.length - 1] / Math.max(1, sizes[sizes.length / 2]);
-    return new Health.Partitions(sizes.length, FilterText.partitioning(table.spec(), table.schema()), skew);
+    return new Health.Partitions(
+        sizes.length, FilterText.partitioning(table.spec(), table.schema()), skew);
   }
 
-private Health.Masks masks() { Map<List<Object>, Mask> distinct = new HashMap<>();
- files.forEach(file -> file.deletes().forEach(mask -> distinct.put(List.of(mask.location(), mask.offset()), mask)));
- long keys = distinct.values().stream().filter(mask -> mask.kind() == Mask.Kind.KEYS).mapToLong(Mask::rows).sum();
- return new Health.Masks(distinct.size(), distinct.values().stream().mapToLong(Mask::rows).sum() - keys, keys); }
+  private Health.Masks masks() {
+    Map<List<Object>, Mask> distinct = new HashMap<>();
+    files.forEach(
+        file ->
+            file.deletes()
+                .forEach(mask -> distinct.put(List.of(mask.location(), mask.offset()), mask)));
+    long keys =
+        distinct.values().stream()
+            .filter(mask -> mask.kind() == Mask.Kind.KEYS)
+            .mapToLong(Mask::rows)
+            .sum();
+    return new Health.Masks(
+        distinct.size(), distinct.values().stream().mapToLong(Mask::rows).sum() - keys, keys);
+  }
 
   private Health.Order order(Layout layout) {
     List<Key> keys =
@@ -124,7 +189,7 @@ private Health.Masks masks() { Map<List<Object>, Mask> distinct = new HashMap<>(
                 })
             .average()
             .orElse(1);
-    
+
     List<Query> queries = queries(layout, files, table.schema());
     double now = Blocks.of(table, files).byFile(queries);
     Optional<Double> after =
@@ -149,7 +214,16 @@ private Health.Masks masks() { Map<List<Object>, Mask> distinct = new HashMap<>(
     return queries;
   }
 
-private Optional<Double> justAfterClustering(List<Query> queries) { return table.history().ancestors().stream().filter(version -> version.isOf("optimize")).findFirst().map(table.history()::at).map(then -> Blocks.of(table, then.files(Filter.all(), needs.stored().layout().columns())).byFile(queries)); }
+  private Optional<Double> justAfterClustering(List<Query> queries) {
+    return table.history().ancestors().stream()
+        .filter(version -> version.isOf("optimize"))
+        .findFirst()
+        .map(table.history()::at)
+        .map(
+            then ->
+                Blocks.of(table, then.files(Filter.all(), needs.stored().layout().columns()))
+                    .byFile(queries));
+  }
 
   private List<Bounds> box(TableFile file, List<Key> keys) {
     return keys.stream().map(key -> file.bounds(table.schema()).apply(key.column())).toList();

@@ -44,27 +44,71 @@ final class TableMaintenance {
     this.dryRun = dryRun;
   }
 
-void run(Warehouse warehouse) { if (!needs.policy().enabled()) { left.add("everything: cadastre.maintain.enabled is false"); return; }
- for (Runnable step : List.<Runnable>of(this::dropOldPartitions, this::relearn, this::rewrite)) { unlessContested(() -> needs.table().unlessExpired(() -> { step.run(); return step; })); }
- Cleanup policy = new Cleanup(needs.policy().orphanAge(), needs.awaited(warehouse), dryRun);
- for (Cleanup.Step step : needs.table().forWriting().cleanup(policy)) { if (!step.costly() || budget.allows(0)) { unlessContested(() -> note(step.work().get())); } } }
+  void run(Warehouse warehouse) {
+    if (!needs.policy().enabled()) {
+      left.add("everything: cadastre.maintain.enabled is false");
+      return;
+    }
+    for (Runnable step : List.<Runnable>of(this::dropOldPartitions, this::relearn, this::rewrite)) {
+      unlessContested(
+          () ->
+              needs
+                  .table()
+                  .unlessExpired(
+                      () -> {
+                        step.run();
+                        return step;
+                      }));
+    }
+    Cleanup policy = new Cleanup(needs.policy().orphanAge(), needs.awaited(warehouse), dryRun);
+    for (Cleanup.Step step : needs.table().forWriting().cleanup(policy)) {
+      if (!step.costly() || budget.allows(0)) {
+        unlessContested(() -> note(step.work().get()));
+      }
+    }
+  }
 
-private void unlessContested(Runnable step) { needs.table().host().duck().checkCancelled();
- try { step.run(); } catch (CadastreException e) { if (e.kind() != CadastreException.Kind.CONFLICT) { throw e; } left.add("a step that another writer got in the way of"); needs = Needs.of(needs.table().refreshed()); } }
+  private void unlessContested(Runnable step) {
+    needs.table().host().duck().checkCancelled();
+    try {
+      step.run();
+    } catch (CadastreException e) {
+      if (e.kind() != CadastreException.Kind.CONFLICT) {
+        throw e;
+      }
+      left.add("a step that another writer got in the way of");
+      needs = Needs.of(needs.table().refreshed());
+    }
+  }
 
-private void note(Cleanup.Outcome step) { done.addAll(step.done()); left.addAll(step.left()); deletions.addAll(step.deleted()); commits += step.commits(); }
+  private void note(Cleanup.Outcome step) {
+    done.addAll(step.done());
+    left.addAll(step.left());
+    deletions.addAll(step.deleted());
+    commits += step.commits();
+  }
 
-MaintenanceOutcome outcome(@Nullable String error) { return new MaintenanceOutcome(needs.table().name().toString(), List.copyOf(done), List.copyOf(left), List.copyOf(deletions), commits, bytesWritten, needs.files().size(), error); }
+  MaintenanceOutcome outcome(@Nullable String error) {
+    return new MaintenanceOutcome(
+        needs.table().name().toString(),
+        List.copyOf(done),
+        List.copyOf(left),
+        List.copyOf(deletions),
+        commits,
+        bytesWritten,
+        needs.files().size(),
+        error);
+  }
 
   private void dropOldPartitions() {
     List<TableFile> old = needs.pastRetention();
     if (!old.isEmpty()) {
-      Set<Partition> partitions = old.stream().map(TableFile::partition).collect(toSet()); commit(Change.of("retention", new FileChange.DropPartitions(partitions)));
+      Set<Partition> partitions = old.stream().map(TableFile::partition).collect(toSet());
+      commit(Change.of("retention", new FileChange.DropPartitions(partitions)));
       done.add(
           "drop %s past the retention (%s)"
               .formatted(
-                  Units.count(
-                      partitions.size(), "partition"),
+                  Units.count(partitions.size(), "partition"),
                   Units.count(TableFile.rows(old), "row")));
       old.forEach(file -> deletions.add(file.location()));
     }
@@ -76,11 +120,7 @@ MaintenanceOutcome outcome(@Nullable String error) { return new MaintenanceOutco
    */
   private void relearn() {
     Proposal proposal =
-        needs
-            .table()
-            .host().duck()
-            .scoped(() -> new Relearning(needs).proposal())
-            .orElse(null);
+        needs.table().host().duck().scoped(() -> new Relearning(needs).proposal()).orElse(null);
     if (proposal != null) {
       Layout layout = proposal.stored().layout();
       String step =
@@ -89,7 +129,9 @@ MaintenanceOutcome outcome(@Nullable String error) { return new MaintenanceOutco
       if (budget.allows(
           Math.min(TableFile.bytes(needs.files()), needs.policy().rewrites().groupBytes()))) {
         commit(
-            Change.of(new Edit.SetLayout(proposal.stored(), false), requireNonNull(proposal.declaration(needs.table().host()))));
+            Change.of(
+                new Edit.SetLayout(proposal.stored(), false),
+                requireNonNull(proposal.declaration(needs.table().host()))));
         done.add(step);
       } else {
         left.add(step + " (over the budget)");
@@ -137,7 +179,9 @@ MaintenanceOutcome outcome(@Nullable String error) { return new MaintenanceOutco
     for (int i = 0; i < plan.size(); i++) {
       Group group = plan.get(i);
       if (!budget.allows(group.bytes())) {
-        if (dryRun) { left.add(group + " (over the budget)"); }
+        if (dryRun) {
+          left.add(group + " (over the budget)");
+        }
       } else if (group.files().stream().noneMatch(file -> contested.contains(file.location()))) {
         budget.spend(group.bytes());
         try {

@@ -33,7 +33,9 @@ import org.jspecify.annotations.Nullable;
 public record Candidates(
     Filter matched, Filter unmatched, List<NestedField> keys, List<ScanFilter.Found> found) {
   /** {@code source} is the staged source with its alias, or null. */
-  static Candidates of(Workspace workspace, LakeTable table,
+  static Candidates of(
+      Workspace workspace,
+      LakeTable table,
       Merge merge,
       @Nullable String source,
       Map<TableName, LakeTable> versions) {
@@ -54,7 +56,9 @@ public record Candidates(
     List<ScanFilter> unmatched =
         bySource.stream()
             .map(
-                clause -> RowCondition.of(workspace, table, merge.alias(), null, clause.condition(), versions))
+                clause ->
+                    RowCondition.of(
+                        workspace, table, merge.alias(), null, clause.condition(), versions))
             .toList();
     return new Candidates(Filter.and(parts), ScanFilter.union(unmatched), keys, on.found());
   }
@@ -64,7 +68,9 @@ public record Candidates(
   }
 
   /** The filter of an equality between a target column and an expression of the source. */
-  private static Optional<Filter> byKeys(Workspace workspace, LakeTable table,
+  private static Optional<Filter> byKeys(
+      Workspace workspace,
+      LakeTable table,
       Merge merge,
       String source,
       Tokens tokens,
@@ -97,7 +103,9 @@ public record Candidates(
         Duck duck = table.host().duck();
         String type = DuckTypes.sql(column.type());
         if (findsEveryMatch(duck.describe(query).get(0).type(), type) && !isCollated(duck, query)) {
-          if (!value.matches("(?s)'.*'|[\\d.]+|(?i:true|false)")) { keys.add(column); }
+          if (!value.matches("(?s)'.*'|[\\d.]+|(?i:true|false)")) {
+            keys.add(column);
+          }
           return Optional.of(
               KeyFilter.of(
                   duck,

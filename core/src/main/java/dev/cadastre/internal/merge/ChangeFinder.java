@@ -53,7 +53,8 @@ public final class ChangeFinder {
   private static final String MATCH = "\"cadastre$match\"";
   private static final String ROW_ID = "\"cadastre$row_id\"";
 
-  private final Workspace workspace; private final LakeTable table;
+  private final Workspace workspace;
+  private final LakeTable table;
   private final Merge merge;
   private final Duck duck;
   private final String alias;
@@ -62,7 +63,8 @@ public final class ChangeFinder {
   private final Map<TableName, LakeTable> versions = new HashMap<>();
   private @Nullable String source;
 
-  ChangeFinder(Workspace workspace, LakeTable table, Merge merge) { this.workspace = workspace;
+  ChangeFinder(Workspace workspace, LakeTable table, Merge merge) {
+    this.workspace = workspace;
     this.table = table;
     this.merge = merge;
     this.duck = table.host().duck();
@@ -124,7 +126,13 @@ public final class ChangeFinder {
     boolean deleting = merge.clauses().get(0).action() == Merge.Action.DELETE;
     duck.forEach(
         "SELECT file, hit = total FROM " + hits + " WHERE hit > 0 ORDER BY file",
-        row -> { if (deleting && row.getBoolean(2)) { emptied.add(considered.get(row.getInt(1))); } else { touched.add(considered.get(row.getInt(1))); } });
+        row -> {
+          if (deleting && row.getBoolean(2)) {
+            emptied.add(considered.get(row.getInt(1)));
+          } else {
+            touched.add(considered.get(row.getInt(1)));
+          }
+        });
     long emptiedRows =
         deleting
             ? duck.count("SELECT coalesce(sum(hit), 0) FROM " + hits + " WHERE hit = total")
@@ -161,7 +169,9 @@ public final class ChangeFinder {
               || (inPartition.test(file)
                   && Bounds.mayMatch(candidates.unmatched(), file.bounds(table.schema())));
       places.add(read ? Integer.toString(touched.size()) : "NULL");
-      if (read) { touched.add(file); }
+      if (read) {
+        touched.add(file);
+      }
     }
     if (changesMatches) {
       refuseDoubleMatches(pairs, considered, candidates);
@@ -269,9 +279,7 @@ public final class ChangeFinder {
     Map<NestedField, String> row = values.of(clause, old);
     Set<Integer> placing = new HashSet<>(table.readableLayout().layout().columns());
     // A rewritten file keeps its partition, which may be one of an earlier spec.
-    table
-        .specs()
-        .forEach(spec -> spec.fields().forEach(field -> placing.add(field.sourceId())));
+    table.specs().forEach(spec -> spec.fields().forEach(field -> placing.add(field.sourceId())));
     List<NestedField> assigned =
         row.keySet().stream()
             .filter(column -> !requireNonNull(row.get(column)).equals(old.apply(column)))

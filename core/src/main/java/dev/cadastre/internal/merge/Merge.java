@@ -76,9 +76,11 @@ public record Merge(
     }
   }
 
-  boolean erases() { return verb.equals("erase"); }
+  boolean erases() {
+    return verb.equals("erase");
+  }
 
-List<Clause> clauses(When when) {
+  List<Clause> clauses(When when) {
     return clauses.stream().filter(clause -> clause.when() == when).toList();
   }
 }

@@ -36,7 +36,13 @@ record MergePlan(
           boolean rewrite =
               mode == MergeOptions.Mode.COPY_ON_WRITE
                   || (mode == MergeOptions.Mode.AUTO && gone >= threshold * file.rows());
-          if (row.getLong(3) == file.rows()) { dropped.add(file); } else if (rewrite) { rewritten.add(file); } else { masked.add(file); }
+          if (row.getLong(3) == file.rows()) {
+            dropped.add(file);
+          } else if (rewrite) {
+            rewritten.add(file);
+          } else {
+            masked.add(file);
+          }
           totals[0] += row.getLong(2);
           totals[1] += row.getLong(3);
         });
@@ -50,12 +56,21 @@ record MergePlan(
   }
 
   /** The mode asked for or, if that is auto, the one that the table's own property sets. */
-static MergeOptions.Mode mode(LakeTable table, String verb, MergeOptions.Mode asked) {
- String property = table.props().choice("write." + verb + ".mode", "", "copy-on-write", "merge-on-read");
- MergeOptions.Mode mode = asked;
- if (asked == MergeOptions.Mode.AUTO && !property.isEmpty()) { mode = property.equals("copy-on-write") ? MergeOptions.Mode.COPY_ON_WRITE : MergeOptions.Mode.MERGE_ON_READ; }
- if (mode == MergeOptions.Mode.MERGE_ON_READ) { table.require(Feature.MASKS, "Merge-on-read"); }
- return table.supports(Feature.MASKS) ? mode : MergeOptions.Mode.COPY_ON_WRITE; }
+  static MergeOptions.Mode mode(LakeTable table, String verb, MergeOptions.Mode asked) {
+    String property =
+        table.props().choice("write." + verb + ".mode", "", "copy-on-write", "merge-on-read");
+    MergeOptions.Mode mode = asked;
+    if (asked == MergeOptions.Mode.AUTO && !property.isEmpty()) {
+      mode =
+          property.equals("copy-on-write")
+              ? MergeOptions.Mode.COPY_ON_WRITE
+              : MergeOptions.Mode.MERGE_ON_READ;
+    }
+    if (mode == MergeOptions.Mode.MERGE_ON_READ) {
+      table.require(Feature.MASKS, "Merge-on-read");
+    }
+    return table.supports(Feature.MASKS) ? mode : MergeOptions.Mode.COPY_ON_WRITE;
+  }
 
   long changed() {
     return inserted + updated + deleted;

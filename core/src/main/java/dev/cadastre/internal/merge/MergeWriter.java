@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.Schema;
 
-
 /** Writes the files of a merge, and adds them to a transaction under serializable validation. */
 final class MergeWriter {
   private final LakeTable table;
@@ -46,7 +45,9 @@ final class MergeWriter {
       }
       if (!plan.masked().isEmpty()) {
         deletes.addAll(
-            table.forWriting().mask(plan.masked(), "SELECT pos FROM (" + changesIn(plan.masked()) + ")"));
+            table
+                .forWriting()
+                .mask(plan.masked(), "SELECT pos FROM (" + changesIn(plan.masked()) + ")"));
       }
       String added =
           "SELECT %1$s FROM (%2$s) WHERE moved AND NOT deleted UNION ALL SELECT %1$s FROM (%3$s) WHERE NOT deleted UNION ALL SELECT %1$s FROM %4$s"
@@ -82,15 +83,23 @@ final class MergeWriter {
   }
 
   long bytes() {
-    return TableFile.bytes(data)
-        + deletes.stream().mapToLong(Mask::bytes).sum();
+    return TableFile.bytes(data) + deletes.stream().mapToLong(Mask::bytes).sum();
   }
 
   long dataFiles() {
     return data.size();
   }
 
-FileChange change() { return new FileChange.ChangeRows(data, plan.dropped(), plan.rewritten(), plan.masked(), deletes, changes.candidates().either(), plan.changed()); }
+  FileChange change() {
+    return new FileChange.ChangeRows(
+        data,
+        plan.dropped(),
+        plan.rewritten(),
+        plan.masked(),
+        deletes,
+        changes.candidates().either(),
+        plan.changed());
+  }
 
   /** The changes to some of the files, with positions that point into that shorter list. */
   private String changesIn(List<TableFile> some) {

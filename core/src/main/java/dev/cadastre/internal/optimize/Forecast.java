@@ -36,7 +36,7 @@ record Forecast(List<Query> log, String basis, Share before, Share predicted, Ch
     Survey survey =
         proposal.survey() != null
             ? proposal.survey()
-            : Survey.of( table, files, columns, proposal.stored().target());
+            : Survey.of(table, files, columns, proposal.stored().target());
     String basis =
         log.isEmpty()
             ? "look-ups of one value of one key"

@@ -2,8 +2,8 @@ package dev.cadastre.internal.optimize;
 
 import dev.cadastre.internal.layout.Choice;
 import dev.cadastre.internal.layout.ColumnSizes;
-import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.layout.Share;
+import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.workload.Workload;
 import org.apache.iceberg.PartitionSpec;
 

@@ -1,14 +1,14 @@
 package dev.cadastre.internal.optimize;
 
 import dev.cadastre.internal.layout.Choice;
-import dev.cadastre.internal.layout.learn.CostModel;
-import dev.cadastre.internal.layout.learn.Digest;
 import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.layout.Layout;
-import dev.cadastre.internal.layout.learn.LayoutChooser;
 import dev.cadastre.internal.layout.Query;
-import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.layout.Sizes;
+import dev.cadastre.internal.layout.learn.CostModel;
+import dev.cadastre.internal.layout.learn.Digest;
+import dev.cadastre.internal.layout.learn.LayoutChooser;
+import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.workload.Workload;
 import java.util.ArrayList;
 import java.util.List;

@@ -38,13 +38,15 @@ public final class Optimizer {
 
   private static final int MOST_CONFLICTS = 5;
 
-  private final Workspace workspace; private final LakeTable table;
+  private final Workspace workspace;
+  private final LakeTable table;
   private final OptimizeOptions options;
   private final Filter scope;
   private final List<TableFile> files;
   private final Set<String> original;
 
-  private Optimizer(Workspace workspace, LakeTable table, OptimizeOptions options) { this.workspace = workspace;
+  private Optimizer(Workspace workspace, LakeTable table, OptimizeOptions options) {
+    this.workspace = workspace;
     this.table = table;
     this.options = options;
     this.scope = options.where().map(this::scope).orElse(Filter.all());
@@ -56,11 +58,13 @@ public final class Optimizer {
     check(table, options);
     Optimizer optimizer = new Optimizer(workspace, table, options);
     return optimizer.follow(
-        Damage.blaming(table, optimizer.files, () -> Proposal.of(workspace, table, optimizer.files, options)));
+        Damage.blaming(
+            table, optimizer.files, () -> Proposal.of(workspace, table, optimizer.files, options)));
   }
 
   /** Works towards a layout that was chosen elsewhere. */
-  public static Optimization run(Workspace workspace, LakeTable table, OptimizeOptions options, Proposal proposal) {
+  public static Optimization run(
+      Workspace workspace, LakeTable table, OptimizeOptions options, Proposal proposal) {
     check(table, options);
     return new Optimizer(workspace, table, options).follow(proposal);
   }
@@ -100,42 +104,125 @@ public final class Optimizer {
                 : plan(table, stored, files, file -> true);
       }
     }
-    if (options.dryRun()) { return outcome(proposal, plan, forecast, null, null); }
- Edit declaration = proposal.declaration(table.host());
- if (declaration == null && !stored.equals(proposal.stored())) { declaration = new Edit.SetProperties(Map.of(), List.of()); }
- Rewrites rewrites = new Rewrites(table, stored, declaration, "optimize");
- execute(rewrites, plan);
- LakeTable after = rewrites.table();
- List<TableFile> live = rewrites.commits() == 0 ? files : after.files();
- Share achieved = forecast.map(known -> Blocks.of(after, live).share(known.log())).orElse(null);
- return outcome(proposal, plan, forecast, null, new Optimization.Done(rewrites.totals(), live.size(), TableFile.bytes(live), achieved, hasStrays(after, rewrites.stored(), live))); }
+    if (options.dryRun()) {
+      return outcome(proposal, plan, forecast, null, null);
+    }
+    Edit declaration = proposal.declaration(table.host());
+    if (declaration == null && !stored.equals(proposal.stored())) {
+      declaration = new Edit.SetProperties(Map.of(), List.of());
+    }
+    Rewrites rewrites = new Rewrites(table, stored, declaration, "optimize");
+    execute(rewrites, plan);
+    LakeTable after = rewrites.table();
+    List<TableFile> live = rewrites.commits() == 0 ? files : after.files();
+    Share achieved = forecast.map(known -> Blocks.of(after, live).share(known.log())).orElse(null);
+    return outcome(
+        proposal,
+        plan,
+        forecast,
+        null,
+        new Optimization.Done(
+            rewrites.totals(),
+            live.size(),
+            TableFile.bytes(live),
+            achieved,
+            hasStrays(after, rewrites.stored(), live)));
+  }
 
- private Optimization outcome(Proposal proposal, List<Group> plan, Optional<Forecast> forecast, @Nullable String objection, Optimization.@Nullable Done done) { return new Optimization(table.name().toString(), table.schema(), proposal, files.size(), plan, forecast.orElse(null), objection, done); }
+  private Optimization outcome(
+      Proposal proposal,
+      List<Group> plan,
+      Optional<Forecast> forecast,
+      @Nullable String objection,
+      Optimization.@Nullable Done done) {
+    return new Optimization(
+        table.name().toString(),
+        table.schema(),
+        proposal,
+        files.size(),
+        plan,
+        forecast.orElse(null),
+        objection,
+        done);
+  }
 
   /** Reports as a run that found nothing to do, so that programs find the same keys. */
-private Optimization refuse(Proposal proposal, Optional<Forecast> forecast, String objection) {
- if (options.dryRun()) { return outcome(proposal, List.of(), forecast, objection, null); }
- // A table that is still too small to gain takes the layout for its later writes.
- Rewrites none = new Rewrites(table, proposal.stored(), proposal.isOneGroup() ? proposal.declaration(table.host()) : null, "optimize");
- none.declare();
- return outcome(proposal, List.of(), forecast, objection, new Optimization.Done(none.totals(), files.size(), TableFile.bytes(files), forecast.map(Forecast::before).orElse(null), false)); }
+  private Optimization refuse(Proposal proposal, Optional<Forecast> forecast, String objection) {
+    if (options.dryRun()) {
+      return outcome(proposal, List.of(), forecast, objection, null);
+    }
+    // A table that is still too small to gain takes the layout for its later writes.
+    Rewrites none =
+        new Rewrites(
+            table,
+            proposal.stored(),
+            proposal.isOneGroup() ? proposal.declaration(table.host()) : null,
+            "optimize");
+    none.declare();
+    return outcome(
+        proposal,
+        List.of(),
+        forecast,
+        objection,
+        new Optimization.Done(
+            none.totals(),
+            files.size(),
+            TableFile.bytes(files),
+            forecast.map(Forecast::before).orElse(null),
+            false));
+  }
 
   private Optional<Forecast> forecast(List<Group> plan, Proposal proposal) {
     return Damage.blaming(table, files, () -> Forecast.of(table, files, plan, proposal));
   }
 
-private void execute(Rewrites rewrites, List<Group> first) {
- try { Retries.run(MOST_CONFLICTS + 1, Retries::isConflict, attempt -> { if (attempt == 1) { return runRounds(rewrites, first, false); } rewrites.refresh(); return runRounds(rewrites, planAgain(rewrites, true), true); }); } catch (CadastreException e) { throw rewrites.commits() == 0 ? e : resumable(e, rewrites.commits()); }
- rewrites.declare(); }
+  private void execute(Rewrites rewrites, List<Group> first) {
+    try {
+      Retries.run(
+          MOST_CONFLICTS + 1,
+          Retries::isConflict,
+          attempt -> {
+            if (attempt == 1) {
+              return runRounds(rewrites, first, false);
+            }
+            rewrites.refresh();
+            return runRounds(rewrites, planAgain(rewrites, true), true);
+          });
+    } catch (CadastreException e) {
+      throw rewrites.commits() == 0 ? e : resumable(e, rewrites.commits());
+    }
+    rewrites.declare();
+  }
 
-private Rewrites runRounds(Rewrites rewrites, List<Group> first, boolean retrying) { List<Group> plan = first;
- for (int round = 0; !plan.isEmpty() && round < MOST_ROUNDS; round++) { LakeTable base = rewrites.table();
-  for (int i = 0; i < plan.size(); i++) { workspace.listener().progress("Group %s of %s: %s".formatted(i + 1, plan.size(), plan.get(i)), (double) i / plan.size()); rewrites.run(base, plan.get(i), Group.after(plan, i)); }
-  plan = planAgain(rewrites, retrying); }
- return rewrites; }
+  private Rewrites runRounds(Rewrites rewrites, List<Group> first, boolean retrying) {
+    List<Group> plan = first;
+    for (int round = 0; !plan.isEmpty() && round < MOST_ROUNDS; round++) {
+      LakeTable base = rewrites.table();
+      for (int i = 0; i < plan.size(); i++) {
+        workspace
+            .listener()
+            .progress(
+                "Group %s of %s: %s".formatted(i + 1, plan.size(), plan.get(i)),
+                (double) i / plan.size());
+        rewrites.run(base, plan.get(i), Group.after(plan, i));
+      }
+      plan = planAgain(rewrites, retrying);
+    }
+    return rewrites;
+  }
 
-/** Other writers' new files are left out, unless a conflict shows that they took the place of ours. */
-private List<Group> planAgain(Rewrites rewrites, boolean retrying) { LakeTable now = rewrites.table(); return plan(now, rewrites.stored(), now.files(), file -> retrying || original.contains(file.location()) || rewrites.wrote(file)); }
+  /**
+   * Other writers' new files are left out, unless a conflict shows that they took the place of
+   * ours.
+   */
+  private List<Group> planAgain(Rewrites rewrites, boolean retrying) {
+    LakeTable now = rewrites.table();
+    return plan(
+        now,
+        rewrites.stored(),
+        now.files(),
+        file -> retrying || original.contains(file.location()) || rewrites.wrote(file));
+  }
 
   private static CadastreException resumable(CadastreException e, int commits) {
     return new CadastreException(
@@ -159,7 +246,7 @@ private List<Group> planAgain(Rewrites rewrites, boolean retrying) { LakeTable n
   }
 
   private Filter scope(String condition) {
-    
+
     TokenCursor in = new TokenCursor(condition);
     String text = in.textUntil("a filter");
     in.expectEnd();
@@ -184,5 +271,11 @@ private List<Group> planAgain(Rewrites rewrites, boolean retrying) { LakeTable n
   }
 
   /** In a large table, a few new rows are not worth rewriting the files around them. */
-private boolean hasStrays(LakeTable after, StoredLayout stored, List<TableFile> live) { Policy strict = new Policy(true, 1e-9, 2, 0, options.groupSize()); return scope.equals(Filter.all()) && !new Planner(stored, after.spec(), after.schema(), strict, file -> false).plan(live, true).isEmpty(); }
+  private boolean hasStrays(LakeTable after, StoredLayout stored, List<TableFile> live) {
+    Policy strict = new Policy(true, 1e-9, 2, 0, options.groupSize());
+    return scope.equals(Filter.all())
+        && !new Planner(stored, after.spec(), after.schema(), strict, file -> false)
+            .plan(live, true)
+            .isEmpty();
+  }
 }

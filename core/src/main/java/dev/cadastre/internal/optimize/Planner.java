@@ -7,9 +7,9 @@ import dev.cadastre.internal.engine.Target;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Node;
 import dev.cadastre.internal.table.Partition;
+import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.state.Placement;
 import dev.cadastre.internal.table.state.StoredLayout;
-import dev.cadastre.internal.table.TableFile;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -135,7 +135,11 @@ public final class Planner {
             stored,
             this::placement);
     List<TableFile> chosen = new ArrayList<>(files.stream().filter(misfit).toList());
-    if (!policy.eager()) { chosen.addAll(Run.files(Run.tier(small, policy.fewestRuns()))); } else if (small.size() > 1 || !chosen.isEmpty()) { chosen.addAll(Run.files(small)); }
+    if (!policy.eager()) {
+      chosen.addAll(Run.files(Run.tier(small, policy.fewestRuns())));
+    } else if (small.size() > 1 || !chosen.isEmpty()) {
+      chosen.addAll(Run.files(small));
+    }
     chosen.sort(Comparator.comparingLong(TableFile::sequence));
     return TableFile.pack(chosen, policy.groupBytes()).stream()
         .filter(bin -> bin.size() > 1 || misfit.test(bin.get(0)))

@@ -58,7 +58,8 @@ public record Proposal(
   /** The stored layout stays unless a new one reads less than this share of what it does. */
   private static final double BETTER = 0.95;
 
-  static Proposal of(Workspace workspace, LakeTable table, List<TableFile> files, OptimizeOptions options) {
+  static Proposal of(
+      Workspace workspace, LakeTable table, List<TableFile> files, OptimizeOptions options) {
     Target target = target(table, options.targetFileSize(), options.targetFileRows());
     boolean retargeted = !target.equals(StoredLayout.target(table.properties()));
     Optional<Layout> readable = readable(table, options);
@@ -82,7 +83,7 @@ public record Proposal(
       if (mayStay) {
         columns.addAll(current.columns());
       }
-      Survey survey = Survey.of( table, files, columns, target);
+      Survey survey = Survey.of(table, files, columns, target);
       Proposal kept =
           new Proposal(new StoredLayout(current, target), false, workload, survey, null, null);
       // The same log again, as after an interruption, must not start over.
@@ -97,7 +98,10 @@ public record Proposal(
       }
     }
     boolean same = wanted.strategy() == current.strategy() && wanted.keys().equals(current.keys());
-    Layout layout = wanted; if (same) { layout = retargeted ? current.withTree(Node.leaf()) : current; }
+    Layout layout = wanted;
+    if (same) {
+      layout = retargeted ? current.withTree(Node.leaf()) : current;
+    }
     return new Proposal(
         new StoredLayout(layout, target),
         !same || retargeted || readable.isEmpty(),
@@ -116,7 +120,7 @@ public record Proposal(
             table.spec(),
             survey.sizes(),
             workload,
-            new TableGauge( table, files));
+            new TableGauge(table, files));
     Prediction best = search.best();
     return new Proposal(
         new StoredLayout(best.choice().layout(), target),
@@ -167,16 +171,32 @@ public record Proposal(
       throw badInput("Give one positive target: --target-file-size or --target-file-rows.");
     }
     Target stored = StoredLayout.target(table.properties());
-    if (rows > 0) { return new Target(stored.bytes(), rows); } return bytes > 0 ? new Target(bytes, 0) : stored;
+    if (rows > 0) {
+      return new Target(stored.bytes(), rows);
+    }
+    return bytes > 0 ? new Target(bytes, 0) : stored;
   }
 
   /** What to commit beside a new layout. A declared one ends {@code CLUSTER BY AUTO}. */
-public @Nullable Edit declaration(Host host) { if (!isNew) { return null; }
- Map<String, String> set = new HashMap<>(); Layout layout = stored.layout();
- if (learned != null && workload != null && !workload.usage().relativeColumns().isEmpty()) { set.put(RelativeDates.PROPERTY, RelativeDates.write(layout, workload.usage().relativeColumns(), host.today())); }
- if (learned != null) { set.put(Baseline.PROPERTY, new Baseline(host.clock().millis(), learned.predicted().files()).write(layout)); }
- boolean byHand = learned == null && layout.queries().isEmpty() && !layout.keys().isEmpty();
- return new Edit.SetProperties(set, byHand ? List.of(StoredLayout.AUTO) : List.of()); }
+  public @Nullable Edit declaration(Host host) {
+    if (!isNew) {
+      return null;
+    }
+    Map<String, String> set = new HashMap<>();
+    Layout layout = stored.layout();
+    if (learned != null && workload != null && !workload.usage().relativeColumns().isEmpty()) {
+      set.put(
+          RelativeDates.PROPERTY,
+          RelativeDates.write(layout, workload.usage().relativeColumns(), host.today()));
+    }
+    if (learned != null) {
+      set.put(
+          Baseline.PROPERTY,
+          new Baseline(host.clock().millis(), learned.predicted().files()).write(layout));
+    }
+    boolean byHand = learned == null && layout.queries().isEmpty() && !layout.keys().isEmpty();
+    return new Edit.SetProperties(set, byHand ? List.of(StoredLayout.AUTO) : List.of());
+  }
 
   private static Layout declared(Schema schema, OptimizeOptions options) {
     if (options.keys().isEmpty()) {
@@ -202,14 +222,20 @@ public @Nullable Edit declaration(Host host) { if (!isNew) { return null; }
     }
   }
 
-  private static Workload workload(Workspace workspace, LakeTable table, List<TableFile> files, OptimizeOptions options, boolean required) {
-    
+  private static Workload workload(
+      Workspace workspace,
+      LakeTable table,
+      List<TableFile> files,
+      OptimizeOptions options,
+      boolean required) {
+
     Workload workload =
-        LogSource.of(options.log(), options.statements()).map(
+        LogSource.of(options.log(), options.statements())
+            .map(
                 file ->
                     LogReader.read(
                         workspace, table, files, file, false, options.reader().orElse(null)))
-            .orElseGet(() -> new QueryLog( table).workload(options.reader()));
+            .orElseGet(() -> new QueryLog(table).workload(options.reader()));
     if (workload.coverage().statements() == 0 && required) {
       throw badInput(
           "No query on '"

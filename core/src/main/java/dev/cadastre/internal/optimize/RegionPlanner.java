@@ -3,9 +3,9 @@ package dev.cadastre.internal.optimize;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.cadastre.internal.layout.Node;
+import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.state.Placement;
 import dev.cadastre.internal.table.state.StoredLayout;
-import dev.cadastre.internal.table.TableFile;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -72,7 +72,8 @@ final class RegionPlanner {
     List<Group> groups = new ArrayList<>(merges);
     // Rows that are about to sink would be rewritten twice if their regions were planned now.
     boolean sinking = !merges.isEmpty() && Run.size(Run.files(here), stored.target()) >= 2;
-    double excess = merges.isEmpty() ? own : Math.min(own, ReadAmplification.onceMerged(strays, size));
+    double excess =
+        merges.isEmpty() ? own : Math.min(own, ReadAmplification.onceMerged(strays, size));
     double left = Run.size(Run.files(here), stored.target());
     if (!leaf && node instanceof Node.Split split) {
       for (char side : new char[] {'0', '1'}) {
@@ -81,7 +82,9 @@ final class RegionPlanner {
                 side == '0' ? split.left() : split.right(),
                 region + side,
                 sides.getOrDefault(side, List.of()));
-        if (!sinking || fits) { groups.addAll(child.groups()); }
+        if (!sinking || fits) {
+          groups.addAll(child.groups());
+        }
         excess += child.excess();
         left += child.size();
       }
@@ -133,7 +136,8 @@ final class RegionPlanner {
     }
     List<TableFile> files = Run.files(chosen);
     double gain =
-        Math.max(0, excess - ReadAmplification.onceMerged(strays, size)) + Policy.OPENING_COST * files.size();
+        Math.max(0, excess - ReadAmplification.onceMerged(strays, size))
+            + Policy.OPENING_COST * files.size();
     return TableFile.pack(files, policy.groupBytes()).stream()
         .filter(bin -> runs(bin).size() > 1 || !runs(bin).get(0).placed())
         .map(bin -> new Group(Group.Kind.ROUTE, bin, region, gain * bin.size() / files.size()))

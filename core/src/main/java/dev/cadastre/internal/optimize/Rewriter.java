@@ -33,10 +33,11 @@ public interface Rewriter {
   /** A sample of some columns, of about {@code size} rows. */
   default Sample sample(
       LakeTable table, List<TableFile> files, Collection<Integer> columns, long size) {
-    return TableSample.draw( table, files, columns, size);
+    return TableSample.draw(table, files, columns, size);
   }
 
-  static Rewriter of(Host host) { return host.settings()
+  static Rewriter of(Host host) {
+    return host.settings()
         .spark()
         .map(
             master ->

@@ -37,10 +37,7 @@ public final class Rewrites {
    * nothing.
    */
   public Rewrites(
-      LakeTable table,
-      StoredLayout stored,
-      @Nullable Edit declaration,
-      String operation) {
+      LakeTable table, StoredLayout stored, @Nullable Edit declaration, String operation) {
     table.forWriting();
     this.rewriter = Rewriter.of(table.host());
     this.table = table;
@@ -81,18 +78,27 @@ public final class Rewrites {
     if (next.isPresent() && base.host().settings().spark().isEmpty()) {
       base.storage()
           .readAhead(
-              Stream.concat(group.files().stream(), next.get().files().stream()).collect(toMap(TableFile::location, TableFile::bytes, (first, again) -> first, LinkedHashMap::new)),
+              Stream.concat(group.files().stream(), next.get().files().stream())
+                  .collect(
+                      toMap(
+                          TableFile::location,
+                          TableFile::bytes,
+                          (first, again) -> first,
+                          LinkedHashMap::new)),
               base.host().duck());
     }
     TableWriter.Written result =
-        Damage.blaming(base,
+        Damage.blaming(
+            base,
             group.files(),
             () -> base.host().duck().scoped(() -> rewriter.rewrite(base, stored, group)));
     StoredLayout grown = stored.with(result.layout());
-    
+
     base.host().listener().progress("Committing", 0.95);
-    FileChange files = new FileChange.Rewrite(result.files(), group.files(), group.kind() == Group.Kind.REPARTITION);
-table = base.forWriting().commit(storing(grown).and(Change.of(operation, files)));
+    FileChange files =
+        new FileChange.Rewrite(
+            result.files(), group.files(), group.kind() == Group.Kind.REPARTITION);
+    table = base.forWriting().commit(storing(grown).and(Change.of(operation, files)));
     stored = grown;
     declaration = null;
     commits++;
@@ -121,11 +127,31 @@ table = base.forWriting().commit(storing(grown).and(Change.of(operation, files))
     }
   }
 
-private Change storing(StoredLayout grown) { if (declaration != null) { return Change.of(new Edit.SetLayout(grown, false), declaration); } else if (!grown.layout().tree().equals(stored.layout().tree())) { return Change.of(new Edit.SetLayout(grown, true)); }
- return Change.NONE; }
+  private Change storing(StoredLayout grown) {
+    if (declaration != null) {
+      return Change.of(new Edit.SetLayout(grown, false), declaration);
+    } else if (!grown.layout().tree().equals(stored.layout().tree())) {
+      return Change.of(new Edit.SetLayout(grown, true));
+    }
+    return Change.NONE;
+  }
 
-Totals totals() { return new Totals(filesRemoved, bytesRemoved, written.size() - filesRewrittenAgain, bytesWritten, rows, commits); }
+  Totals totals() {
+    return new Totals(
+        filesRemoved,
+        bytesRemoved,
+        written.size() - filesRewrittenAgain,
+        bytesWritten,
+        rows,
+        commits);
+  }
 
-/** The files that were there before, and those that took their place. */
-record Totals(long filesRemoved, long bytesRemoved, long filesWritten, long bytesWritten, long rows, long commits) {}
+  /** The files that were there before, and those that took their place. */
+  record Totals(
+      long filesRemoved,
+      long bytesRemoved,
+      long filesWritten,
+      long bytesWritten,
+      long rows,
+      long commits) {}
 }

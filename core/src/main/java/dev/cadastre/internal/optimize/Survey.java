@@ -39,7 +39,8 @@ public record Survey(LakeTable table, Sample sample, Sizes sizes, double bytesPe
   private static final int TRIAL_FILES = 4;
 
   public static Survey of(
-      LakeTable table, List<TableFile> files, Collection<Integer> columns, Target target) { Host host = table.host();
+      LakeTable table, List<TableFile> files, Collection<Integer> columns, Target target) {
+    Host host = table.host();
     host.listener().progress("Sampling " + table.name(), 0.02);
     Set<Integer> ids = new LinkedHashSet<>(columns);
     table.spec().fields().forEach(field -> ids.add(field.sourceId()));
@@ -64,8 +65,9 @@ public record Survey(LakeTable table, Sample sample, Sizes sizes, double bytesPe
     }
     long size = Target.sampleSize(target.sizes(bytesPerRow, listed), listed);
     Sample sample =
-        table.supports(Feature.REWRITES) ? Rewriter.of(host).sample(table, files, ids, size)
-            : TableSample.draw( table, files, ids, size);
+        table.supports(Feature.REWRITES)
+            ? Rewriter.of(host).sample(table, files, ids, size)
+            : TableSample.draw(table, files, ids, size);
     sample.checking(host.duck()::checkCancelled);
     return new Survey(table, sample, target.sizes(bytesPerRow, sample.rows()), bytesPerRow);
   }

@@ -34,13 +34,12 @@ public final class TableGauge implements Gauge {
   private static final long TRIAL_ROWS = 250_000;
   private static final long MOST_BYTES_READ = 512L << 20;
 
-  
   private final LakeTable table;
   private final List<TableFile> files;
   private final Blocks blocks;
 
   public TableGauge(LakeTable table, List<TableFile> files) {
-    
+
     this.table = table;
     this.files = files;
     this.blocks = Blocks.of(table, files);

@@ -1,14 +1,13 @@
 package dev.cadastre.internal.plan;
 
+import dev.cadastre.internal.catalog.Workspace;
+import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.plan.condition.Conditions;
 import dev.cadastre.internal.plan.condition.DateParts;
 import dev.cadastre.internal.plan.condition.Zones;
-
-import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.session.Session;
+import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.catalog.Workspace;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

@@ -1,8 +1,8 @@
 package dev.cadastre.internal.plan;
 
 import dev.cadastre.internal.layout.Filter;
-import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.scan.FilePruner;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
 import java.util.List;
 import java.util.Optional;

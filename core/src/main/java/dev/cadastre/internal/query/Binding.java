@@ -2,15 +2,15 @@ package dev.cadastre.internal.query;
 
 import static dev.cadastre.CadastreException.badInput;
 
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckErrors;
 import dev.cadastre.internal.plan.Plan;
 import dev.cadastre.internal.plan.ScanFilters;
 import dev.cadastre.internal.plan.TableScan;
-import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.session.Session;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableName;
-import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.text.SqlLexer;
 import dev.cadastre.internal.text.Tokens;
 import dev.cadastre.internal.workload.QueryLog;
@@ -151,7 +151,7 @@ public final class Binding implements AutoCloseable {
   /** Notes the query's filters in each table's log. */
   void log() {
     for (Source source : sources()) {
-      source.scans().forEach(new QueryLog( source.table())::record);
+      source.scans().forEach(new QueryLog(source.table())::record);
     }
   }
 

@@ -3,12 +3,12 @@ package dev.cadastre.internal.query;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.plan.Plan;
-import dev.cadastre.internal.table.Buckets;
 import dev.cadastre.internal.session.Session;
+import dev.cadastre.internal.table.Buckets;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Units;
 import java.util.ArrayList;

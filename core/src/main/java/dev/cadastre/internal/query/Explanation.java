@@ -30,10 +30,13 @@ public final class Explanation {
   public static Report of(Workspace workspace, String query) {
     try (Binding binding = Binding.plan(workspace, query)) {
       boolean fromMetadata = MetadataCount.of(workspace, query).isPresent();
-      List<ScanOutcome> scans = binding.sources().stream()
+      List<ScanOutcome> scans =
+          binding.sources().stream()
               .map(source -> new Explanation(source.table()).describe(source, fromMetadata))
               .toList();
-      List<Report> tables = scans.stream().map(ScanOutcome::report).toList(); Report.Builder report = Report.builder().put("tables", tables); scans.forEach(report::result);
+      List<Report> tables = scans.stream().map(ScanOutcome::report).toList();
+      Report.Builder report = Report.builder().put("tables", tables);
+      scans.forEach(report::result);
       report.line(
           tables.isEmpty()
               ? "The query reads no table of the catalog."
@@ -58,12 +61,23 @@ public final class Explanation {
     List<TableFile> inBounds = skipping.afterBounds(inPartitions);
     List<Optional<ParquetFile>> read = Parallel.map(inBounds, table::footer);
     IntStream.range(0, inBounds.size()).forEach(i -> footers.put(inBounds.get(i), read.get(i)));
-    return new ScanOutcome(table.name().toString(), table.schema(), skipping.filter(),
-  List.of(whole("in the table", "total", all), whole("after partitions", "after_partitions", inPartitions), narrowed("after min/max", "after_min_max", inBounds, skipping, false), narrowed("after bloom filters", "after_bloom_filters", inBounds, skipping, true)),
-  fromMetadata, source.scans().stream().flatMap(scan -> scan.unused().stream()).distinct().toList(), source.scans().stream().flatMap(scan -> scan.found().stream()).distinct().toList()); }
+    return new ScanOutcome(
+        table.name().toString(),
+        table.schema(),
+        skipping.filter(),
+        List.of(
+            whole("in the table", "total", all),
+            whole("after partitions", "after_partitions", inPartitions),
+            narrowed("after min/max", "after_min_max", inBounds, skipping, false),
+            narrowed("after bloom filters", "after_bloom_filters", inBounds, skipping, true)),
+        fromMetadata,
+        source.scans().stream().flatMap(scan -> scan.unused().stream()).distinct().toList(),
+        source.scans().stream().flatMap(scan -> scan.found().stream()).distinct().toList());
+  }
 
   private ScanOutcome.Stage whole(String label, String key, List<TableFile> files) {
-    return new ScanOutcome.Stage(label,
+    return new ScanOutcome.Stage(
+        label,
         key,
         files.size(),
         files.stream().mapToLong(this::groupCount).sum(),
@@ -73,7 +87,8 @@ public final class Explanation {
   /** A file counts as read when its footer must be opened to learn that no row group matches. */
   private ScanOutcome.Stage narrowed(
       String label, String key, List<TableFile> files, FilePruner skipping, boolean bloom) {
-    boolean byFooter = !table.supports(Feature.STATISTICS) || (bloom && skipping.usesBloomFilters());
+    boolean byFooter =
+        !table.supports(Feature.STATISTICS) || (bloom && skipping.usesBloomFilters());
     long kept = 0;
     long groups = 0;
     long bytes = 0;
@@ -91,6 +106,13 @@ public final class Explanation {
     return new ScanOutcome.Stage(label, key, kept, groups, bytes);
   }
 
-private long groupCount(TableFile file) { if (file.rowGroups() > 0) { return file.rowGroups(); }
- return footers.computeIfAbsent(file, table::footer).map(footer -> footer.groups().size()).orElse(1); }
+  private long groupCount(TableFile file) {
+    if (file.rowGroups() > 0) {
+      return file.rowGroups();
+    }
+    return footers
+        .computeIfAbsent(file, table::footer)
+        .map(footer -> footer.groups().size())
+        .orElse(1);
+  }
 }

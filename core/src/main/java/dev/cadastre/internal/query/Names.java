@@ -156,9 +156,10 @@ final class Names implements Tables {
         && tokens.is(kind + 1, "AS")
         && tokens.is(kind + 2, "OF")) {
       end = expressionEnd(tokens, kind + 3);
-      
+
       table =
-          Versions.travel(current.require(Feature.HISTORY, "Time travel"),
+          Versions.travel(
+              current.require(Feature.HISTORY, "Time travel"),
               tokens.text(new Tokens.Span(kind + 3, end)),
               tokens.is(kind, "TIMESTAMP", "SYSTEM_TIME"));
     }

@@ -4,9 +4,9 @@ import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.Report;
 import dev.cadastre.Result;
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.DuckErrors;
 import dev.cadastre.internal.session.Session;
-import dev.cadastre.internal.catalog.Workspace;
 import java.sql.Blob;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;

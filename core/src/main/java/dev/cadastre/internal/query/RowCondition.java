@@ -25,12 +25,14 @@ public final class RowCondition {
    * @param source another relation in its reach, with its alias
    * @param versions the tables that the statement has loaded, which it must go on to use
    */
-  public static ScanFilter of(Workspace workspace, LakeTable table,
+  public static ScanFilter of(
+      Workspace workspace,
+      LakeTable table,
       String alias,
       @Nullable String source,
       String condition,
       Map<TableName, LakeTable> versions) {
-    
+
     Names names = new Names(workspace, versions);
     try {
       Source target = names.addAnonymous(table);

@@ -17,29 +17,77 @@ import org.apache.iceberg.Schema;
  * @param stages from the whole table to what the bloom filters leave
  * @param fromMetadata whether the answer needs no file at all
  */
-record ScanOutcome(String table, Schema schema, Filter filter, List<Stage> stages, boolean fromMetadata, List<String> unused, List<ScanFilter.Found> found) implements ScanResult {
- record Stage(String label, String key, long files, long groups, long bytes) {}
+record ScanOutcome(
+    String table,
+    Schema schema,
+    Filter filter,
+    List<Stage> stages,
+    boolean fromMetadata,
+    List<String> unused,
+    List<ScanFilter.Found> found)
+    implements ScanResult {
+  record Stage(String label, String key, long files, long groups, long bytes) {}
 
- @Override public long filesTotal() { return stages.get(0).files(); }
+  @Override
+  public long filesTotal() {
+    return stages.get(0).files();
+  }
 
- @Override public long filesRead() { return read().files(); }
+  @Override
+  public long filesRead() {
+    return read().files();
+  }
 
- @Override public long bytesTotal() { return stages.get(0).bytes(); }
+  @Override
+  public long bytesTotal() {
+    return stages.get(0).bytes();
+  }
 
- @Override public long bytesRead() { return read().bytes(); }
+  @Override
+  public long bytesRead() {
+    return read().bytes();
+  }
 
- private Stage read() { return fromMetadata ? new Stage("", "", 0, 0, 0) : stages.get(stages.size() - 1); }
+  private Stage read() {
+    return fromMetadata ? new Stage("", "", 0, 0, 0) : stages.get(stages.size() - 1);
+  }
 
- Report report() { Report.Builder report = Report.builder().put("name", table);
-  TextTable lines = new TextTable().row("", "files", "row groups", "bytes");
-  for (Stage stage : stages) { lines.row(stage.label(), Units.number(stage.files()), Units.number(stage.groups()), Units.bytes(stage.bytes())); put(report, stage.key(), stage); }
-  put(report, "read", read());
-  String text = FilterText.of(filter, schema);
-  report.put("filter", text).put("unused_filters", unused).put("key_sets", found.stream().map(keys -> FoundText.values(keys, schema)).toList())
-   .line("%s: reads %s of %s".formatted(table, Units.number(filesRead()), Units.count(filesTotal(), "file")))
-   .line(fromMetadata ? "  The count comes from metadata." : "  Filter: " + text + "\n" + lines.render());
-  found.stream().map(keys -> "  " + FoundText.sentence(keys, schema)).distinct().forEach(report::line);
-  unused.forEach(reason -> report.line("  Could not skip by " + reason + "."));
-  return report.build(); }
+  Report report() {
+    Report.Builder report = Report.builder().put("name", table);
+    TextTable lines = new TextTable().row("", "files", "row groups", "bytes");
+    for (Stage stage : stages) {
+      lines.row(
+          stage.label(),
+          Units.number(stage.files()),
+          Units.number(stage.groups()),
+          Units.bytes(stage.bytes()));
+      put(report, stage.key(), stage);
+    }
+    put(report, "read", read());
+    String text = FilterText.of(filter, schema);
+    report
+        .put("filter", text)
+        .put("unused_filters", unused)
+        .put("key_sets", found.stream().map(keys -> FoundText.values(keys, schema)).toList())
+        .line(
+            "%s: reads %s of %s"
+                .formatted(table, Units.number(filesRead()), Units.count(filesTotal(), "file")))
+        .line(
+            fromMetadata
+                ? "  The count comes from metadata."
+                : "  Filter: " + text + "\n" + lines.render());
+    found.stream()
+        .map(keys -> "  " + FoundText.sentence(keys, schema))
+        .distinct()
+        .forEach(report::line);
+    unused.forEach(reason -> report.line("  Could not skip by " + reason + "."));
+    return report.build();
+  }
 
- private static void put(Report.Builder report, String key, Stage stage) { report.put("files_" + key, stage.files()).put("row_groups_" + key, stage.groups()).put("bytes_" + key, stage.bytes()); } }
+  private static void put(Report.Builder report, String key, Stage stage) {
+    report
+        .put("files_" + key, stage.files())
+        .put("row_groups_" + key, stage.groups())
+        .put("bytes_" + key, stage.bytes());
+  }
+}

@@ -22,7 +22,8 @@ public final class Damage {
     try {
       return table.unlessExpired(work);
     } catch (CadastreException e) {
-      if (e.getCause() instanceof SQLException && !e.getMessage().matches("(?s)Out of memory.*|Cancelled.*|.*(write|space).*")) {
+      if (e.getCause() instanceof SQLException
+          && !e.getMessage().matches("(?s)Out of memory.*|Cancelled.*|.*(write|space).*")) {
         files.forEach(file -> readThrough(table, file));
       }
       throw e;
@@ -33,10 +34,14 @@ public final class Damage {
     Duck duck = table.host().duck();
     List<NestedField> columns = table.schema().columns();
     try {
-      duck.scoped(() -> Checksum.of(duck, table.scan(List.of(file), columns, Filter.all()), columns));
+      duck.scoped(
+          () -> Checksum.of(duck, table.scan(List.of(file), columns, Filter.all()), columns));
     } catch (CadastreException e) {
       if (e.getCause() instanceof SQLException && e.kind() != CadastreException.Kind.CANCELLED) {
-        throw failure("The data file %s of table '%s' is damaged (%s). Restore it from a copy.".formatted(file.location(), table.name(), e.getMessage().lines().findFirst().orElse("")));
+        throw failure(
+            "The data file %s of table '%s' is damaged (%s). Restore it from a copy."
+                .formatted(
+                    file.location(), table.name(), e.getMessage().lines().findFirst().orElse("")));
       }
       throw e;
     }

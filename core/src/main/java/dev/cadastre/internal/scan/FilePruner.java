@@ -36,7 +36,8 @@ public record FilePruner(LakeTable table, Filter filter) {
 
   public List<TableFile> afterBloomFilters(List<TableFile> files) {
     // Without statistics in the metadata, a footer is the first that is known of a file.
-    if (!usesBloomFilters() && (table.supports(Feature.STATISTICS) || filter.equals(Filter.all()))) {
+    if (!usesBloomFilters()
+        && (table.supports(Feature.STATISTICS) || filter.equals(Filter.all()))) {
       return files;
     }
     List<Boolean> kept =

@@ -33,11 +33,7 @@ public final class TableSample {
   private TableSample() {}
 
   public static Sample draw(
-      
-      LakeTable table,
-      List<TableFile> files,
-      Collection<Integer> ids,
-      long size) {
+      LakeTable table, List<TableFile> files, Collection<Integer> ids, long size) {
     List<NestedField> columns = Columns.among(table.schema(), ids);
     List<TableFile> read = TableFile.bytes(files) > MOST_BYTES ? spread(files, MOST_FILES) : files;
     String scan =
@@ -46,7 +42,8 @@ public final class TableSample {
             columns.isEmpty() ? table.schema().columns().subList(0, 1) : columns,
             Filter.all());
     boolean listed =
-        table.supports(Feature.STATISTICS) && read.stream().allMatch(file -> file.deletes().isEmpty());
+        table.supports(Feature.STATISTICS)
+            && read.stream().allMatch(file -> file.deletes().isEmpty());
     long rows = listed ? TableFile.rows(read) : table.host().duck().rowsOf(scan);
     long all =
         read.size() == files.size()

@@ -111,14 +111,16 @@ public record CatalogConfig(String name, Map<String, String> properties) {
 
   /** Other kinds of catalog, and other storage, take that argument for Hadoop's configuration. */
   public Catalog open(Traffic traffic) {
-    boolean counts = properties.getOrDefault("type", "").matches("jdbc|rest")
-        && LakeFileIO.class.getName().equals(properties.get(CatalogProperties.FILE_IO_IMPL));
+    boolean counts =
+        properties.getOrDefault("type", "").matches("jdbc|rest")
+            && LakeFileIO.class.getName().equals(properties.get(CatalogProperties.FILE_IO_IMPL));
     return CatalogUtil.buildIcebergCatalog(name, properties, counts ? traffic : null);
   }
 
   /** Storage for files that are named without a table. */
   public FileIO newIo() {
-    return CatalogUtil.loadFileIO(requireNonNull(properties.get(CatalogProperties.FILE_IO_IMPL)), properties, null);
+    return CatalogUtil.loadFileIO(
+        requireNonNull(properties.get(CatalogProperties.FILE_IO_IMPL)), properties, null);
   }
 
   /** For a catalog that the caller has opened. */

@@ -32,7 +32,7 @@ import org.apache.iceberg.io.FileIO;
 public final class Host implements AutoCloseable {
   public static final Clock SYSTEM_CLOCK = Clock.systemUTC();
 
- private static final long LEAST_MEMORY = 32L << 20;
+  private static final long LEAST_MEMORY = 32L << 20;
 
   private final Settings settings;
   private final Clock clock;
@@ -61,11 +61,13 @@ public final class Host implements AutoCloseable {
       config = CatalogConfig.local(folder);
       state = folder.resolve(".cadastre");
     } else {
-      config = settings.icebergCatalog().isPresent()
-          ? CatalogConfig.given(catalog, settings.catalogProperties())
-          : CatalogConfig.named(catalog, settings.catalogProperties(), environment);
+      config =
+          settings.icebergCatalog().isPresent()
+              ? CatalogConfig.given(catalog, settings.catalogProperties())
+              : CatalogConfig.named(catalog, settings.catalogProperties(), environment);
       Folders.checkName(catalog);
-      Path usual = CatalogConfig.userFolder(environment, "XDG_STATE_HOME", ".local/state").resolve(catalog);
+      Path usual =
+          CatalogConfig.userFolder(environment, "XDG_STATE_HOME", ".local/state").resolve(catalog);
       state = Path.of(config.properties().getOrDefault("cadastre.state", usual.toString()));
     }
     long memory = settings.memory();
@@ -77,14 +79,19 @@ public final class Host implements AutoCloseable {
     }
     cache = new RangeCache(state.resolve("cache"), settings.cacheSize(), clock);
     // DuckDB takes as long to start as a table does to load, so the two overlap.
-    engine = Parallel.inBackground(() -> {
-      Scratch scratch = new Scratch(settings.scratch(), clock);
-      return new Engine(scratch, new Duck(memory > 0 ? memory : halfTheMachine(), scratch.folder()));
-    });
+    engine =
+        Parallel.inBackground(
+            () -> {
+              Scratch scratch = new Scratch(settings.scratch(), clock);
+              return new Engine(
+                  scratch, new Duck(memory > 0 ? memory : halfTheMachine(), scratch.folder()));
+            });
   }
 
   private static long halfTheMachine() {
-    return ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getTotalMemorySize() / 2;
+    return ((OperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean())
+            .getTotalMemorySize()
+        / 2;
   }
 
   public Duck duck() {
@@ -110,9 +117,12 @@ public final class Host implements AutoCloseable {
   }
 
   /** The day in UTC, counted from 1970. */
-  public long today() { return today(clock); }
+  public long today() {
+    return today(clock);
+  }
 
- public static long today(Clock clock) { return LocalDate.ofInstant(clock.instant(), ZoneOffset.UTC).toEpochDay();
+  public static long today(Clock clock) {
+    return LocalDate.ofInstant(clock.instant(), ZoneOffset.UTC).toEpochDay();
   }
 
   /** Tells this run's commits from those of other writers. */
@@ -153,7 +163,9 @@ public final class Host implements AutoCloseable {
   public CadastreException explain(RuntimeException error) {
     CadastreException ours = Failures.translate(error, config.name());
     String redacted = config.redact(ours.getMessage());
-    return redacted.equals(ours.getMessage()) ? ours : new CadastreException(ours.kind(), redacted, null);
+    return redacted.equals(ours.getMessage())
+        ? ours
+        : new CadastreException(ours.kind(), redacted, null);
   }
 
   @Override

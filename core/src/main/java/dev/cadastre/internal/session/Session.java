@@ -1,9 +1,8 @@
 package dev.cadastre.internal.session;
 
-import dev.cadastre.internal.table.TableName;
-
 import static dev.cadastre.CadastreException.badInput;
 
+import dev.cadastre.internal.table.TableName;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;

@@ -91,15 +91,15 @@ final class AlterParser {
     }
     clauses.refuseConstraints("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY");
     in.accept("COLUMNS", "COLUMN");
-    return new Alteration.OfColumns(new Edit.AddColumns(
-        clauses.items(this::newColumn)));
+    return new Alteration.OfColumns(new Edit.AddColumns(clauses.items(this::newColumn)));
   }
 
   private Alteration drop() {
     in.accept("COLUMNS", "COLUMN");
     boolean ifExists = in.accept("IF EXISTS");
     if (!in.at("PARTITION (")) {
-      return new Alteration.OfColumns(new Edit.DropColumns(clauses.items(clauses::columnName), ifExists));
+      return new Alteration.OfColumns(
+          new Edit.DropColumns(clauses.items(clauses::columnName), ifExists));
     }
     List<List<Comparison>> partitions = in.list(this::partition);
     return new Alteration.DropPartitions(partitions, ifExists);
@@ -153,7 +153,12 @@ final class AlterParser {
     return new Alteration.WriteOrdered(clauses.items(clauses::ordering));
   }
 
-private Edit.NewColumn newColumn() { Statement.Column column = clauses.column();
- if (column.required()) { throw badInput("A new column cannot be NOT NULL, since the rows already there have no value for it."); }
- return new Edit.NewColumn(column.path(), column.type(), column.comment(), position()); }
+  private Edit.NewColumn newColumn() {
+    Statement.Column column = clauses.column();
+    if (column.required()) {
+      throw badInput(
+          "A new column cannot be NOT NULL, since the rows already there have no value for it.");
+    }
+    return new Edit.NewColumn(column.path(), column.type(), column.comment(), position());
+  }
 }

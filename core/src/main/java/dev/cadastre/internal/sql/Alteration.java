@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** What follows {@code ALTER TABLE t}. Nested columns are named with dots. */
 sealed interface Alteration {
 
-record OfColumns(Edit.OfColumns edit) implements Alteration {}
+  record OfColumns(Edit.OfColumns edit) implements Alteration {}
 
   /** ADD, DROP or REPLACE PARTITION FIELD. */
   record ChangePartitioning(

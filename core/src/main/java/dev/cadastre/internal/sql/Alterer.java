@@ -40,7 +40,9 @@ record Alterer(Workspace workspace, LakeTable table) {
               Units.count(
                   table.files().stream().map(TableFile::partition).distinct().count(),
                   "partition"));
-    } table.forWriting().commit(edits(change)); boolean affectsFiles =
+    }
+    table.forWriting().commit(edits(change));
+    boolean affectsFiles =
         change instanceof Alteration.ChangePartitioning
             || change instanceof Alteration.ClusterBy
             || change instanceof Alteration.WriteOrdered;
@@ -50,31 +52,72 @@ record Alterer(Workspace workspace, LakeTable table) {
         + (affectsFiles ? " New writes follow it; OPTIMIZE rewrites the files already there." : "");
   }
 
-private Change edits(Alteration change) { Schema schema = table.schema();
- if (change instanceof Alteration.ChangeProperties properties) { List<String> unset = new ArrayList<>(properties.unset());
-  if (properties.set().containsKey(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES) && !properties.set().containsKey(StoredLayout.TARGET_ROWS)) { unset.add(StoredLayout.TARGET_ROWS); }
-  return Change.of(new Edit.SetProperties(Declarations.properties(schema, properties.set()), unset)); }
- else if (change instanceof Alteration.AddPartitions add) { table.require(Feature.EMPTY_PARTITIONS, "ADD PARTITION"); return Change.of(new Edit.AddPartitions(add.partitions().stream().map(this::partition).toList())); }
- else if (change instanceof Alteration.OfColumns columns) { return Change.of(columns.edit()); }
- else if (change instanceof Alteration.ChangePartitioning partitioning) { table.require(Feature.EVOLUTION, "This ALTER TABLE"); return Change.of(repartition(partitioning)); }
- table.require(Feature.REWRITES, "This ALTER TABLE");
- if (change instanceof Alteration.WriteOrdered order) { return declare(Keys.layout(Layout.Strategy.SORT, Declarations.keys(schema, order.keys()), schema)); }
- Statement.Clustering clustering = ((Alteration.ClusterBy) change).clustering();
- if (clustering.automatic()) { return Change.of(Edit.set(StoredLayout.AUTO, "true")); }
- return declare(Keys.clusterBy(schema, clustering.keys())); }
+  private Change edits(Alteration change) {
+    Schema schema = table.schema();
+    if (change instanceof Alteration.ChangeProperties properties) {
+      List<String> unset = new ArrayList<>(properties.unset());
+      if (properties.set().containsKey(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES)
+          && !properties.set().containsKey(StoredLayout.TARGET_ROWS)) {
+        unset.add(StoredLayout.TARGET_ROWS);
+      }
+      return Change.of(
+          new Edit.SetProperties(Declarations.properties(schema, properties.set()), unset));
+    } else if (change instanceof Alteration.AddPartitions add) {
+      table.require(Feature.EMPTY_PARTITIONS, "ADD PARTITION");
+      return Change.of(
+          new Edit.AddPartitions(add.partitions().stream().map(this::partition).toList()));
+    } else if (change instanceof Alteration.OfColumns columns) {
+      return Change.of(columns.edit());
+    } else if (change instanceof Alteration.ChangePartitioning partitioning) {
+      table.require(Feature.EVOLUTION, "This ALTER TABLE");
+      return Change.of(repartition(partitioning));
+    }
+    table.require(Feature.REWRITES, "This ALTER TABLE");
+    if (change instanceof Alteration.WriteOrdered order) {
+      return declare(
+          Keys.layout(Layout.Strategy.SORT, Declarations.keys(schema, order.keys()), schema));
+    }
+    Statement.Clustering clustering = ((Alteration.ClusterBy) change).clustering();
+    if (clustering.automatic()) {
+      return Change.of(Edit.set(StoredLayout.AUTO, "true"));
+    }
+    return declare(Keys.clusterBy(schema, clustering.keys()));
+  }
 
-private Change declare(Layout layout) { return Change.of(new Edit.SetLayout(new StoredLayout(layout, StoredLayout.target(table.properties())), false), Edit.unset(StoredLayout.AUTO)); }
+  private Change declare(Layout layout) {
+    return Change.of(
+        new Edit.SetLayout(
+            new StoredLayout(layout, StoredLayout.target(table.properties())), false),
+        Edit.unset(StoredLayout.AUTO));
+  }
 
-private Edit repartition(Alteration.ChangePartitioning change) { return new Edit.Repartition(Stream.ofNullable(change.dropped()).map(this::existing).toList(), Stream.ofNullable(change.added()).map(added -> field(added, change.name())).toList()); }
+  private Edit repartition(Alteration.ChangePartitioning change) {
+    return new Edit.Repartition(
+        Stream.ofNullable(change.dropped()).map(this::existing).toList(),
+        Stream.ofNullable(change.added()).map(added -> field(added, change.name())).toList());
+  }
 
-/** A field to drop, given by its own name or by its transform. */
-private Edit.Field existing(Statement.Transformed typed) {
- for (PartitionField field : table.spec().fields()) { if (typed.transform().equals("identity") && field.name().equalsIgnoreCase(typed.column())) { return new Edit.Field(Columns.name(table.schema(), field.sourceId()), field.transform().toString(), field.name()); } }
- return field(typed, null); }
+  /** A field to drop, given by its own name or by its transform. */
+  private Edit.Field existing(Statement.Transformed typed) {
+    for (PartitionField field : table.spec().fields()) {
+      if (typed.transform().equals("identity") && field.name().equalsIgnoreCase(typed.column())) {
+        return new Edit.Field(
+            Columns.name(table.schema(), field.sourceId()),
+            field.transform().toString(),
+            field.name());
+      }
+    }
+    return field(typed, null);
+  }
 
-private Edit.Field field(Statement.Transformed typed, @Nullable String name) { return new Edit.Field(Columns.name(table.schema(), Declarations.source(table.schema(), typed).fieldId()), typed.transform(), name); }
+  private Edit.Field field(Statement.Transformed typed, @Nullable String name) {
+    return new Edit.Field(
+        Columns.name(table.schema(), Declarations.source(table.schema(), typed).fieldId()),
+        typed.transform(),
+        name);
+  }
 
-  private Partition partition( List<Statement.PartitionValue> given) {
+  private Partition partition(List<Statement.PartitionValue> given) {
     List<@Nullable Object> values = new ArrayList<>();
     for (NestedField column : Columns.partitioning(table.schema(), table.spec())) {
       String expression =

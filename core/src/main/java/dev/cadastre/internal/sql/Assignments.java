@@ -4,8 +4,8 @@ import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.Report;
 import dev.cadastre.Result;
-import dev.cadastre.internal.session.Session;
 import dev.cadastre.internal.catalog.Workspace;
+import dev.cadastre.internal.session.Session;
 import dev.cadastre.internal.text.NearMatch;
 import dev.cadastre.internal.text.Sql;
 import java.util.List;

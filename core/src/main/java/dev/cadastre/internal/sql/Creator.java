@@ -11,14 +11,13 @@ import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.layout.Layout;
-import dev.cadastre.internal.load.text.Staged;
+import dev.cadastre.internal.load.NewRows;
 import dev.cadastre.internal.table.CatalogEntry;
 import dev.cadastre.internal.table.Change;
 import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.Edit;
 import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.FileChange;
-import dev.cadastre.internal.load.NewRows;
 import dev.cadastre.internal.table.TableDefinition;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableName;
@@ -45,12 +44,13 @@ record Creator(Workspace workspace, Statement.CreateTable statement) {
     TableName typed = warehouse.name(statement.table());
     Folders.checkName(typed.name());
     Optional<CatalogEntry> taken = warehouse.find(typed);
-    
+
     if (taken.isPresent() && statement.ifExists() == Statement.IfExists.SKIP) {
       return ListResult.done("'" + typed + "' already exists.");
     } else if (taken.isPresent()
         && (statement.ifExists() == Statement.IfExists.FAIL
-            || !taken.get().supports(Feature.HISTORY) || hasHiveClauses())) {
+            || !taken.get().supports(Feature.HISTORY)
+            || hasHiveClauses())) {
       throw badInput(
           "'"
               + typed
@@ -63,13 +63,20 @@ record Creator(Workspace workspace, Statement.CreateTable statement) {
     List<Statement.Column> columns = columns(rows);
     TableName name = taken.map(CatalogEntry::name).orElse(typed);
     List<String> queryOrder = columns.stream().map(Statement.Column::name).toList();
-    TableDefinition definition = hasHiveClauses() ? withHiveClauses(partitionsLast(columns)) : define(schema(columns));
- WritableTable table = warehouse.create(name, definition, taken.isPresent());
- NewRows written = fill(table, rows, queryOrder); long count = written.rows();
+    TableDefinition definition =
+        hasHiveClauses() ? withHiveClauses(partitionsLast(columns)) : define(schema(columns));
+    WritableTable table = warehouse.create(name, definition, taken.isPresent());
+    NewRows written = fill(table, rows, queryOrder);
+    long count = written.rows();
     String message =
         "Created table " + name + (rows == null ? "." : " with " + Units.count(count, "row") + ".");
     return ListResult.of(
-        Report.builder().result(written).line(message).put("message", message).put("rows", count).build());
+        Report.builder()
+            .result(written)
+            .line(message)
+            .put("message", message)
+            .put("rows", count)
+            .build());
   }
 
   private List<Statement.Column> columns(Inserter.@Nullable Staged rows) {
@@ -112,34 +119,68 @@ record Creator(Workspace workspace, Statement.CreateTable statement) {
         : declared;
   }
 
-private boolean hasHiveClauses() { return clauses().storageOrDefault() != TableClauses.Storage.ICEBERG; }
+  private boolean hasHiveClauses() {
+    return clauses().storageOrDefault() != TableClauses.Storage.ICEBERG;
+  }
 
-private TableDefinition define(Schema schema) { Map<String, String> properties = Declarations.properties(schema, clauses().properties);
- if (clauses().clustering != null && clauses().clustering.automatic()) { properties.put(StoredLayout.AUTO, "true"); }
- PartitionSpec spec = Declarations.spec(schema, clauses());
- // A mistyped key is refused before the catalog is touched.
- Declarations.layout(schema, clauses());
- return new TableDefinition(TableDefinition.DEFAULT_FORMAT, schema, spec, properties, clauses().location, null); }
+  private TableDefinition define(Schema schema) {
+    Map<String, String> properties = Declarations.properties(schema, clauses().properties);
+    if (clauses().clustering != null && clauses().clustering.automatic()) {
+      properties.put(StoredLayout.AUTO, "true");
+    }
+    PartitionSpec spec = Declarations.spec(schema, clauses());
+    // A mistyped key is refused before the catalog is touched.
+    Declarations.layout(schema, clauses());
+    return new TableDefinition(
+        TableDefinition.DEFAULT_FORMAT, schema, spec, properties, clauses().location, null);
+  }
 
-/** Writes the query's rows, if there is one, and makes the table's first commit. */
-private NewRows fill(WritableTable table, Inserter.@Nullable Staged rows, List<String> declared) {
- if (rows != null && !table.supports(Feature.HISTORY) && !table.files().isEmpty()) { throw badInput(table.location() + " already holds files. Attach them without AS SELECT, then INSERT."); }
- Layout layout = hasHiveClauses() ? Layout.PACKED : Declarations.layout(table.schema(), clauses());
- StoredLayout stored = new StoredLayout(layout, StoredLayout.target(Declarations.properties(table.schema(), clauses().properties)));
- List<TableFile> files = List.of();
- if (rows != null) { Rows fitted = new Inserter(workspace, table).fit(rows, filled(rows, declared), Map.of()); files = new TableWriter(table, stored).append(fitted, table.schema()); }
- Change change = Change.of("create", new FileChange.Append(files));
- if (!layout.keys().isEmpty()) { change = change.and(Change.of(new Edit.SetLayout(stored, false))); }
- table.commit(change);
- return new NewRows(table.name().toString(), true, TableFile.rows(files), files.size()); }
+  /** Writes the query's rows, if there is one, and makes the table's first commit. */
+  private NewRows fill(WritableTable table, Inserter.@Nullable Staged rows, List<String> declared) {
+    if (rows != null && !table.supports(Feature.HISTORY) && !table.files().isEmpty()) {
+      throw badInput(
+          table.location() + " already holds files. Attach them without AS SELECT, then INSERT.");
+    }
+    Layout layout =
+        hasHiveClauses() ? Layout.PACKED : Declarations.layout(table.schema(), clauses());
+    StoredLayout stored =
+        new StoredLayout(
+            layout,
+            StoredLayout.target(Declarations.properties(table.schema(), clauses().properties)));
+    List<TableFile> files = List.of();
+    if (rows != null) {
+      Rows fitted = new Inserter(workspace, table).fit(rows, filled(rows, declared), Map.of());
+      files = new TableWriter(table, stored).append(fitted, table.schema());
+    }
+    Change change = Change.of("create", new FileChange.Append(files));
+    if (!layout.keys().isEmpty()) {
+      change = change.and(Change.of(new Edit.SetLayout(stored, false)));
+    }
+    table.commit(change);
+    return new NewRows(table.name().toString(), true, TableFile.rows(files), files.size());
+  }
 
-private TableDefinition withHiveClauses(List<Statement.Column> columns) { Schema schema = schema(columns);
- PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
- clauses().partitioning.forEach(field -> spec.identity(Columns.find(schema, field.column()).name()));
- Map<String, String> properties = new TreeMap<>(clauses().rowFormat); properties.putAll(Declarations.properties(schema, clauses().properties));
- TableClauses.Buckets buckets = requireNonNullElse(clauses().buckets, new TableClauses.Buckets(List.of(), List.of(), 0));
- TableDefinition.HiveClauses hive = new TableDefinition.HiveClauses(clauses().external || clauses().location != null, clauses().storageOrDefault() == TableClauses.Storage.HIVE_TEXT, columns.stream().map(Statement.Column::spelling).toList(), buckets.columns().stream().map(column -> Columns.find(schema, column).name()).toList(), Declarations.keys(schema, buckets.order()), buckets.count());
- return new TableDefinition(TableDefinition.HIVE_FORMAT, schema, spec.build(), properties, clauses().location, hive); }
+  private TableDefinition withHiveClauses(List<Statement.Column> columns) {
+    Schema schema = schema(columns);
+    PartitionSpec.Builder spec = PartitionSpec.builderFor(schema);
+    clauses()
+        .partitioning
+        .forEach(field -> spec.identity(Columns.find(schema, field.column()).name()));
+    Map<String, String> properties = new TreeMap<>(clauses().rowFormat);
+    properties.putAll(Declarations.properties(schema, clauses().properties));
+    TableClauses.Buckets buckets =
+        requireNonNullElse(clauses().buckets, new TableClauses.Buckets(List.of(), List.of(), 0));
+    TableDefinition.HiveClauses hive =
+        new TableDefinition.HiveClauses(
+            clauses().external || clauses().location != null,
+            clauses().storageOrDefault() == TableClauses.Storage.HIVE_TEXT,
+            columns.stream().map(Statement.Column::spelling).toList(),
+            buckets.columns().stream().map(column -> Columns.find(schema, column).name()).toList(),
+            Declarations.keys(schema, buckets.order()),
+            buckets.count());
+    return new TableDefinition(
+        TableDefinition.HIVE_FORMAT, schema, spec.build(), properties, clauses().location, hive);
+  }
 
   private List<Statement.Column> partitionsLast(List<Statement.Column> declared) {
     if (clauses().clustering != null
@@ -152,7 +193,8 @@ private TableDefinition withHiveClauses(List<Statement.Column> columns) { Schema
     List<Statement.Column> columns = new ArrayList<>(declared);
     Schema schema = schema(declared);
     for (Statement.Transformed field : clauses().partitioning) {
-      Statement.Column column = declared.get(schema.columns().indexOf(Columns.find(schema, field.column())));
+      Statement.Column column =
+          declared.get(schema.columns().indexOf(Columns.find(schema, field.column())));
       columns.remove(column);
       columns.add(column);
     }

@@ -3,11 +3,11 @@ package dev.cadastre.internal.sql;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.internal.advise.Design;
-import dev.cadastre.internal.parquet.BloomFilters;
 import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.maintain.MaintenancePolicy;
 import dev.cadastre.internal.optimize.Keys;
+import dev.cadastre.internal.parquet.BloomFilters;
 import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.Props;
 import dev.cadastre.internal.table.state.StoredLayout;

@@ -38,7 +38,8 @@ final class Definitions {
   private Definitions() {}
 
   static String of(LakeTable table) {
-    TableDefinition.HiveClauses hive = table.definition().hive(); return hive == null ? plain(table) : withHiveClauses(table, hive);
+    TableDefinition.HiveClauses hive = table.definition().hive();
+    return hive == null ? plain(table) : withHiveClauses(table, hive);
   }
 
   static String type(Type type) {
@@ -84,11 +85,14 @@ final class Definitions {
                   layout.keys().stream().map(key -> Key.ascending(key.column())).toList(), schema)
               + ")");
     }
-    Map<String, String> properties = new TreeMap<>(table.definition().properties()); properties.keySet().removeIf(
+    Map<String, String> properties = new TreeMap<>(table.definition().properties());
+    properties
+        .keySet()
+        .removeIf(
             key ->
                 key.matches(
                     "cadastre\\.(layout|cluster-by-auto|merge\\.(ledger|progress|key|source|inboxes|watcher)).*"));
-    
+
     lines.add(properties(properties));
     return String.join("\n", lines);
   }
@@ -109,7 +113,8 @@ final class Definitions {
             + table.name().sql()
             + columns(Columns.besidePartitioning(table.schema(), table.spec()), types));
     if (table.spec().isPartitioned()) {
-      lines.add("PARTITIONED BY" + columns(Columns.partitioning(table.schema(), table.spec()), types));
+      lines.add(
+          "PARTITIONED BY" + columns(Columns.partitioning(table.schema(), table.spec()), types));
     }
     Map<String, String> properties = new TreeMap<>(table.definition().properties());
     if (definition.bucketCount() > 0) {
@@ -138,7 +143,7 @@ final class Definitions {
       lines.add("ROW FORMAT DELIMITED" + format);
     }
     properties.keySet().removeAll(ROW_FORMAT.keySet());
-    
+
     lines.add("STORED AS " + (definition.text() ? "TEXTFILE" : "PARQUET"));
     lines.add("LOCATION " + Sql.string(table.location()));
     lines.add(properties(properties));

@@ -46,14 +46,10 @@ record Descriptions(Workspace workspace) {
             .filter(
                 entry ->
                     matches.test(entry.name().name())
-                        && (show.kind() == Statement.ShowNames.Kind.TABLES
-                            || entry.isView()))
+                        && (show.kind() == Statement.ShowNames.Kind.TABLES || entry.isView()))
             .map(
                 entry ->
-                    ListResult.row(
-                        entry.name().name(),
-                        entry.name().namespace(),
-                        entry.kind())));
+                    ListResult.row(entry.name().name(), entry.name().namespace(), entry.kind())));
   }
 
   Result show(Statement.Show.Topic topic, CatalogEntry entry) {
@@ -109,7 +105,10 @@ record Descriptions(Workspace workspace) {
                         column.doc())));
   }
 
-  private static Result history(LakeTable table) { List<Version> versions = new ArrayList<>(table.history().versions()); versions.sort(Comparator.comparingLong(Version::sequence).thenComparingLong(Version::time).reversed());
+  private static Result history(LakeTable table) {
+    List<Version> versions = new ArrayList<>(table.history().versions());
+    versions.sort(
+        Comparator.comparingLong(Version::sequence).thenComparingLong(Version::time).reversed());
     return ListResult.of(
         List.of(
             "snapshot_id",
@@ -122,12 +121,27 @@ record Descriptions(Workspace workspace) {
             "removed_rows",
             "parent_id",
             "is_current"),
-        versions.stream().map(version -> ListResult.row(version.id(), Instant.ofEpochMilli(version.time()).atOffset(ZoneOffset.UTC), version.operation(), version.command(), version.added().files(), version.removed().files(), version.added().rows(), version.removed().rows(), version.parent(), table.version().equals(Optional.of(version)))));
+        versions.stream()
+            .map(
+                version ->
+                    ListResult.row(
+                        version.id(),
+                        Instant.ofEpochMilli(version.time()).atOffset(ZoneOffset.UTC),
+                        version.operation(),
+                        version.command(),
+                        version.added().files(),
+                        version.removed().files(),
+                        version.added().rows(),
+                        version.removed().rows(),
+                        version.parent(),
+                        table.version().equals(Optional.of(version)))));
   }
 
   private static Result partitions(LakeTable table) {
     Map<String, List<TableFile>> files = new TreeMap<>();
-    if (table.supports(Feature.EMPTY_PARTITIONS)) { table.partitions().forEach(partition -> files.put(table.spell(partition), new ArrayList<>())); }
+    if (table.supports(Feature.EMPTY_PARTITIONS)) {
+      table.partitions().forEach(partition -> files.put(table.spell(partition), new ArrayList<>()));
+    }
     table
         .files()
         .forEach(
@@ -146,7 +160,8 @@ record Descriptions(Workspace workspace) {
                     ListResult.row(
                         entry.getKey(),
                         (long) entry.getValue().size(),
-                        !table.supports(Feature.STATISTICS) ? null
+                        !table.supports(Feature.STATISTICS)
+                            ? null
                             : (Object) TableFile.rows(entry.getValue()),
                         TableFile.bytes(entry.getValue()))));
   }

@@ -16,13 +16,13 @@ import dev.cadastre.internal.engine.Target;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Node;
+import dev.cadastre.internal.load.NewRows;
 import dev.cadastre.internal.query.Binding;
 import dev.cadastre.internal.session.Session;
 import dev.cadastre.internal.table.Change;
 import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.FileChange;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.load.NewRows;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableWriter;
 import dev.cadastre.internal.table.state.StoredLayout;
@@ -35,7 +35,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import org.apache.iceberg.ReplacePartitions;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
@@ -92,15 +91,37 @@ record Inserter(Workspace workspace, LakeTable table) {
         table.spec().isPartitioned()
             && fixed.size() < table.spec().fields().size()
             && workspace.session().get(Session.Setting.OVERWRITE_MODE).equals("dynamic");
-    if (insert.overwrite() && (onlyWritten || !fixed.isEmpty())) { refuseEarlierPartitioning(); }
- TableWriter writer = TableWriter.of(table);
- List<TableFile> files = writer.append(rows, table.schema(), arrange(insert, rows, writer.stored()));
- Change change = Change.of("insert", new FileChange.Append(files));
- if (insert.overwrite()) { change = Change.of("overwrite", onlyWritten ? new FileChange.ReplacePartitions(files) : new FileChange.Overwrite(files, filter(fixed))); }
- table.forWriting().commit(change);
- return new NewRows(table.name().toString(), false, rows.count(), files.size()).describe(insert.overwrite() ? "Overwrote" : "Inserted into").build(); }
+    if (insert.overwrite() && (onlyWritten || !fixed.isEmpty())) {
+      refuseEarlierPartitioning();
+    }
+    TableWriter writer = TableWriter.of(table);
+    List<TableFile> files =
+        writer.append(rows, table.schema(), arrange(insert, rows, writer.stored()));
+    Change change = Change.of("insert", new FileChange.Append(files));
+    if (insert.overwrite()) {
+      change =
+          Change.of(
+              "overwrite",
+              onlyWritten
+                  ? new FileChange.ReplacePartitions(files)
+                  : new FileChange.Overwrite(files, filter(fixed)));
+    }
+    table.forWriting().commit(change);
+    return new NewRows(table.name().toString(), false, rows.count(), files.size())
+        .describe(insert.overwrite() ? "Overwrote" : "Inserted into")
+        .build();
+  }
 
- private void refuseEarlierPartitioning() { if (table.specs().size() > 1 && table.files(Filter.all(), List.of()).stream().anyMatch(file -> file.spec().specId() != table.spec().specId())) { throw badInput("Some files follow an earlier partitioning, so partitions cannot be replaced one by one. Run OPTIMIZE " + table.name().sql() + " first."); } }
+  private void refuseEarlierPartitioning() {
+    if (table.specs().size() > 1
+        && table.files(Filter.all(), List.of()).stream()
+            .anyMatch(file -> file.spec().specId() != table.spec().specId())) {
+      throw badInput(
+          "Some files follow an earlier partitioning, so partitions cannot be replaced one by one. Run OPTIMIZE "
+              + table.name().sql()
+              + " first.");
+    }
+  }
 
   /** The staged rows as the table's, given the column that each of the query's fills. */
   Rows fit(Staged staged, List<String> names, Map<NestedField, Optional<Object>> fixed) {

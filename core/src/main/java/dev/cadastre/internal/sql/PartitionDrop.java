@@ -30,7 +30,11 @@ record PartitionDrop(Workspace workspace, LakeTable table) {
             .map(all -> all.stream().map(this::test).reduce(Predicate::and).orElseThrow())
             .reduce(Predicate::or)
             .orElseThrow();
-    WritableTable target = table.forWriting(); Set<Partition> partitions = table.partitions().stream().filter(dropped).collect(toSet()); if (!partitions.isEmpty()) { target.commit(Change.of("drop partition", new FileChange.DropPartitions(partitions))); } else if (!drop.ifExists()) {
+    WritableTable target = table.forWriting();
+    Set<Partition> partitions = table.partitions().stream().filter(dropped).collect(toSet());
+    if (!partitions.isEmpty()) {
+      target.commit(Change.of("drop partition", new FileChange.DropPartitions(partitions)));
+    } else if (!drop.ifExists()) {
       throw badInput(
           "No partition of '"
               + table.name()

@@ -32,14 +32,21 @@ import org.apache.iceberg.types.TypeUtil;
 /** Runs one statement. */
 public record Statements(Workspace workspace) {
   public Result run(String sql) {
-    Traffic traffic = workspace.host().traffic(); Traffic.Count before = traffic.now(); if (new TokenCursor(sql).at("EXPLAIN")) { return ListResult.of(traffic.appendedTo(explain(sql), before)); }
+    Traffic traffic = workspace.host().traffic();
+    Traffic.Count before = traffic.now();
+    if (new TokenCursor(sql).at("EXPLAIN")) {
+      return ListResult.of(traffic.appendedTo(explain(sql), before));
+    }
     Statement statement = StatementParser.parse(sql);
     if (statement instanceof Statement.Select select) {
       return QueryResult.run(workspace, select.sql());
     }
-    
+
     Result result = workspace.scoped(() -> run(statement));
-    return result.report().map(report -> ListResult.of(traffic.appendedTo(report, before))).orElse(result);
+    return result
+        .report()
+        .map(report -> ListResult.of(traffic.appendedTo(report, before)))
+        .orElse(result);
   }
 
   /** What a query would read, or what MERGE, UPDATE or DELETE would change. */
@@ -75,7 +82,11 @@ public record Statements(Workspace workspace) {
           new Alterer(workspace, workspace.warehouse().load(name(alter.table())))
               .alter(alter.change()));
     } else if (statement instanceof Statement.Truncate truncate) {
-      workspace.warehouse().load(name(truncate.table())).forWriting().commit(Change.of("truncate", new FileChange.Truncate()));
+      workspace
+          .warehouse()
+          .load(name(truncate.table()))
+          .forWriting()
+          .commit(Change.of("truncate", new FileChange.Truncate()));
       return ListResult.done("Emptied " + name(truncate.table()) + ".");
     } else if (statement instanceof Statement.Optimize optimize) {
       return ListResult.of(optimize(optimize));
@@ -99,8 +110,12 @@ public record Statements(Workspace workspace) {
     LakeTable table =
         workspace
             .warehouse()
-            .load(name(parsed.table())).require(Feature.ROW_CHANGES, parsed.merge().verb().toUpperCase(Locale.ROOT));
-    return new Merger(workspace, parsed.merge(), MergeOptions.Mode.AUTO, dryRun).run(table).describe().build();
+            .load(name(parsed.table()))
+            .require(Feature.ROW_CHANGES, parsed.merge().verb().toUpperCase(Locale.ROOT));
+    return new Merger(workspace, parsed.merge(), MergeOptions.Mode.AUTO, dryRun)
+        .run(table)
+        .describe()
+        .build();
   }
 
   private Report optimize(Statement.Optimize optimize) {
@@ -112,11 +127,18 @@ public record Statements(Workspace workspace) {
       options.zorder(optimize.zorder().toArray(String[]::new));
     }
     return Optimizer.run(
-        workspace, workspace.warehouse().load(name(optimize.table())).require(Feature.REWRITES, "OPTIMIZE"), options).report();
+            workspace,
+            workspace
+                .warehouse()
+                .load(name(optimize.table()))
+                .require(Feature.REWRITES, "OPTIMIZE"),
+            options)
+        .report();
   }
 
   private Result rollback(Statement.Rollback rollback) {
-    LakeTable table = workspace.warehouse().load(name(rollback.table())).require(Feature.HISTORY, "A rollback");
+    LakeTable table =
+        workspace.warehouse().load(name(rollback.table())).require(Feature.HISTORY, "A rollback");
     Version earlier = Versions.find(table, rollback.version().text(), rollback.version().isTime());
     long id = earlier.id();
     if (isOfReplacedColumns(table, earlier)) {
@@ -129,7 +151,8 @@ public record Statements(Workspace workspace) {
   }
 
   /** Columns that were dropped or widened since an ancestor are meant to stay so. */
-  private static boolean isOfReplacedColumns(LakeTable table, Version version) { return Collections.disjoint(line(table), line(table.history().at(version)))
+  private static boolean isOfReplacedColumns(LakeTable table, Version version) {
+    return Collections.disjoint(line(table), line(table.history().at(version)))
         && TypeUtil.indexById(table.history().at(version).schema().asStruct()).values().stream()
             .anyMatch(
                 old -> {
@@ -145,8 +168,15 @@ public record Statements(Workspace workspace) {
     return workspace.warehouse().name(parts);
   }
 
-/** The ids of a version and of those before it. A replace starts a new line. */
-private static Set<Long> line(LakeTable table) { Set<Long> ids = new HashSet<>();
- for (Version version : table.history().ancestors()) { ids.add(version.id()); if (version.parent() != null) { ids.add(version.parent()); } }
- return ids; }
+  /** The ids of a version and of those before it. A replace starts a new line. */
+  private static Set<Long> line(LakeTable table) {
+    Set<Long> ids = new HashSet<>();
+    for (Version version : table.history().ancestors()) {
+      ids.add(version.id());
+      if (version.parent() != null) {
+        ids.add(version.parent());
+      }
+    }
+    return ids;
+  }
 }

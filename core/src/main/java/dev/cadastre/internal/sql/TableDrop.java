@@ -31,14 +31,22 @@ record TableDrop(Workspace workspace, CatalogEntry entry) {
       forget();
       return "Dropped table " + entry.name() + ", which could not be read. Its files stay.";
     }
-    String outcome =
-        drop(table, purge);
-    new QueryLog( table).delete();
+    String outcome = drop(table, purge);
+    new QueryLog(table).delete();
     return "Dropped table " + entry.name() + outcome;
   }
 
-private String drop(LakeTable table, boolean purge) { if (!purge || !table.ownsFiles()) { forget(); return ". Its files stay in " + table.location() + "."; } else if (table.forWriting().purge()) { return " and its files."; }
- return " and its files. Hidden files that were not the table's stay in " + table.location() + "."; }
+  private String drop(LakeTable table, boolean purge) {
+    if (!purge || !table.ownsFiles()) {
+      forget();
+      return ". Its files stay in " + table.location() + ".";
+    } else if (table.forWriting().purge()) {
+      return " and its files.";
+    }
+    return " and its files. Hidden files that were not the table's stay in "
+        + table.location()
+        + ".";
+  }
 
   private void forget() {
     workspace.warehouse().home().ifPresent(Home::checkOwnDatabase);

@@ -1,10 +1,10 @@
 package dev.cadastre.internal.sql;
 
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Casts;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.StructFields;
 import dev.cadastre.internal.query.Binding;
-import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.text.Tokens;
 import java.util.ArrayList;
 import java.util.List;

@@ -24,7 +24,8 @@ import org.apache.iceberg.util.SerializableMap;
 import org.jspecify.annotations.Nullable;
 
 /** Iceberg's access to files: local ones directly, and those in S3 through Iceberg's S3FileIO. */
-public final class LakeFileIO implements SupportsPrefixOperations, SupportsStorageCredentials, Configurable<Object> {
+public final class LakeFileIO
+    implements SupportsPrefixOperations, SupportsStorageCredentials, Configurable<Object> {
   private static final long serialVersionUID = 1L;
   private static final String S3_FILE_IO = "org.apache.iceberg.aws.s3.S3FileIO";
 

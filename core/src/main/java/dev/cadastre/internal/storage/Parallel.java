@@ -25,15 +25,19 @@ public final class Parallel {
     }
     ExecutorService threads = pool();
     AtomicBoolean failed = new AtomicBoolean();
-    Function<T, @Nullable R> unlessFailed = item -> {
-      try {
-        return failed.get() ? null : work.apply(item);
-      } catch (RuntimeException | Error e) {
-        failed.set(true);
-        throw e;
-      }
-    };
-    List<CompletableFuture<R>> results = items.stream().map(item -> CompletableFuture.<R>supplyAsync(() -> unlessFailed.apply(item), threads)).toList();
+    Function<T, @Nullable R> unlessFailed =
+        item -> {
+          try {
+            return failed.get() ? null : work.apply(item);
+          } catch (RuntimeException | Error e) {
+            failed.set(true);
+            throw e;
+          }
+        };
+    List<CompletableFuture<R>> results =
+        items.stream()
+            .map(item -> CompletableFuture.<R>supplyAsync(() -> unlessFailed.apply(item), threads))
+            .toList();
     threads.shutdown();
     join(CompletableFuture.allOf(results.toArray(CompletableFuture<?>[]::new)));
     return results.stream().map(CompletableFuture::join).toList();
@@ -63,8 +67,6 @@ public final class Parallel {
     pool.allowCoreThreadTimeOut(true);
     return pool;
   }
-
-
 
   private static Thread thread(Runnable work) {
     Thread thread = new Thread(work, "cadastre-worker");

@@ -36,8 +36,6 @@ public final class Publication implements AutoCloseable {
     }
   }
 
-
-
   public void finish() {
     Parallel.map(List.copyOf(locations.keySet()), this::deliver);
     finished = true;

@@ -50,7 +50,9 @@ public record RemoteFile(InputFile object, Traffic traffic) implements InputFile
     }
     try {
       // The client retries a request, but not a body that breaks off.
-      Failsafe.with(RetryPolicy.builder().handle(IOException.class).withMaxAttempts(ATTEMPTS).build()).run(() -> fill(bytes, offset));
+      Failsafe.with(
+              RetryPolicy.builder().handle(IOException.class).withMaxAttempts(ATTEMPTS).build())
+          .run(() -> fill(bytes, offset));
       return bytes;
     } catch (FailsafeException e) {
       throw e.getCause() instanceof IOException cause ? cause : new IOException(e);

@@ -28,7 +28,6 @@ import org.slf4j.LoggerFactory;
 public record Storage(FileIO io, RangeCache cache, Transfers downloads, Traffic traffic) {
   private static final Logger LOG = LoggerFactory.getLogger(Storage.class);
 
-
   public ByteSource source(String location, long length) {
     if (Locations.isLocal(location)) {
       return new ByteSource.Local(Locations.path(location));
@@ -60,7 +59,8 @@ public record Storage(FileIO io, RangeCache cache, Transfers downloads, Traffic 
     if (!remote.isEmpty()) {
       Path folder = duck.newFolder("ahead");
       duck.atEndOfScope(downloads::stop);
-      remote.forEach((location, bytes) -> downloads.start(location, () -> download(location, bytes, folder)));
+      remote.forEach(
+          (location, bytes) -> downloads.start(location, () -> download(location, bytes, folder)));
     }
   }
 
@@ -109,9 +109,9 @@ public record Storage(FileIO io, RangeCache cache, Transfers downloads, Traffic 
   public void discard(Collection<String> locations) {
     try {
       for (String location : locations) {
- io.deleteFile(location);
- LOG.info("Deleted {}, which no commit names", location);
- }
+        io.deleteFile(location);
+        LOG.info("Deleted {}, which no commit names", location);
+      }
     } catch (RuntimeException e) {
       // The failure that led here matters more.
       LOG.warn("Left uncommitted files for orphan removal", e);

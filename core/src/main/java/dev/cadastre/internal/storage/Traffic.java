@@ -15,11 +15,15 @@ public final class Traffic {
   }
 
   public synchronized Count since(Count start) {
-    return new Count(count.requests - start.requests, count.bytesRead - start.bytesRead, count.bytesWritten - start.bytesWritten);
+    return new Count(
+        count.requests - start.requests,
+        count.bytesRead - start.bytesRead,
+        count.bytesWritten - start.bytesWritten);
   }
 
   synchronized void add(long requests, long read, long written) {
-    count = new Count(count.requests + requests, count.bytesRead + read, count.bytesWritten + written);
+    count =
+        new Count(count.requests + requests, count.bytesRead + read, count.bytesWritten + written);
   }
 
   /** A report, followed by the traffic since a count was taken, if there was any. */
@@ -28,7 +32,16 @@ public final class Traffic {
     if (moved.requests == 0) {
       return report;
     }
-    return report.toBuilder().line("Object storage: %s, %s read, %s written.".formatted(Units.count(moved.requests, "request"), Units.bytes(moved.bytesRead), Units.bytes(moved.bytesWritten)))
-        .put("requests", moved.requests).put("bytes_downloaded", moved.bytesRead).put("bytes_uploaded", moved.bytesWritten).build();
+    return report.toBuilder()
+        .line(
+            "Object storage: %s, %s read, %s written."
+                .formatted(
+                    Units.count(moved.requests, "request"),
+                    Units.bytes(moved.bytesRead),
+                    Units.bytes(moved.bytesWritten)))
+        .put("requests", moved.requests)
+        .put("bytes_downloaded", moved.bytesRead)
+        .put("bytes_uploaded", moved.bytesWritten)
+        .build();
   }
 }

@@ -16,7 +16,12 @@ import org.jspecify.annotations.Nullable;
  * @param edits changes to the metadata, made in order and before the files change
  * @param sideFiles new files that hold no rows, and that only the edits name
  */
-public record Change(String command, FileChange files, List<Edit> edits, List<Precondition> preconditions, List<String> sideFiles) {
+public record Change(
+    String command,
+    FileChange files,
+    List<Edit> edits,
+    List<Precondition> preconditions,
+    List<String> sideFiles) {
   public static final Change NONE = of();
 
   /** What the planner relied on, beyond its files. It is checked at each attempt to commit. */
@@ -34,9 +39,12 @@ public record Change(String command, FileChange files, List<Edit> edits, List<Pr
   }
 
   public static Change requiring(Predicate<LakeTable> holds, String otherwise) {
- return checking(now -> holds.test(now) ? Optional.empty() : Optional.of(otherwise)); }
+    return checking(now -> holds.test(now) ? Optional.empty() : Optional.of(otherwise));
+  }
 
- public static Change checking(Precondition check) { return new Change("", NONE.files, List.of(), List.of(check), List.of()); }
+  public static Change checking(Precondition check) {
+    return new Change("", NONE.files, List.of(), List.of(check), List.of());
+  }
 
   public Change owning(Collection<String> locations) {
     return new Change(command, files, edits, preconditions, both(sideFiles, locations));
@@ -48,7 +56,12 @@ public record Change(String command, FileChange files, List<Edit> edits, List<Pr
     if (!(files instanceof FileChange.None || other.files instanceof FileChange.None)) {
       throw new IllegalArgumentException("Two changes of files cannot share a commit");
     }
-    return new Change(main.command, main.files, both(edits, other.edits), both(preconditions, other.preconditions), both(sideFiles, other.sideFiles));
+    return new Change(
+        main.command,
+        main.files,
+        both(edits, other.edits),
+        both(preconditions, other.preconditions),
+        both(sideFiles, other.sideFiles));
   }
 
   /** The files that nothing else names, and that a failed commit therefore deletes. */
@@ -60,17 +73,26 @@ public record Change(String command, FileChange files, List<Edit> edits, List<Pr
     return preconditions.stream().flatMap(check -> check.objection(now).stream()).findFirst();
   }
 
-  public static CadastreException conflict(TableName table, String reason, @Nullable Throwable cause) {
-    return new CadastreException(CadastreException.Kind.CONFLICT,
-        "Another writer changed '%s' meanwhile (%s). Nothing was committed; run it again.".formatted(table, reason), cause);
+  public static CadastreException conflict(
+      TableName table, String reason, @Nullable Throwable cause) {
+    return new CadastreException(
+        CadastreException.Kind.CONFLICT,
+        "Another writer changed '%s' meanwhile (%s). Nothing was committed; run it again."
+            .formatted(table, reason),
+        cause);
   }
 
   private static <T> List<T> both(Collection<T> first, Collection<T> second) {
     return Stream.concat(first.stream(), second.stream()).toList();
   }
 
-/** The conflict with a writer that gave the name to another table. */
-public static CadastreException replaced(TableName table) {
- return new CadastreException(CadastreException.Kind.CONFLICT, "The name '" + table + "' was given to another table meanwhile. Check which is meant, and run it again.", new NoSuchTableException("%s", table));
-}
+  /** The conflict with a writer that gave the name to another table. */
+  public static CadastreException replaced(TableName table) {
+    return new CadastreException(
+        CadastreException.Kind.CONFLICT,
+        "The name '"
+            + table
+            + "' was given to another table meanwhile. Check which is meant, and run it again.",
+        new NoSuchTableException("%s", table));
+  }
 }

@@ -98,9 +98,15 @@ public final class Columns {
         .collect(joining("."));
   }
 
-/** The top-level columns that the table is partitioned by, in the table's order. */
-public static List<NestedField> partitioning(Schema schema, PartitionSpec spec) { return among(schema, spec.fields().stream().map(PartitionField::sourceId).toList()); }
+  /** The top-level columns that the table is partitioned by, in the table's order. */
+  public static List<NestedField> partitioning(Schema schema, PartitionSpec spec) {
+    return among(schema, spec.fields().stream().map(PartitionField::sourceId).toList());
+  }
 
-/** The other top-level columns. */
-public static List<NestedField> besidePartitioning(Schema schema, PartitionSpec spec) { List<NestedField> others = new ArrayList<>(schema.columns()); others.removeAll(partitioning(schema, spec)); return others; }
+  /** The other top-level columns. */
+  public static List<NestedField> besidePartitioning(Schema schema, PartitionSpec spec) {
+    List<NestedField> others = new ArrayList<>(schema.columns());
+    others.removeAll(partitioning(schema, spec));
+    return others;
+  }
 }

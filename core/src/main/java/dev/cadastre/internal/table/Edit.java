@@ -23,7 +23,8 @@ public sealed interface Edit {
   /**
    * Stores a layout, and makes sure that its keys get statistics.
    *
-   * @param cutsOnly whether it only adds cuts, and so yields to a layout that was declared meanwhile
+   * @param cutsOnly whether it only adds cuts, and so yields to a layout that was declared
+   *     meanwhile
    */
   record SetLayout(StoredLayout layout, boolean cutsOnly) implements Edit {}
 
@@ -57,7 +58,8 @@ public sealed interface Edit {
   record Position(@Nullable String after) {}
 
   /** A column that may be null; {@code path} ends with its name, after the structs that hold it. */
-  record NewColumn(List<String> path, Type type, @Nullable String comment, @Nullable Position position) {}
+  record NewColumn(
+      List<String> path, Type type, @Nullable String comment, @Nullable Position position) {}
 
   record AddColumns(List<NewColumn> columns) implements OfColumns {}
 

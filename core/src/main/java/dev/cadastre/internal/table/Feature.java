@@ -14,5 +14,6 @@ public enum Feature {
   MASKS,
   /** Columns and partitioning can change. */
   EVOLUTION,
- /** A partition can exist without rows. */
- EMPTY_PARTITIONS }
+  /** A partition can exist without rows. */
+  EMPTY_PARTITIONS
+}

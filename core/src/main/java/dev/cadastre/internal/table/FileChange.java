@@ -48,7 +48,8 @@ public sealed interface FileChange {
    *
    * @param repartitions whether rows move to the partitions of another spec
    */
-  record Rewrite(@Override List<TableFile> added, List<TableFile> removed, boolean repartitions) implements FileChange {}
+  record Rewrite(@Override List<TableFile> added, List<TableFile> removed, boolean repartitions)
+      implements FileChange {}
 
   /**
    * Updates, deletes and inserts. It conflicts with new rows or masks that may meet {@code read},
@@ -59,10 +60,21 @@ public sealed interface FileChange {
    * @param masked files whose own masks give way to {@code masks}
    * @param rows how many it inserts, updates and deletes
    */
-  record ChangeRows(@Override List<TableFile> added, List<TableFile> dropped, List<TableFile> rewritten, List<TableFile> masked, List<Mask> masks, Filter read, long rows) implements FileChange {
+  record ChangeRows(
+      @Override List<TableFile> added,
+      List<TableFile> dropped,
+      List<TableFile> rewritten,
+      List<TableFile> masked,
+      List<Mask> masks,
+      Filter read,
+      long rows)
+      implements FileChange {
     @Override
     public List<String> written() {
-      return Stream.concat(added.stream().map(TableFile::location), masks.stream().map(Mask::location)).distinct().toList();
+      return Stream.concat(
+              added.stream().map(TableFile::location), masks.stream().map(Mask::location))
+          .distinct()
+          .toList();
     }
   }
 

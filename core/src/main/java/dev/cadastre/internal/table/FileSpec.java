@@ -37,5 +37,6 @@ public interface FileSpec {
    * @param layout the order of its rows
    * @param names how it holds the columns, if it has no field ids
    */
-  TableFile describe(WrittenFile file, String location, Partition partition, Layout layout, NameMapping names);
+  TableFile describe(
+      WrittenFile file, String location, Partition partition, Layout layout, NameMapping names);
 }

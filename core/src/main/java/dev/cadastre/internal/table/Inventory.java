@@ -14,7 +14,13 @@ public interface Inventory {
    * @param format such as {@code PARQUET}; null for a file that can hold no column's values
    * @param masked the one data file that a mask is about, if it says
    */
-  record Stored(String location, long bytes, boolean data, @Nullable String format, Partition partition, @Nullable String masked) {}
+  record Stored(
+      String location,
+      long bytes,
+      boolean data,
+      @Nullable String format,
+      Partition partition,
+      @Nullable String masked) {}
 
   /** The data files and masks of some versions, by location. */
   Map<String, Stored> content(Collection<Version> versions);

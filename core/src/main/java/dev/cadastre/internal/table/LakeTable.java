@@ -101,7 +101,9 @@ public interface LakeTable {
   /** The live files, oldest first. Some whose partition rules the filter out may be left out. */
   List<TableFile> files(Filter filter);
 
-  /** The same, with statistics for at least these columns. The rest are most of a listing's size. */
+  /**
+   * The same, with statistics for at least these columns. The rest are most of a listing's size.
+   */
   default List<TableFile> files(Filter filter, Collection<Integer> withStatistics) {
     return files(filter);
   }
@@ -153,7 +155,9 @@ public interface LakeTable {
   /** All the live rows of some files, with a count that is checked against any metadata. */
   Rows rows(List<TableFile> files, List<NestedField> columns);
 
-  /** Runs work on this version. If a clean-up takes it away meanwhile, the failure is a conflict. */
+  /**
+   * Runs work on this version. If a clean-up takes it away meanwhile, the failure is a conflict.
+   */
   default <T> T unlessExpired(Supplier<T> work) {
     return work.get();
   }
@@ -172,7 +176,9 @@ public interface LakeTable {
     throw refusal(Feature.HISTORY, "Reading the history");
   }
 
-  /** The same rows, with the columns that an edit will give the table. It cannot be committed to. */
+  /**
+   * The same rows, with the columns that an edit will give the table. It cannot be committed to.
+   */
   default LakeTable preview(Edit.Evolve edit) {
     throw refusal(Feature.EVOLUTION, "--add-columns");
   }

@@ -8,7 +8,9 @@ import java.io.Serializable;
  * @param offset where it starts in a file that holds several
  * @param handle the format's own description
  */
-public record Mask(String location, long offset, long bytes, long rows, Kind kind, Serializable handle) implements Serializable {
+public record Mask(
+    String location, long offset, long bytes, long rows, Kind kind, Serializable handle)
+    implements Serializable {
   /** How it names the rows. */
   public enum Kind {
     POSITIONS_IN_ONE_FILE,

@@ -17,7 +17,8 @@ import org.apache.iceberg.util.UUIDUtil;
 import org.jspecify.annotations.Nullable;
 
 /** One partition of one spec. The values are those of {@link Values}. */
-public record Partition(PartitionSpec spec, List<@Nullable Object> values) implements StructLike, Serializable {
+public record Partition(PartitionSpec spec, List<@Nullable Object> values)
+    implements StructLike, Serializable {
   public static Partition of(PartitionSpec spec, StructLike stored) {
     List<@Nullable Object> values = new ArrayList<>();
     for (int i = 0; i < spec.fields().size(); i++) {

@@ -3,8 +3,8 @@ package dev.cadastre.internal.table;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.CadastreException;
-import dev.cadastre.internal.parquet.BloomFilters;
 import dev.cadastre.internal.engine.Encoding;
+import dev.cadastre.internal.parquet.BloomFilters;
 import dev.cadastre.internal.text.Units;
 import java.time.Duration;
 import java.util.HashMap;

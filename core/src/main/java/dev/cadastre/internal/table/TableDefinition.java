@@ -14,20 +14,33 @@ import org.jspecify.annotations.Nullable;
  * @param location null for the catalog's own choice
  * @param hive Hive's clauses, for a table that has them
  */
-public record TableDefinition(String format, Schema schema, PartitionSpec spec, Map<String, String> properties, @Nullable String location, @Nullable HiveClauses hive) {
+public record TableDefinition(
+    String format,
+    Schema schema,
+    PartitionSpec spec,
+    Map<String, String> properties,
+    @Nullable String location,
+    @Nullable HiveClauses hive) {
   public static final String DEFAULT_FORMAT = "iceberg";
 
-/** The format that Hive's clauses ask for. */
-public static final String HIVE_FORMAT = "hive";
+  /** The format that Hive's clauses ask for. */
+  public static final String HIVE_FORMAT = "hive";
 
   /**
    * EXTERNAL, STORED AS and CLUSTERED BY. With them, the partition columns come last.
    *
    * @param types for each column, its type's name as Hive or the user spells it
    */
-  public record HiveClauses(boolean external, boolean text, List<String> types, List<String> bucketColumns, List<Key> sortColumns, int bucketCount) {}
+  public record HiveClauses(
+      boolean external,
+      boolean text,
+      List<String> types,
+      List<String> bucketColumns,
+      List<Key> sortColumns,
+      int bucketCount) {}
 
-  public static TableDefinition of(Schema schema, PartitionSpec spec, Map<String, String> properties) {
+  public static TableDefinition of(
+      Schema schema, PartitionSpec spec, Map<String, String> properties) {
     return new TableDefinition(DEFAULT_FORMAT, schema, spec, properties, null, null);
   }
 
@@ -35,6 +48,8 @@ public static final String HIVE_FORMAT = "hive";
     return of(schema, PartitionSpec.unpartitioned(), Map.of());
   }
 
-/** Whether its files are lines of text, and not Parquet. */
-public boolean isText() { return hive != null && hive.text(); }
+  /** Whether its files are lines of text, and not Parquet. */
+  public boolean isText() {
+    return hive != null && hive.text();
+  }
 }

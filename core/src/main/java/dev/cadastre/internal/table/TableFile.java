@@ -32,7 +32,17 @@ import org.jspecify.annotations.Nullable;
  * @param rowGroups 0 if that is not recorded
  * @param handle the format's own description
  */
-public record TableFile(String location, long bytes, Partition partition, long sequence, long addedIn, int rowGroups, Metrics stats, List<Mask> deletes, Serializable handle) implements Serializable {
+public record TableFile(
+    String location,
+    long bytes,
+    Partition partition,
+    long sequence,
+    long addedIn,
+    int rowGroups,
+    Metrics stats,
+    List<Mask> deletes,
+    Serializable handle)
+    implements Serializable {
   /** A guess for files whose rows were not counted. */
   private static final long BYTES_A_ROW = 32;
 
@@ -47,7 +57,9 @@ public record TableFile(String location, long bytes, Partition partition, long s
 
   /** The rows of some files, with a guess for those that do not say. */
   public static long likelyRows(Collection<TableFile> files) {
-    return rows(files) + bytes(files.stream().filter(file -> file.stats.recordCount() == null).toList()) / BYTES_A_ROW;
+    return rows(files)
+        + bytes(files.stream().filter(file -> file.stats.recordCount() == null).toList())
+            / BYTES_A_ROW;
   }
 
   public static long rows(Collection<TableFile> files) {
@@ -63,11 +75,10 @@ public record TableFile(String location, long bytes, Partition partition, long s
    */
   public long maskedRows() {
     return deletes.stream()
-        .filter(mask -> mask.kind() == Mask.Kind.POSITIONS_IN_ONE_FILE).mapToLong(Mask::rows)
+        .filter(mask -> mask.kind() == Mask.Kind.POSITIONS_IN_ONE_FILE)
+        .mapToLong(Mask::rows)
         .sum();
   }
-
-
 
   public Optional<Placement> placement() {
     return Placement.of(location());
@@ -131,6 +142,8 @@ public record TableFile(String location, long bytes, Partition partition, long s
     return byColumn == null ? null : byColumn.get(id);
   }
 
-/** Neighbouring files in groups of at most {@code bytes}, or of one larger file. */
-public static List<List<TableFile>> pack(List<TableFile> files, long bytes) { return new BinPacking.ListPacker<TableFile>(bytes, 1, false).pack(files, TableFile::bytes); }
+  /** Neighbouring files in groups of at most {@code bytes}, or of one larger file. */
+  public static List<List<TableFile>> pack(List<TableFile> files, long bytes) {
+    return new BinPacking.ListPacker<TableFile>(bytes, 1, false).pack(files, TableFile::bytes);
+  }
 }

@@ -12,8 +12,6 @@ public record TableName(String namespace, String name) {
     return Namespace.of(namespace.split("\\.", -1));
   }
 
-
-
   public TableIdentifier identifier() {
     return TableIdentifier.of(levels(namespace), name);
   }
@@ -34,6 +32,4 @@ public record TableName(String namespace, String name) {
   public static boolean isMetadataFile(String name) {
     return name.endsWith(".metadata.json") || name.endsWith(".metadata.json.gz");
   }
-
-
 }

@@ -29,7 +29,6 @@ import java.util.function.Function;
 import java.util.function.IntFunction;
 import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.Schema;
-
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
@@ -56,8 +55,6 @@ public final class TableWriter {
     return new TableWriter(table, table.readableLayout());
   }
 
-
-
   public StoredLayout stored() {
     return stored;
   }
@@ -76,13 +73,18 @@ public final class TableWriter {
                 schema,
                 arrangement,
                 placement,
-                (long) spec.buckets() * table.host().session().number(Session.Setting.MAX_PARTITIONS))
+                (long) spec.buckets()
+                    * table.host().session().number(Session.Setting.MAX_PARTITIONS))
             .files();
-    long partitions =
-        files.stream().map(TableFile::partition).distinct().count();
+    long partitions = files.stream().map(TableFile::partition).distinct().count();
     long bytes = TableFile.bytes(files);
-    if (table.supports(Feature.REWRITES) && partitions >= MANY_PARTITIONS && bytes / partitions < TINY_PARTITION) {
-      table.host().listener().notice(
+    if (table.supports(Feature.REWRITES)
+        && partitions >= MANY_PARTITIONS
+        && bytes / partitions < TINY_PARTITION) {
+      table
+          .host()
+          .listener()
+          .notice(
               "This write spreads over %s of only %s each. Such tiny partitions slow queries down: partition by something coarser, and CLUSTER BY the rest."
                   .formatted(
                       Units.count(partitions, "partition"), Units.bytes(bytes / partitions)));
@@ -96,9 +98,9 @@ public final class TableWriter {
     Arrangement divided = spec.arrange(rows, arrangement).dividedBy(partitionDividers(table));
     return publish(
         schema,
-        writer ->
-            writer.write(rows, divided, mostPartitions),
-        file -> new Partition(table.spec(), file.division().subList(0, table.spec().fields().size())),
+        writer -> writer.write(rows, divided, mostPartitions),
+        file ->
+            new Partition(table.spec(), file.division().subList(0, table.spec().fields().size())),
         file -> new Placement(placement.stamp(), file.region(), placement.run()));
   }
 
@@ -120,7 +122,7 @@ public final class TableWriter {
     IntFunction<FileWriter.Ordered> sets =
         place -> {
           TableFile file = originals.get(place);
-          
+
           return new FileWriter.Ordered(
               rows.apply(place),
               Math.max(2048, Math.min(1 << 17, file.rows() / Math.max(1, file.rowGroups()) + 1)));
@@ -175,25 +177,27 @@ public final class TableWriter {
     Host host = table.host();
     Map<Path, String> locations = new ConcurrentHashMap<>();
     try (Publication publication = new Publication(table.storage())) {
-      Consumer<WrittenFile> send = file -> {
-        String location = spec.location(file, partitions.apply(file), placements.apply(file));
-        locations.put(file.path(), location);
-        if (!location.equals(file.path().toString())) {
-          publication.add(file.path(), location);
-        }
-      };
-      FileWriter.Output output = writing.apply(new FileWriter(host.duck(), spec.columns(schema), spec.encoding(), host.listener(), send));
+      Consumer<WrittenFile> send =
+          file -> {
+            String location = spec.location(file, partitions.apply(file), placements.apply(file));
+            locations.put(file.path(), location);
+            if (!location.equals(file.path().toString())) {
+              publication.add(file.path(), location);
+            }
+          };
+      FileWriter.Output output =
+          writing.apply(
+              new FileWriter(
+                  host.duck(), spec.columns(schema), spec.encoding(), host.listener(), send));
       List<TableFile> files = new ArrayList<>();
       for (WrittenFile file : output.files()) {
         String location = requireNonNull(locations.get(file.path()));
-        files.add(spec.describe(file, location, partitions.apply(file), output.layout(), ParquetFile.NO_NAMES));
+        files.add(
+            spec.describe(
+                file, location, partitions.apply(file), output.layout(), ParquetFile.NO_NAMES));
       }
       publication.finish();
       return new Written(files, output.layout(), output.checksum());
     }
   }
-
-
-
-
 }

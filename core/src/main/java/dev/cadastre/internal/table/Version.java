@@ -13,7 +13,19 @@ import org.jspecify.annotations.Nullable;
  * @param writer tells one job from another, or is empty
  * @param rowsChanged the rows that it updated or deleted, as near as can be told
  */
-public record Version(long id, @Nullable Long parent, long sequence, long time, Kind kind, @Nullable String operation, @Nullable String command, String writer, Counts added, Counts removed, Counts total, long rowsChanged) {
+public record Version(
+    long id,
+    @Nullable Long parent,
+    long sequence,
+    long time,
+    Kind kind,
+    @Nullable String operation,
+    @Nullable String command,
+    String writer,
+    Counts added,
+    Counts removed,
+    Counts total,
+    long rowsChanged) {
   /** What a commit did to the rows. */
   public enum Kind {
     APPEND,

@@ -96,6 +96,4 @@ public final class Folders {
               + "' cannot be a name. Use up to 200 characters, with no slash and no leading dot.");
     }
   }
-
-
 }

@@ -1,8 +1,8 @@
 package dev.cadastre.internal.workload;
 
 import dev.cadastre.internal.layout.ColumnSizes;
-import dev.cadastre.internal.layout.learn.Digest;
 import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.layout.learn.Digest;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

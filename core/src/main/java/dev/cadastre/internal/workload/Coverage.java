@@ -1,9 +1,8 @@
 package dev.cadastre.internal.workload;
 
-import dev.cadastre.internal.workload.log.LogFile;
-
 import dev.cadastre.Report;
 import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.workload.log.LogFile;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;

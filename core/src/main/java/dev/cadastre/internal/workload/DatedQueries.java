@@ -23,7 +23,8 @@ import org.apache.iceberg.types.Types.NestedField;
 final class DatedQueries {
   private static final int EVIDENCE = 5;
 
-  private final Schema schema; private final long today;
+  private final Schema schema;
+  private final long today;
   private final List<Dated> all = new ArrayList<>();
 
   private record Dated(Filter filter, OptionalLong day, boolean readsClock) {}
@@ -39,7 +40,8 @@ final class DatedQueries {
     }
   }
 
-  DatedQueries(Schema schema, long today) { this.today = today;
+  DatedQueries(Schema schema, long today) {
+    this.today = today;
     this.schema = schema;
   }
 

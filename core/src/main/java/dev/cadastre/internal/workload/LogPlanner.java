@@ -1,15 +1,14 @@
 package dev.cadastre.internal.workload;
 
-import dev.cadastre.internal.workload.dialect.Repairs;
-
 import static java.util.Objects.requireNonNull;
 
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.plan.Plan;
-import dev.cadastre.internal.storage.Parallel;
 import dev.cadastre.internal.session.Session;
-import dev.cadastre.internal.catalog.Workspace;
+import dev.cadastre.internal.storage.Parallel;
 import dev.cadastre.internal.text.Sql;
+import dev.cadastre.internal.workload.dialect.Repairs;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -62,7 +62,8 @@ public final class LogReader {
     this.standIns = new StandIns(workspace, table, files, name);
     this.workload = new WorkloadBuilder(new Present(workspace, table, files), name);
     this.markers =
-        new BindParameters(table.schema(), column -> workload.present().sortedValues(column.fieldId()));
+        new BindParameters(
+            table.schema(), column -> workload.present().sortedValues(column.fieldId()));
   }
 
   /**
@@ -159,7 +160,8 @@ public final class LogReader {
       OptionalLong known = times.day(entry.time());
       long day = known.orElse(table.host().today());
       List<LoggedStatement> variants = new ArrayList<>();
-      long count = BindParameters.anyIn(first) ? Math.max(1, Math.min(VARIANTS, (long) entry.count())) : 1;
+      long count =
+          BindParameters.anyIn(first) ? Math.max(1, Math.min(VARIANTS, (long) entry.count())) : 1;
       while (variants.size() < count) {
         Tokens tokens = variants.isEmpty() ? first : new Tokens(entry.text());
         markers.fill(tokens);

@@ -1,10 +1,9 @@
 package dev.cadastre.internal.workload;
 
-import dev.cadastre.internal.workload.dialect.Dialects;
-import dev.cadastre.internal.workload.dialect.FromClauses;
-
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Tokens;
+import dev.cadastre.internal.workload.dialect.Dialects;
+import dev.cadastre.internal.workload.dialect.FromClauses;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;

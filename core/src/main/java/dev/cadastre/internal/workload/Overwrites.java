@@ -1,8 +1,7 @@
 package dev.cadastre.internal.workload;
 
-import dev.cadastre.internal.workload.log.LogText;
-
 import dev.cadastre.internal.text.Tokens;
+import dev.cadastre.internal.workload.log.LogText;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;

@@ -1,15 +1,15 @@
 package dev.cadastre.internal.workload;
 
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Fields;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Query;
-import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.layout.Values;
+import dev.cadastre.internal.layout.learn.Sample;
 import dev.cadastre.internal.scan.Blocks;
+import dev.cadastre.internal.scan.TableSample;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
-import dev.cadastre.internal.scan.TableSample;
-import dev.cadastre.internal.catalog.Workspace;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -59,7 +59,7 @@ final class Present {
     return values.computeIfAbsent(
         column,
         id -> {
-          Sample sample = TableSample.draw( table, files, List.of(id), SAMPLED_ROWS);
+          Sample sample = TableSample.draw(table, files, List.of(id), SAMPLED_ROWS);
           return sample.has(id)
               ? sample.values(id).stream()
                   .<Object>flatMap(Stream::ofNullable)

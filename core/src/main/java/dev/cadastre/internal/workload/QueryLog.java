@@ -144,7 +144,9 @@ public record QueryLog(LakeTable table) {
   }
 
   public Path file(String suffix) {
-    return table.host().state()
+    return table
+        .host()
+        .state()
         .resolve("queries")
         .resolve(URLEncoder.encode(table.id(), UTF_8) + suffix);
   }

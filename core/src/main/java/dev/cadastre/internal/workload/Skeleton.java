@@ -1,7 +1,5 @@
 package dev.cadastre.internal.workload;
 
-import dev.cadastre.internal.workload.dialect.FromClauses;
-
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 
@@ -9,6 +7,7 @@ import dev.cadastre.internal.engine.Fields;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Token;
 import dev.cadastre.internal.text.Tokens;
+import dev.cadastre.internal.workload.dialect.FromClauses;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;

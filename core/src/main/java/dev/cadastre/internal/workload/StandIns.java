@@ -119,7 +119,10 @@ final class StandIns implements Tables {
       workspace
           .listener()
           .notice(
-              "'" + entry.name() + "' is taken for unknown. " + workspace.host().explain(e).getMessage());
+              "'"
+                  + entry.name()
+                  + "' is taken for unknown. "
+                  + workspace.host().explain(e).getMessage());
       return Optional.empty();
     }
   }
@@ -140,7 +143,9 @@ final class StandIns implements Tables {
     return sizes.computeIfAbsent(
         table,
         key -> {
-          if (table.supports(Feature.HISTORY)) { return table.version().map(version -> version.total().bytes()).orElse(0L); }
+          if (table.supports(Feature.HISTORY)) {
+            return table.version().map(version -> version.total().bytes()).orElse(0L);
+          }
           return TableFile.bytes(files(table, Filter.all()));
         });
   }

@@ -3,13 +3,13 @@ package dev.cadastre.internal.workload;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.plan.Plan;
 import dev.cadastre.internal.plan.ScanFilter;
 import dev.cadastre.internal.plan.ScanFilters;
 import dev.cadastre.internal.plan.TableScan;
 import dev.cadastre.internal.table.LakeTable;
-import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.Tokens;
 import java.util.ArrayList;

@@ -2,9 +2,9 @@ package dev.cadastre.internal.workload;
 
 import static java.util.stream.Collectors.groupingBy;
 
-import dev.cadastre.internal.layout.learn.Digest;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Query;
+import dev.cadastre.internal.layout.learn.Digest;
 import dev.cadastre.internal.plan.ScanFilter;
 import java.util.Collection;
 import java.util.HashMap;

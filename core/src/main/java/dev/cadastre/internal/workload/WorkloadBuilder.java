@@ -1,14 +1,13 @@
 package dev.cadastre.internal.workload;
 
-import dev.cadastre.internal.workload.log.LogFile;
-import dev.cadastre.internal.workload.log.LogText;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.internal.engine.Fields;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.plan.ScanFilter;
 import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.workload.log.LogFile;
+import dev.cadastre.internal.workload.log.LogText;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;

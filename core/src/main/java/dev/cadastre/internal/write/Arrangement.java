@@ -1,7 +1,6 @@
 package dev.cadastre.internal.write;
 
 import dev.cadastre.internal.engine.Target;
-
 import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Routing;

@@ -1,7 +1,6 @@
 package dev.cadastre.internal.write;
 
 import dev.cadastre.internal.engine.DuckValues;
-
 import dev.cadastre.internal.layout.Values;
 import java.math.BigDecimal;
 import java.math.BigInteger;

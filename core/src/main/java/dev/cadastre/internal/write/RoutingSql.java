@@ -1,10 +1,9 @@
 package dev.cadastre.internal.write;
 
-import dev.cadastre.internal.engine.DuckValues;
-import dev.cadastre.internal.engine.Rows;
-
 import static java.util.stream.Collectors.joining;
 
+import dev.cadastre.internal.engine.DuckValues;
+import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.layout.Cut;
 import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.layout.Node;

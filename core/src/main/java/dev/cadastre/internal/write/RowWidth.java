@@ -1,10 +1,9 @@
 package dev.cadastre.internal.write;
 
-import dev.cadastre.internal.engine.Rows;
-import dev.cadastre.internal.engine.Duck;
-
 import static java.util.stream.Collectors.joining;
 
+import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.Rows;
 import java.util.List;
 import org.apache.iceberg.types.Types.NestedField;
 

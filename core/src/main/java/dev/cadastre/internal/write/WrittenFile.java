@@ -1,8 +1,7 @@
 package dev.cadastre.internal.write;
 
-import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.engine.FloatCounts;
-
+import dev.cadastre.internal.parquet.ParquetFile;
 import java.nio.file.Path;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

@@ -46,174 +46,411 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What every format owes the operations. A subclass names a kind of table, and what it lacks. */
 abstract class FormatContract extends OnLake {
- private static final List<String> FIRST = List.of("1 a 1", "2 b 1", "3 c 2");
+  private static final List<String> FIRST = List.of("1 a 1", "2 b 1", "3 c 2");
 
- private Workspace workspace;
+  private Workspace workspace;
 
- /** What follows the columns and the partitioning in CREATE TABLE. */
- abstract String clauses();
+  /** What follows the columns and the partitioning in CREATE TABLE. */
+  abstract String clauses();
 
- /** The features that it lacks, each with some words of its refusal. */
- abstract Map<Feature, String> lacks();
+  /** The features that it lacks, each with some words of its refusal. */
+  abstract Map<Feature, String> lacks();
 
- /** Runs a commit to {@code t} that lands, but whose caller cannot learn so. */
- abstract void loseTheAnswer(Consumer<LakeTable> commit);
+  /** Runs a commit to {@code t} that lands, but whose caller cannot learn so. */
+  abstract void loseTheAnswer(Consumer<LakeTable> commit);
 
- @BeforeEach void create() { lake.run("CREATE TABLE t (id BIGINT, v STRING) PARTITIONED BY (p INT) " + clauses());
-  workspace = new Workspace(new Settings().warehouse(lake.warehouse).memory(1L << 30));
-  commit(table(), new FileChange.Append(write(table(), "(1, 'a', 1), (2, 'b', 1), (3, 'c', 2)"))); }
+  @BeforeEach
+  void create() {
+    lake.run("CREATE TABLE t (id BIGINT, v STRING) PARTITIONED BY (p INT) " + clauses());
+    workspace = new Workspace(new Settings().warehouse(lake.warehouse).memory(1L << 30));
+    commit(table(), new FileChange.Append(write(table(), "(1, 'a', 1), (2, 'b', 1), (3, 'c', 2)")));
+  }
 
- @AfterEach void close() { workspace.close(); }
+  @AfterEach
+  void close() {
+    workspace.close();
+  }
 
- @Test void aScanGivesTheRowsOfTheFilesAskedFor() { LakeTable table = table();
-  assertThat(read(table, table.files())).isEqualTo(FIRST);
-  assertThat(read(table, inPartition(table, 2))).containsExactly("3 c 2");
-  assertThat(table.rows(table.files(), table.schema().columns()).count()).isEqualTo(3);
-  assertThat(TableFile.rows(table.described())).isEqualTo(3);
-  assertThat(table.partitions()).extracting(table::spell).containsExactlyInAnyOrder("p=1", "p=2"); }
+  @Test
+  void aScanGivesTheRowsOfTheFilesAskedFor() {
+    LakeTable table = table();
+    assertThat(read(table, table.files())).isEqualTo(FIRST);
+    assertThat(read(table, inPartition(table, 2))).containsExactly("3 c 2");
+    assertThat(table.rows(table.files(), table.schema().columns()).count()).isEqualTo(3);
+    assertThat(TableFile.rows(table.described())).isEqualTo(3);
+    assertThat(table.partitions()).extracting(table::spell).containsExactlyInAnyOrder("p=1", "p=2");
+  }
 
- @Test void partitionsAndBoundsSkipFilesButNoMatchingRow() { LakeTable table = table();
-  assertThat(read(table, new FilePruner(table, Filter.equalTo(3, 2L)).files())).containsExactly("3 c 2");
-  List<TableFile> byBounds = new FilePruner(table, Filter.equalTo(1, 3L)).files();
-  assertThat(read(table, byBounds)).contains("3 c 2");
-  if (has(Feature.STATISTICS)) { assertThat(byBounds).hasSize(1); assertThat(table.countRows()).hasValue(3); } else { assertThat(table.countRows()).isEmpty(); } }
+  @Test
+  void partitionsAndBoundsSkipFilesButNoMatchingRow() {
+    LakeTable table = table();
+    assertThat(read(table, new FilePruner(table, Filter.equalTo(3, 2L)).files()))
+        .containsExactly("3 c 2");
+    List<TableFile> byBounds = new FilePruner(table, Filter.equalTo(1, 3L)).files();
+    assertThat(read(table, byBounds)).contains("3 c 2");
+    if (has(Feature.STATISTICS)) {
+      assertThat(byBounds).hasSize(1);
+      assertThat(table.countRows()).hasValue(3);
+    } else {
+      assertThat(table.countRows()).isEmpty();
+    }
+  }
 
- @Test void aVersionStaysAsItWasAndAppendsNeverConflict() { LakeTable stale = table(); List<TableFile> before = stale.files();
-  lake.run("INSERT INTO t VALUES (4, 'd', 2)");
-  LakeTable after = commit(stale, new FileChange.Append(write(stale, "(5, 'e', 3)")));
-  assertThat(stale.files()).extracting(TableFile::location).isEqualTo(before.stream().map(TableFile::location).toList());
-  assertThat(read(after, after.files())).hasSize(5).isEqualTo(rows()); }
+  @Test
+  void aVersionStaysAsItWasAndAppendsNeverConflict() {
+    LakeTable stale = table();
+    List<TableFile> before = stale.files();
+    lake.run("INSERT INTO t VALUES (4, 'd', 2)");
+    LakeTable after = commit(stale, new FileChange.Append(write(stale, "(5, 'e', 3)")));
+    assertThat(stale.files())
+        .extracting(TableFile::location)
+        .isEqualTo(before.stream().map(TableFile::location).toList());
+    assertThat(read(after, after.files())).hasSize(5).isEqualTo(rows());
+  }
 
- @Test void anOverwriteReplacesOnlyThePartitionsThatItSelects() {
-  commit(table(), new FileChange.Overwrite(write(table(), "(7, 'x', 1)"), Filter.equalTo(3, 1L)));
-  assertThat(rows()).containsExactly("3 c 2", "7 x 1");
-  commit(table(), new FileChange.ReplacePartitions(write(table(), "(8, 'y', 2), (9, 'z', 3)")));
-  assertThat(rows()).containsExactly("7 x 1", "8 y 2", "9 z 3");
-  commit(table(), new FileChange.DropPartitions(Set.of(inPartition(table(), 3).get(0).partition())));
-  assertThat(rows()).containsExactly("7 x 1", "8 y 2");
-  commit(table(), new FileChange.Truncate());
-  assertThat(rows()).isEmpty(); }
+  @Test
+  void anOverwriteReplacesOnlyThePartitionsThatItSelects() {
+    commit(table(), new FileChange.Overwrite(write(table(), "(7, 'x', 1)"), Filter.equalTo(3, 1L)));
+    assertThat(rows()).containsExactly("3 c 2", "7 x 1");
+    commit(table(), new FileChange.ReplacePartitions(write(table(), "(8, 'y', 2), (9, 'z', 3)")));
+    assertThat(rows()).containsExactly("7 x 1", "8 y 2", "9 z 3");
+    commit(
+        table(), new FileChange.DropPartitions(Set.of(inPartition(table(), 3).get(0).partition())));
+    assertThat(rows()).containsExactly("7 x 1", "8 y 2");
+    commit(table(), new FileChange.Truncate());
+    assertThat(rows()).isEmpty();
+  }
 
- @Test void editsLandWithTheFilesOrNotAtAll() { Change both = Change.of(Edit.set("k", "v")).and(Change.of("test", new FileChange.Append(write(table(), "(4, 'd', 1)"))));
-  conflicts(table(), both.and(Change.requiring(now -> false, "it is a test")));
-  assertThat(table().properties()).doesNotContainKey("k"); assertThat(rows()).isEqualTo(FIRST);
-  table().forWriting().commit(Change.of(Edit.set("k", "v")).and(Change.of("test", new FileChange.Append(write(table(), "(4, 'd', 1)")))));
-  assertThat(table().properties()).containsEntry("k", "v"); assertThat(rows()).hasSize(4); }
+  @Test
+  void editsLandWithTheFilesOrNotAtAll() {
+    Change both =
+        Change.of(Edit.set("k", "v"))
+            .and(Change.of("test", new FileChange.Append(write(table(), "(4, 'd', 1)"))));
+    conflicts(table(), both.and(Change.requiring(now -> false, "it is a test")));
+    assertThat(table().properties()).doesNotContainKey("k");
+    assertThat(rows()).isEqualTo(FIRST);
+    table()
+        .forWriting()
+        .commit(
+            Change.of(Edit.set("k", "v"))
+                .and(Change.of("test", new FileChange.Append(write(table(), "(4, 'd', 1)")))));
+    assertThat(table().properties()).containsEntry("k", "v");
+    assertThat(rows()).hasSize(4);
+  }
 
- @Test void aPreconditionSeesWhatARivalHasCommitted() { LakeTable stale = table();
-  lake.run("ALTER TABLE t SET TBLPROPERTIES ('progress' = 'rival')");
-  conflicts(stale, Change.requiring(now -> !now.properties().containsKey("progress"), "it went on"));
-  stale.forWriting().commit(Change.of(Edit.set("own", "v")));
-  assertThat(table().properties()).containsKeys("progress", "own"); }
+  @Test
+  void aPreconditionSeesWhatARivalHasCommitted() {
+    LakeTable stale = table();
+    lake.run("ALTER TABLE t SET TBLPROPERTIES ('progress' = 'rival')");
+    conflicts(
+        stale, Change.requiring(now -> !now.properties().containsKey("progress"), "it went on"));
+    stale.forWriting().commit(Change.of(Edit.set("own", "v")));
+    assertThat(table().properties()).containsKeys("progress", "own");
+  }
 
- @Test void nothingLandsInAnotherTableOfThatName() { LakeTable stale = table(); Change change = Change.of("test", new FileChange.Append(write(stale, "(4, 'd', 1)")));
-  lake.run("ALTER TABLE t RENAME TO old; CREATE TABLE t (id BIGINT, v STRING) PARTITIONED BY (p INT) " + clauses());
-  conflicts(stale, change);
-  assertThat(rows()).isEmpty(); assertThat(lake.rows("FROM old ORDER BY id")).isEqualTo(FIRST); }
+  @Test
+  void nothingLandsInAnotherTableOfThatName() {
+    LakeTable stale = table();
+    Change change = Change.of("test", new FileChange.Append(write(stale, "(4, 'd', 1)")));
+    lake.run(
+        "ALTER TABLE t RENAME TO old; CREATE TABLE t (id BIGINT, v STRING) PARTITIONED BY (p INT) "
+            + clauses());
+    conflicts(stale, change);
+    assertThat(rows()).isEmpty();
+    assertThat(lake.rows("FROM old ORDER BY id")).isEqualTo(FIRST);
+  }
 
- @Test void anUnknownCommitKeepsItsFiles() {
-  loseTheAnswer(table -> assertThatThrownBy(() -> commit(table, new FileChange.Append(write(table, "(4, 'd', 1), (5, 'e', 3)")))).isInstanceOfSatisfying(CadastreException.class, e -> assertThat(e.kind()).isEqualTo(CadastreException.Kind.COMMIT_UNKNOWN)));
-  assertThat(rows()).hasSize(5); }
+  @Test
+  void anUnknownCommitKeepsItsFiles() {
+    loseTheAnswer(
+        table ->
+            assertThatThrownBy(
+                    () ->
+                        commit(
+                            table, new FileChange.Append(write(table, "(4, 'd', 1), (5, 'e', 3)"))))
+                .isInstanceOfSatisfying(
+                    CadastreException.class,
+                    e -> assertThat(e.kind()).isEqualTo(CadastreException.Kind.COMMIT_UNKNOWN)));
+    assertThat(rows()).hasSize(5);
+  }
 
- @ParameterizedTest @EnumSource void whatIsLackingIsRefusedWithTheWayAround(Feature feature) {
-  assertThat(table().supports(feature)).isEqualTo(has(feature));
-  if (!has(feature)) { Lake.refuses(() -> table().require(feature, "This"), remedy(feature)); } }
+  @ParameterizedTest
+  @EnumSource
+  void whatIsLackingIsRefusedWithTheWayAround(Feature feature) {
+    assertThat(table().supports(feature)).isEqualTo(has(feature));
+    if (!has(feature)) {
+      Lake.refuses(() -> table().require(feature, "This"), remedy(feature));
+    }
+  }
 
- @Test void aRewriteKeepsTheRowsAndWhatWasAppendedMeanwhile() { LakeTable stale = table(); FileChange rewrite = rewrite(stale);
-  lake.run("INSERT INTO t VALUES (4, 'd', 1)");
-  if (landsOrIsRefused(Feature.REWRITES, () -> commit(stale, rewrite))) { assertThat(table().files()).extracting(TableFile::location).containsAll(rewrite.written()); assertThat(table().version().orElseThrow().kind()).isEqualTo(Version.Kind.REWRITE); }
-  assertThat(rows()).containsExactly("1 a 1", "2 b 1", "3 c 2", "4 d 1"); }
+  @Test
+  void aRewriteKeepsTheRowsAndWhatWasAppendedMeanwhile() {
+    LakeTable stale = table();
+    FileChange rewrite = rewrite(stale);
+    lake.run("INSERT INTO t VALUES (4, 'd', 1)");
+    if (landsOrIsRefused(Feature.REWRITES, () -> commit(stale, rewrite))) {
+      assertThat(table().files()).extracting(TableFile::location).containsAll(rewrite.written());
+      assertThat(table().version().orElseThrow().kind()).isEqualTo(Version.Kind.REWRITE);
+    }
+    assertThat(rows()).containsExactly("1 a 1", "2 b 1", "3 c 2", "4 d 1");
+  }
 
- @ParameterizedTest @ValueSource(strings = {"copy-on-write", "merge-on-read"})
- void aRewriteConflictsWithADeleteFromItsFiles(String mode) { if (!deletesBy(mode)) { return; } LakeTable stale = table(); FileChange rewrite = rewrite(stale);
-  lake.run("DELETE FROM t WHERE id = 1");
-  conflicts(stale, Change.of("test", rewrite));
-  assertThat(rows()).containsExactly("2 b 1", "3 c 2"); }
+  @ParameterizedTest
+  @ValueSource(strings = {"copy-on-write", "merge-on-read"})
+  void aRewriteConflictsWithADeleteFromItsFiles(String mode) {
+    if (!deletesBy(mode)) {
+      return;
+    }
+    LakeTable stale = table();
+    FileChange rewrite = rewrite(stale);
+    lake.run("DELETE FROM t WHERE id = 1");
+    conflicts(stale, Change.of("test", rewrite));
+    assertThat(rows()).containsExactly("2 b 1", "3 c 2");
+  }
 
- @Test void rowsAreChangedByCopyingTheirFile() { LakeTable table = table();
-  if (landsOrIsRefused(Feature.ROW_CHANGES, () -> commit(table, update(table)))) { assertThat(rows()).containsExactly("1 new 1", "2 b 1", "3 c 2"); } }
+  @Test
+  void rowsAreChangedByCopyingTheirFile() {
+    LakeTable table = table();
+    if (landsOrIsRefused(Feature.ROW_CHANGES, () -> commit(table, update(table)))) {
+      assertThat(rows()).containsExactly("1 new 1", "2 b 1", "3 c 2");
+    }
+  }
 
- @Test void aMaskHidesItsRowsAndThoseHiddenBefore() {
-  for (int row = 0; row < 2; row++) { LakeTable table = table(); List<TableFile> files = inPartition(table, 1); String positions = "SELECT " + row + "::BIGINT AS pos";
-   if (!landsOrIsRefused(Feature.MASKS, () -> commit(table, new FileChange.ChangeRows(List.of(), List.of(), List.of(), files, table.forWriting().mask(files, positions), Filter.all(), 1)))) { return; }
-   assertThat(rows()).hasSize(2 - row).contains("3 c 2"); } }
+  @Test
+  void aMaskHidesItsRowsAndThoseHiddenBefore() {
+    for (int row = 0; row < 2; row++) {
+      LakeTable table = table();
+      List<TableFile> files = inPartition(table, 1);
+      String positions = "SELECT " + row + "::BIGINT AS pos";
+      if (!landsOrIsRefused(
+          Feature.MASKS,
+          () ->
+              commit(
+                  table,
+                  new FileChange.ChangeRows(
+                      List.of(),
+                      List.of(),
+                      List.of(),
+                      files,
+                      table.forWriting().mask(files, positions),
+                      Filter.all(),
+                      1)))) {
+        return;
+      }
+      assertThat(rows()).hasSize(2 - row).contains("3 c 2");
+    }
+  }
 
- @ParameterizedTest @CsvSource(delimiter = '|', quoteCharacter = '"', value = {"copy-on-write | INSERT INTO t VALUES (1, 'twin', 1)", "copy-on-write | DELETE FROM t WHERE id = 2", "merge-on-read | DELETE FROM t WHERE id = 2", "copy-on-write | OPTIMIZE t ZORDER BY (id, v)"})
- void aChangeOfRowsConflictsWithWhatItDidNotSee(String mode, String rival) { if (!deletesBy(mode)) { return; } LakeTable stale = table(); FileChange update = update(stale);
-  lake.run(rival); List<String> rows = rows();
-  conflicts(stale, Change.of("test", update));
-  assertThat(rows()).isEqualTo(rows); }
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "copy-on-write | INSERT INTO t VALUES (1, 'twin', 1)",
+        "copy-on-write | DELETE FROM t WHERE id = 2",
+        "merge-on-read | DELETE FROM t WHERE id = 2",
+        "copy-on-write | OPTIMIZE t ZORDER BY (id, v)"
+      })
+  void aChangeOfRowsConflictsWithWhatItDidNotSee(String mode, String rival) {
+    if (!deletesBy(mode)) {
+      return;
+    }
+    LakeTable stale = table();
+    FileChange update = update(stale);
+    lake.run(rival);
+    List<String> rows = rows();
+    conflicts(stale, Change.of("test", update));
+    assertThat(rows()).isEqualTo(rows);
+  }
 
- @Test void aChangeOfRowsPassesAWriterOfOtherRows() { if (!deletesBy("copy-on-write")) { return; } LakeTable stale = table(); FileChange update = update(stale);
-  lake.run("INSERT INTO t VALUES (9, 'z', 2); DELETE FROM t WHERE id = 3");
-  commit(stale, update);
-  assertThat(rows()).containsExactly("1 new 1", "2 b 1", "9 z 2"); }
+  @Test
+  void aChangeOfRowsPassesAWriterOfOtherRows() {
+    if (!deletesBy("copy-on-write")) {
+      return;
+    }
+    LakeTable stale = table();
+    FileChange update = update(stale);
+    lake.run("INSERT INTO t VALUES (9, 'z', 2); DELETE FROM t WHERE id = 3");
+    commit(stale, update);
+    assertThat(rows()).containsExactly("1 new 1", "2 b 1", "9 z 2");
+  }
 
- @Test void columnsAreAddedWithTheRowsThatFillThem() { LakeTable table = table(); Edit.Evolve wider = new Edit.Evolve(List.of(NestedField.optional(0, "w", Types.LongType.get())), List.of());
-  if (landsOrIsRefused(Feature.EVOLUTION, () -> table.forWriting().commit(wider.change()))) { assertThat(table().schema().sameSchema(wider.preview(table).schema())).isTrue(); conflicts(table, wider.change()); } }
+  @Test
+  void columnsAreAddedWithTheRowsThatFillThem() {
+    LakeTable table = table();
+    Edit.Evolve wider =
+        new Edit.Evolve(List.of(NestedField.optional(0, "w", Types.LongType.get())), List.of());
+    if (landsOrIsRefused(Feature.EVOLUTION, () -> table.forWriting().commit(wider.change()))) {
+      assertThat(table().schema().sameSchema(wider.preview(table).schema())).isTrue();
+      conflicts(table, wider.change());
+    }
+  }
 
- @Test void anEmptyPartitionExistsUntilItIsDropped() { Partition empty = new Partition(table().spec(), List.of(7L));
-  if (landsOrIsRefused(Feature.EMPTY_PARTITIONS, () -> table().forWriting().commit(Change.of(new Edit.AddPartitions(List.of(empty)))))) { assertThat(table().partitions()).contains(empty); commit(table(), new FileChange.DropPartitions(Set.of(empty))); }
-  assertThat(table().partitions()).hasSize(2); }
+  @Test
+  void anEmptyPartitionExistsUntilItIsDropped() {
+    Partition empty = new Partition(table().spec(), List.of(7L));
+    if (landsOrIsRefused(
+        Feature.EMPTY_PARTITIONS,
+        () -> table().forWriting().commit(Change.of(new Edit.AddPartitions(List.of(empty)))))) {
+      assertThat(table().partitions()).contains(empty);
+      commit(table(), new FileChange.DropPartitions(Set.of(empty)));
+    }
+    assertThat(table().partitions()).hasSize(2);
+  }
 
- @Test void aRollbackThatLosesARaceIsMadeAgain() {
-  if (landsOrIsRefused(Feature.HISTORY, () -> table().history())) { Version first = table().version().orElseThrow(); lake.run("INSERT INTO t VALUES (4, 'd', 1)"); List<LakeTable> attempts = new ArrayList<>();
-   Change race = Change.checking(now -> { attempts.add(now); if (attempts.size() == 1) { lake.run("INSERT INTO t VALUES (5, 'e', 1)"); } return Optional.empty(); });
-   table().forWriting().commit(Change.of("test", new FileChange.Rollback(first)).and(race));
-   assertThat(attempts).hasSize(2); assertThat(rows()).isEqualTo(FIRST); } }
+  @Test
+  void aRollbackThatLosesARaceIsMadeAgain() {
+    if (landsOrIsRefused(Feature.HISTORY, () -> table().history())) {
+      Version first = table().version().orElseThrow();
+      lake.run("INSERT INTO t VALUES (4, 'd', 1)");
+      List<LakeTable> attempts = new ArrayList<>();
+      Change race =
+          Change.checking(
+              now -> {
+                attempts.add(now);
+                if (attempts.size() == 1) {
+                  lake.run("INSERT INTO t VALUES (5, 'e', 1)");
+                }
+                return Optional.empty();
+              });
+      table().forWriting().commit(Change.of("test", new FileChange.Rollback(first)).and(race));
+      assertThat(attempts).hasSize(2);
+      assertThat(rows()).isEqualTo(FIRST);
+    }
+  }
 
- @Test void aCleanUpKeepsWhatIsLiveAwaitedOrForeign() { Cleanup now = new Cleanup(Duration.ofDays(3), List.of(), false);
-  if (!landsOrIsRefused(Feature.HISTORY, () -> table().forWriting().cleanup(now))) { return; }
-  LakeTable first = table(); List<String> old = first.files().stream().map(TableFile::location).toList();
-  commit(first, rewrite(first));
-  table().forWriting().commit(Change.of(Edit.set(TableProperties.MAX_SNAPSHOT_AGE_MS, "0")));
-  List<String> orphans = write(table(), "(6, 'f', 1)").stream().map(TableFile::location).toList();
-  Path foreign = lake.write(Locations.path(first.location()).resolve("data/notes.parquet").toString(), "mine");
-  assertThat(cleanUp(new Cleanup(now.orphanAge(), List.of(first.version().orElseThrow()), false))).doesNotContainAnyElementsOf(old).doesNotContainAnyElementsOf(orphans);
-  LakeTable past = table().history().at(first.version().orElseThrow());
-  assertThat(read(past, past.files())).isEqualTo(FIRST);
-  lake.age(Duration.ofDays(4));
-  assertThat(cleanUp(new Cleanup(now.orphanAge(), List.of(), true))).containsAll(old).allMatch(file -> Files.exists(Locations.path(file)));
-  assertThat(cleanUp(now)).containsAll(old).containsAll(orphans).noneMatch(file -> Files.exists(Locations.path(file)));
-  assertThat(foreign).exists(); assertThat(rows()).isEqualTo(FIRST); }
+  @Test
+  void aCleanUpKeepsWhatIsLiveAwaitedOrForeign() {
+    Cleanup now = new Cleanup(Duration.ofDays(3), List.of(), false);
+    if (!landsOrIsRefused(Feature.HISTORY, () -> table().forWriting().cleanup(now))) {
+      return;
+    }
+    LakeTable first = table();
+    List<String> old = first.files().stream().map(TableFile::location).toList();
+    commit(first, rewrite(first));
+    table().forWriting().commit(Change.of(Edit.set(TableProperties.MAX_SNAPSHOT_AGE_MS, "0")));
+    List<String> orphans = write(table(), "(6, 'f', 1)").stream().map(TableFile::location).toList();
+    Path foreign =
+        lake.write(
+            Locations.path(first.location()).resolve("data/notes.parquet").toString(), "mine");
+    assertThat(cleanUp(new Cleanup(now.orphanAge(), List.of(first.version().orElseThrow()), false)))
+        .doesNotContainAnyElementsOf(old)
+        .doesNotContainAnyElementsOf(orphans);
+    LakeTable past = table().history().at(first.version().orElseThrow());
+    assertThat(read(past, past.files())).isEqualTo(FIRST);
+    lake.age(Duration.ofDays(4));
+    assertThat(cleanUp(new Cleanup(now.orphanAge(), List.of(), true)))
+        .containsAll(old)
+        .allMatch(file -> Files.exists(Locations.path(file)));
+    assertThat(cleanUp(now))
+        .containsAll(old)
+        .containsAll(orphans)
+        .noneMatch(file -> Files.exists(Locations.path(file)));
+    assertThat(foreign).exists();
+    assertThat(rows()).isEqualTo(FIRST);
+  }
 
- @Test void aPurgeDeletesTheFilesAndTheName() { List<TableFile> files = table().files();
-  table().forWriting().purge();
-  assertThat(files).noneMatch(file -> Files.exists(Locations.path(file.location()))); assertThat(lake.rows("SHOW TABLES")).isEmpty(); }
+  @Test
+  void aPurgeDeletesTheFilesAndTheName() {
+    List<TableFile> files = table().files();
+    table().forWriting().purge();
+    assertThat(files).noneMatch(file -> Files.exists(Locations.path(file.location())));
+    assertThat(lake.rows("SHOW TABLES")).isEmpty();
+  }
 
- private LakeTable table() { return workspace.warehouse().load(workspace.warehouse().name("t")); }
+  private LakeTable table() {
+    return workspace.warehouse().load(workspace.warehouse().name("t"));
+  }
 
- private boolean has(Feature feature) { return !lacks().containsKey(feature); }
+  private boolean has(Feature feature) {
+    return !lacks().containsKey(feature);
+  }
 
- private String remedy(Feature feature) { return lacks().get(feature); }
+  private String remedy(Feature feature) {
+    return lacks().get(feature);
+  }
 
- private List<String> rows() { return lake.rows("FROM t ORDER BY id, v"); }
+  private List<String> rows() {
+    return lake.rows("FROM t ORDER BY id, v");
+  }
 
-private boolean deletesBy(String mode) { lake.run("ALTER TABLE t SET TBLPROPERTIES ('write.delete.mode' = '%s')", mode);
- return landsOrIsRefused(mode.equals("merge-on-read") ? Feature.MASKS : Feature.ROW_CHANGES, () -> lake.run("DELETE FROM t WHERE id < 0")); }
+  private boolean deletesBy(String mode) {
+    lake.run("ALTER TABLE t SET TBLPROPERTIES ('write.delete.mode' = '%s')", mode);
+    return landsOrIsRefused(
+        mode.equals("merge-on-read") ? Feature.MASKS : Feature.ROW_CHANGES,
+        () -> lake.run("DELETE FROM t WHERE id < 0"));
+  }
 
- /** Runs the work, which must be refused, and change no row, exactly if the feature is lacking. */
- private boolean landsOrIsRefused(Feature feature, Runnable work) { if (has(feature)) { work.run(); return true; }
-  List<String> rows = rows(); Lake.refuses(work, remedy(feature)); assertThat(rows()).isEqualTo(rows); return false; }
+  /** Runs the work, which must be refused, and change no row, exactly if the feature is lacking. */
+  private boolean landsOrIsRefused(Feature feature, Runnable work) {
+    if (has(feature)) {
+      work.run();
+      return true;
+    }
+    List<String> rows = rows();
+    Lake.refuses(work, remedy(feature));
+    assertThat(rows()).isEqualTo(rows);
+    return false;
+  }
 
- private void conflicts(LakeTable base, Change change) {
-  assertThatThrownBy(() -> base.forWriting().commit(change)).isInstanceOfSatisfying(CadastreException.class, e -> assertThat(e.kind()).isEqualTo(CadastreException.Kind.CONFLICT));
-  assertThat(change.newFiles()).noneMatch(file -> Files.exists(Locations.path(file))); }
+  private void conflicts(LakeTable base, Change change) {
+    assertThatThrownBy(() -> base.forWriting().commit(change))
+        .isInstanceOfSatisfying(
+            CadastreException.class,
+            e -> assertThat(e.kind()).isEqualTo(CadastreException.Kind.CONFLICT));
+    assertThat(change.newFiles()).noneMatch(file -> Files.exists(Locations.path(file)));
+  }
 
- private List<String> cleanUp(Cleanup policy) { return table().forWriting().cleanup(policy).stream().flatMap(step -> step.work().get().deleted().stream()).toList(); }
+  private List<String> cleanUp(Cleanup policy) {
+    return table().forWriting().cleanup(policy).stream()
+        .flatMap(step -> step.work().get().deleted().stream())
+        .toList();
+  }
 
- private static LakeTable commit(LakeTable base, FileChange files) { return base.forWriting().commit(Change.of("test", files)); }
+  private static LakeTable commit(LakeTable base, FileChange files) {
+    return base.forWriting().commit(Change.of("test", files));
+  }
 
- private static FileChange rewrite(LakeTable table) { Schema schema = table.rewriteSchema(); List<TableFile> files = table.files();
-  return new FileChange.Rewrite(TableWriter.of(table).append(table.rows(files, schema.columns()), schema), files, false); }
+  private static FileChange rewrite(LakeTable table) {
+    Schema schema = table.rewriteSchema();
+    List<TableFile> files = table.files();
+    return new FileChange.Rewrite(
+        TableWriter.of(table).append(table.rows(files, schema.columns()), schema), files, false);
+  }
 
- /** Sets {@code v} where the id is 1. */
- private static FileChange update(LakeTable table) { return new FileChange.ChangeRows(write(table, "(1, 'new', 1), (2, 'b', 1)"), List.of(), inPartition(table, 1), List.of(), List.of(), Filter.equalTo(1, 1L), 1); }
+  /** Sets {@code v} where the id is 1. */
+  private static FileChange update(LakeTable table) {
+    return new FileChange.ChangeRows(
+        write(table, "(1, 'new', 1), (2, 'b', 1)"),
+        List.of(),
+        inPartition(table, 1),
+        List.of(),
+        List.of(),
+        Filter.equalTo(1, 1L),
+        1);
+  }
 
- private static List<TableFile> inPartition(LakeTable table, long value) { return table.files().stream().filter(table.partitionTest(Filter.equalTo(3, value))).toList(); }
+  private static List<TableFile> inPartition(LakeTable table, long value) {
+    return table.files().stream().filter(table.partitionTest(Filter.equalTo(3, value))).toList();
+  }
 
- private static List<TableFile> write(LakeTable table, String values) { Duck duck = table.host().duck();
-  String rows = duck.keep("rows", "SELECT id::BIGINT AS c1, v AS c2, p AS c3 FROM (VALUES %s) given(id, v, p)".formatted(values));
-  return TableWriter.of(table).append(Rows.of(duck, rows), table.schema()); }
+  private static List<TableFile> write(LakeTable table, String values) {
+    Duck duck = table.host().duck();
+    String rows =
+        duck.keep(
+            "rows",
+            "SELECT id::BIGINT AS c1, v AS c2, p AS c3 FROM (VALUES %s) given(id, v, p)"
+                .formatted(values));
+    return TableWriter.of(table).append(Rows.of(duck, rows), table.schema());
+  }
 
- private static List<String> read(LakeTable table, List<TableFile> files) { return table.host().duck().list("SELECT concat_ws(' ', c1, c2, c3) FROM (%s) ORDER BY c1".formatted(table.scan(files, table.schema().columns(), Filter.all())), row -> row.getString(1)); } }
+  private static List<String> read(LakeTable table, List<TableFile> files) {
+    return table
+        .host()
+        .duck()
+        .list(
+            "SELECT concat_ws(' ', c1, c2, c3) FROM (%s) ORDER BY c1"
+                .formatted(table.scan(files, table.schema().columns(), Filter.all())),
+            row -> row.getString(1));
+  }
+}

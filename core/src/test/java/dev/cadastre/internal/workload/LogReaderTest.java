@@ -50,7 +50,8 @@ class LogReaderTest extends OnLake {
   private Workload read(byte[] log) {
     try (Workspace workspace = new Workspace(new Settings().warehouse(lake.warehouse))) {
       LakeTable table = workspace.warehouse().load(workspace.warehouse().name("t"));
-      return LogReader.read(workspace, table, table.files(), LogSource.of(lake.write("log", log)), false, null);
+      return LogReader.read(
+          workspace, table, table.files(), LogSource.of(lake.write("log", log)), false, null);
     }
   }
 
@@ -156,9 +157,14 @@ class LogReaderTest extends OnLake {
         table
             .properties()
             .get(RelativeDates.PROPERTY)
-            .replace(" " + Host.today(Host.SYSTEM_CLOCK), " " + (Host.today(Host.SYSTEM_CLOCK) - 30));
+            .replace(
+                " " + Host.today(Host.SYSTEM_CLOCK), " " + (Host.today(Host.SYSTEM_CLOCK) - 30));
     table.updateProperties().set(RelativeDates.PROPERTY, learnedEarlier).commit();
-    assertThat(filters(Workload.of(IcebergLayouts.read(table, Host.today(Host.SYSTEM_CLOCK)).layout().queries(), Usage.NONE)))
+    assertThat(
+            filters(
+                Workload.of(
+                    IcebergLayouts.read(table, Host.today(Host.SYSTEM_CLOCK)).layout().queries(),
+                    Usage.NONE)))
         .containsOnly("day >= '" + LocalDate.now(ZoneOffset.UTC).plusDays(23) + "'");
   }
 

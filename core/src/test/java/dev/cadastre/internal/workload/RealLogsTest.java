@@ -45,7 +45,8 @@ class RealLogsTest extends OnLake {
   private Workload read(String log) {
     try (Workspace workspace = new Workspace(new Settings().warehouse(lake.warehouse))) {
       LakeTable table = workspace.warehouse().load(workspace.warehouse().name("events"));
-      return LogReader.read(workspace, table, table.files(), LogSource.of(lake.write("log", log)), false, null);
+      return LogReader.read(
+          workspace, table, table.files(), LogSource.of(lake.write("log", log)), false, null);
     }
   }
 

@@ -50,12 +50,14 @@ final class DebeziumTypes {
     if (!row.isMissingNode() && !row.equals(last)) {
       last = row;
       List<NestedField> typed =
-          members(row).stream().filter(column -> column.type() != Types.UnknownType.get())
+          members(row).stream()
+              .filter(column -> column.type() != Types.UnknownType.get())
               // The table settles whether its own times have a zone.
               .filter(
                   column ->
                       !DebeziumTimes.isTime(column.type())
-                          || ColumnNames.find(table, column.name()) == null).toList();
+                          || ColumnNames.find(table, column.name()) == null)
+              .toList();
       columns = TypePromotion.union(columns, typed, place, true);
     }
   }

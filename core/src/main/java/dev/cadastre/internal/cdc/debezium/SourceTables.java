@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 public final class SourceTables {
   private static final String PROPERTY = "cadastre.merge.source";
 
-  private final Warehouse warehouse; private final TableName target;
+  private final Warehouse warehouse;
+  private final TableName target;
   private final @Nullable LakeTable table;
   private final List<String> chosen;
   private final List<String> remembered;
@@ -30,7 +31,9 @@ public final class SourceTables {
   private List<String> accepted;
 
   /** {@code table} is null if it does not exist yet; {@code chosen} is the user's choice. */
-  public SourceTables(Warehouse warehouse, TableName target, @Nullable LakeTable table, List<String> chosen) { this.warehouse = warehouse;
+  public SourceTables(
+      Warehouse warehouse, TableName target, @Nullable LakeTable table, List<String> chosen) {
+    this.warehouse = warehouse;
     this.target = target;
     this.table = table;
     this.chosen = chosen;
@@ -100,6 +103,8 @@ public final class SourceTables {
                   String.join(", ", chosen), String.join(", ", new TreeSet<>(met.keySet()))));
     }
     String before = table == null ? null : table.properties().get(PROPERTY);
-    return Change.requiring(now -> Objects.equals(before, now.properties().get(PROPERTY)), "it took other events").and(Notes.write(PROPERTY, accepted));
+    return Change.requiring(
+            now -> Objects.equals(before, now.properties().get(PROPERTY)), "it took other events")
+        .and(Notes.write(PROPERTY, accepted));
   }
 }

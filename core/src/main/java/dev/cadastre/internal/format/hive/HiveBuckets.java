@@ -1,30 +1,46 @@
 package dev.cadastre.internal.format.hive;
 
+import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.JavaFunctions;
 import dev.cadastre.internal.engine.Rows;
+import dev.cadastre.internal.folder.HivePaths;
 import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.storage.Locations;
+import dev.cadastre.internal.table.Buckets;
+import dev.cadastre.internal.table.TableFile;
+import dev.cadastre.internal.text.Units;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.ToIntFunction;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /** Hive's buckets in filters and in SQL. */
-final class HiveBuckets {
+record HiveBuckets(HiveTable table, HiveDefinition definition) {
+  private static final int CHECKED_ROWS = 1000;
   private static final int MOST_KEYS = 100_000;
 
-  private HiveBuckets() {}
+  /** Whether a file's bucket allows rows that meet the filter. */
+  Predicate<TableFile> test(Filter filter) {
+    Set<Integer> buckets =
+        definition.bucketCount() == 0
+            ? null
+            : matching(filter, table.bucketColumns(), this::bucket);
+    return file -> buckets == null || bucketOf(file) < 0 || buckets.contains(bucketOf(file));
+  }
 
   /** The buckets that can hold a matching row, or null when the filter does not say. */
-  static @Nullable Set<Integer> matching(
+  private static @Nullable Set<Integer> matching(
       Filter filter, List<NestedField> key, ToIntFunction<List<@Nullable Object>> bucket) {
     List<List<@Nullable Object>> keys = List.of(List.of());
     for (NestedField column : key) {
@@ -90,5 +106,76 @@ final class HiveBuckets {
       union.addAll(some);
     }
     return union;
+  }
+
+  List<Buckets> described() {
+    String scheme =
+        "Hive's version "
+            + definition.hashVersion()
+            + " hash of "
+            + hashes(table.bucketColumns())
+                .toString()
+                .toLowerCase(Locale.ROOT)
+                .replaceAll("[\\[\\]]", "");
+    return definition.bucketCount() == 0
+        ? List.of()
+        : List.of(
+            new Buckets(scheme, table.bucketColumns(), definition.bucketCount(), this::bucketOf));
+  }
+
+  /** Refuses folders whose rows are not in the buckets that their files' names give. */
+  void check() {
+    List<TableFile> files = definition.bucketCount() == 0 ? List.of() : table.files();
+    for (int i = 0; i < files.size(); i += 1 + files.size() / HiveTable.CHECKED_FILES) {
+      TableFile file = files.get(i);
+      String sample =
+          "SELECT "
+              + Rows.columns(table.bucketColumns())
+              + " FROM ("
+              + table.scan(List.of(file), table.bucketColumns(), Filter.all())
+              + ") LIMIT "
+              + CHECKED_ROWS;
+      String kept = table.host().duck().keep("sample", sample);
+      if (table
+              .host()
+              .duck()
+              .rowsOf(
+                  "FROM %s WHERE %s <> %s"
+                      .formatted(
+                          kept,
+                          table.bucketSql(table.bucketColumns(), definition.bucketCount()),
+                          bucketOf(file)))
+          > 0) {
+        throw badInput(
+            "%s does not hold the bucket that its name gives, under Hive's version %s hash of %s into %s. Check the key and the count, try TBLPROPERTIES ('bucketing_version'='%s'), or leave out CLUSTERED BY."
+                .formatted(
+                    file.location(),
+                    definition.hashVersion(),
+                    String.join(", ", definition.bucketColumns()),
+                    Units.count(definition.bucketCount(), "bucket"),
+                    3 - definition.hashVersion()));
+      }
+    }
+  }
+
+  private int bucketOf(TableFile file) {
+    int bucket = HivePaths.bucket(Locations.fileName(file.location()));
+    return bucket >= 0 && bucket < definition.bucketCount() ? bucket : Buckets.UNKNOWN;
+  }
+
+  private int bucket(List<@Nullable Object> key) {
+    return HiveHash.bucket(
+        HiveHash.hash(definition.hashVersion(), hashes(table.bucketColumns()), key::get),
+        definition.bucketCount());
+  }
+
+  List<HiveHash> hashes(List<NestedField> key) {
+    return key.stream()
+        .map(
+            column ->
+                HiveHash.of(
+                    column.name(),
+                    definition.hiveTypes().get(table.schema().columns().indexOf(column))))
+        .toList();
   }
 }

@@ -37,84 +37,116 @@ import org.slf4j.LoggerFactory;
 
 /** Changes a Hive table's folders, each time under one {@link HiveWrite}. */
 record HiveCommit(HiveTable table) {
-private static final Logger LOG = LoggerFactory.getLogger(HiveCommit.class);
+  private static final Logger LOG = LoggerFactory.getLogger(HiveCommit.class);
 
-/** A folder has no versions, so writers take turns, and a later overwrite wins. */
-LakeTable run(Change change) { try {
- if (change.edits().isEmpty()) { return land(change, table.stored()); }
- // Edits are made to the definition as it is now, or a rival's would be lost.
- return Locks.holding(table.host().state().resolve("locks/hive-definitions"), () -> land(change, table.refreshed().stored())); }
- finally { change.files().written().forEach(file -> Folders.delete(Path.of(file))); } }
-
-private LakeTable land(Change change, HiveDefinition before) { HiveDefinition definition = before;
- for (Edit edit : change.edits()) { definition = edit(definition, edit); }
- FileChange files = change.files();
- if (files instanceof FileChange.None || files.equals(new FileChange.Append(List.of()))) {
- // An attached folder gets no file of ours until rows are written to it.
- check(change); } else { write(change); }
- if (!table.isNamed()) { Folders.create(table.folder()); }
- if (!table.isNamed() || !definition.equals(before)) { definition.store(table.host().state(), table.name()); }
- LOG.info("Committed {} to table {}", change.command().isEmpty() ? "metadata" : change.command(), table.name());
- return new HiveTable(table.format(), table.name(), definition, true); }
-
-private HiveDefinition edit(HiveDefinition definition, Edit edit) {
- if (edit instanceof Edit.SetProperties properties) {
-  Map<String, String> changed = new TreeMap<>(definition.properties());
-  changed.putAll(properties.set());
-  properties.unset().forEach(changed::remove);
-  HiveDefinition edited = definition.withProperties(changed);
-  new HiveTable(table.format(), table.name(), edited, true).checkBuckets();
-  return edited;
- } else if (edit instanceof Edit.AddPartitions add) {
-  add.partitions().forEach(partition -> Folders.create(table.folder().resolve(table.spell(partition))));
-  return definition;
- }
- throw table.refusal(edit instanceof Edit.SetLayout ? Feature.REWRITES : Feature.EVOLUTION, "This ALTER TABLE");
-}
-
-private void check(Change change) {
- change.objection(table.refreshed()).ifPresent(reason -> { throw Change.conflict(table.name(), reason, null); });
-}
-
-private void write(Change change) {
- Predicate<TableFile> replaced = replaced(change.files());
- try (HiveWrite write = HiveWrite.begin(table.folder())) {
-  check(change);
-  List<HiveJournal.Addition> additions = new ArrayList<>();
-  for (TableFile file : change.files().added()) {
-   Path staged = stage(file, write.staging().resolve(Integer.toString(additions.size())));
-   additions.add(write.addition(staged, table.spell(file.partition()), (Integer) file.handle()));
+  /** A folder has no versions, so writers take turns, and a later overwrite wins. */
+  LakeTable run(Change change) {
+    try {
+      if (change.edits().isEmpty()) {
+        return land(change, table.stored());
+      }
+      // Edits are made to the definition as it is now, or a rival's would be lost.
+      return Locks.holding(
+          table.host().state().resolve("locks/hive-definitions"),
+          () -> land(change, table.refreshed().stored()));
+    } finally {
+      change.files().written().forEach(file -> Folders.delete(Path.of(file)));
+    }
   }
-  List<Path> removals = new ArrayList<>();
-  if (change.files() instanceof FileChange.DropPartitions drop) {
-   Map<Partition, List<Path>> folders = table.partitionFolders(write.table());
-   folders.keySet().retainAll(drop.partitions());
-   for (Path folder : folders.values().stream().flatMap(List::stream).toList()) {
-    // The listing refuses a folder that holds another table.
-    DataFolders.files(folder);
-    collect(folder, removals);
-   }
-  } else {
-   table.list(write.table()).stream().filter(replaced).forEach(file -> removals.add(Path.of(file.location())));
-  }
-  Deletions.checkRemovals(table, table.format().directory().neighbours(), removals, false);
-  write.publish(removals, additions);
- }
-}
 
-private Predicate<TableFile> replaced(FileChange files) {
- if (files instanceof FileChange.Overwrite overwrite) {
-  return PartitionFilter.test(overwrite.partitions(), table.schema());
- } else if (files instanceof FileChange.ReplacePartitions) {
-  Set<Partition> written = files.added().stream().map(TableFile::partition).collect(toSet());
-  return file -> written.contains(file.partition());
- } else if (files instanceof FileChange.Truncate) {
-  return file -> true;
- } else if (files instanceof FileChange.Append || files instanceof FileChange.DropPartitions) {
-  return file -> false;
- }
- throw table.refusal(Feature.HISTORY, "This change");
-}
+  private LakeTable land(Change change, HiveDefinition before) {
+    HiveDefinition definition = before;
+    for (Edit edit : change.edits()) {
+      definition = edit(definition, edit);
+    }
+    FileChange files = change.files();
+    if (files instanceof FileChange.None || files.equals(new FileChange.Append(List.of()))) {
+      // An attached folder gets no file of ours until rows are written to it.
+      check(change);
+    } else {
+      write(change);
+    }
+    if (!table.isNamed()) {
+      Folders.create(table.folder());
+    }
+    if (!table.isNamed() || !definition.equals(before)) {
+      definition.store(table.host().state(), table.name());
+    }
+    LOG.info(
+        "Committed {} to table {}",
+        change.command().isEmpty() ? "metadata" : change.command(),
+        table.name());
+    return new HiveTable(table.format(), table.name(), definition, true);
+  }
+
+  private HiveDefinition edit(HiveDefinition definition, Edit edit) {
+    if (edit instanceof Edit.SetProperties properties) {
+      Map<String, String> changed = new TreeMap<>(definition.properties());
+      changed.putAll(properties.set());
+      properties.unset().forEach(changed::remove);
+      HiveDefinition edited = definition.withProperties(changed);
+      new HiveTable(table.format(), table.name(), edited, true).bucketing().check();
+      return edited;
+    } else if (edit instanceof Edit.AddPartitions add) {
+      add.partitions()
+          .forEach(partition -> Folders.create(table.folder().resolve(table.spell(partition))));
+      return definition;
+    }
+    throw table.refusal(
+        edit instanceof Edit.SetLayout ? Feature.REWRITES : Feature.EVOLUTION, "This ALTER TABLE");
+  }
+
+  private void check(Change change) {
+    change
+        .objection(table.refreshed())
+        .ifPresent(
+            reason -> {
+              throw Change.conflict(table.name(), reason, null);
+            });
+  }
+
+  private void write(Change change) {
+    Predicate<TableFile> replaced = replaced(change.files());
+    try (HiveWrite write = HiveWrite.begin(table.folder())) {
+      check(change);
+      List<HiveJournal.Addition> additions = new ArrayList<>();
+      for (TableFile file : change.files().added()) {
+        Path staged = stage(file, write.staging().resolve(Integer.toString(additions.size())));
+        additions.add(
+            write.addition(staged, table.spell(file.partition()), (Integer) file.handle()));
+      }
+      List<Path> removals = new ArrayList<>();
+      if (change.files() instanceof FileChange.DropPartitions drop) {
+        Map<Partition, List<Path>> folders = table.partitionFolders(write.table());
+        folders.keySet().retainAll(drop.partitions());
+        for (Path folder : folders.values().stream().flatMap(List::stream).toList()) {
+          // The listing refuses a folder that holds another table.
+          DataFolders.files(folder);
+          collect(folder, removals);
+        }
+      } else {
+        table.list(write.table()).stream()
+            .filter(replaced)
+            .forEach(file -> removals.add(Path.of(file.location())));
+      }
+      Deletions.checkRemovals(table, table.format().directory().neighbours(), removals, false);
+      write.publish(removals, additions);
+    }
+  }
+
+  private Predicate<TableFile> replaced(FileChange files) {
+    if (files instanceof FileChange.Overwrite overwrite) {
+      return PartitionFilter.test(overwrite.partitions(), table.schema());
+    } else if (files instanceof FileChange.ReplacePartitions) {
+      Set<Partition> written = files.added().stream().map(TableFile::partition).collect(toSet());
+      return file -> written.contains(file.partition());
+    } else if (files instanceof FileChange.Truncate) {
+      return file -> true;
+    } else if (files instanceof FileChange.Append || files instanceof FileChange.DropPartitions) {
+      return file -> false;
+    }
+    throw table.refusal(Feature.HISTORY, "This change");
+  }
 
   /** Removes the table's files and folders, and returns whether nothing else lay among them. */
   boolean purge() {
@@ -162,7 +194,7 @@ private Predicate<TableFile> replaced(FileChange files) {
   }
 
   private Path stage(TableFile file, Path staged) {
-Path written = Path.of(file.location());
+    Path written = Path.of(file.location());
     if (table.stored().text()) {
       Duck duck = table.host().duck();
       List<NestedField> columns = table.dataColumns();

@@ -95,18 +95,30 @@ public record HiveDefinition(
     return Integer.parseInt(new Props(properties).choice("bucketing_version", "1", "1", "2"));
   }
 
-static HiveDefinition of(TableDefinition table, Path folder) {
- TableDefinition.HiveClauses clauses = requireNonNull(table.hive());
- List<String> types = new ArrayList<>();
- for (NestedField column : table.schema().columns()) {
-  String spelling = clauses.types().get(types.size());
-  types.add(switch (spelling) {
-   case "tinyint", "byte" -> "tinyint";
-   case "smallint", "short", "int2" -> "smallint";
-   case "varchar", "char" -> spelling;
-   default -> HiveHash.typeName(column.type());
-  });
- }
- return new HiveDefinition(VERSION, folder.toString(), clauses.external(), clauses.text(), SchemaParser.toJson(table.schema()), types, table.spec().fields().size(), clauses.bucketColumns(), clauses.sortColumns(), clauses.bucketCount(), table.properties());
-}
+  static HiveDefinition of(TableDefinition table, Path folder) {
+    TableDefinition.HiveClauses clauses = requireNonNull(table.hive());
+    List<String> types = new ArrayList<>();
+    for (NestedField column : table.schema().columns()) {
+      String spelling = clauses.types().get(types.size());
+      types.add(
+          switch (spelling) {
+            case "tinyint", "byte" -> "tinyint";
+            case "smallint", "short", "int2" -> "smallint";
+            case "varchar", "char" -> spelling;
+            default -> HiveHash.typeName(column.type());
+          });
+    }
+    return new HiveDefinition(
+        VERSION,
+        folder.toString(),
+        clauses.external(),
+        clauses.text(),
+        SchemaParser.toJson(table.schema()),
+        types,
+        table.spec().fields().size(),
+        clauses.bucketColumns(),
+        clauses.sortColumns(),
+        clauses.bucketCount(),
+        table.properties());
+  }
 }

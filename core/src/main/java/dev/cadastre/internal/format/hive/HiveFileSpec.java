@@ -21,41 +21,69 @@ import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 
-/** A Hive table's new files. They stay in the scratch folder until {@link HiveCommit} names them. */
+/**
+ * A Hive table's new files. They stay in the scratch folder until {@link HiveCommit} names them.
+ */
 record HiveFileSpec(HiveTable table) implements FileSpec {
- @Override public Schema columns(Schema rows) { return new Schema(table.dataColumns()); }
-
- @Override public Encoding encoding() {
-  String codec = table.properties().getOrDefault("parquet.compression", "snappy").toLowerCase(Locale.ROOT);
-  return new Encoding(codec, table.props().bloomFilters(columns(table.schema())));
- }
-
- @Override public Arrangement arrange(Rows rows, Arrangement wanted) {
-  HiveDefinition definition = table.stored();
-  if (!definition.text()) {
-   refuseOutOfRange(rows);
+  @Override
+  public Schema columns(Schema rows) {
+    return new Schema(table.dataColumns());
   }
-  if (definition.bucketCount() == 0) {
-   return wanted;
+
+  @Override
+  public Encoding encoding() {
+    String codec =
+        table.properties().getOrDefault("parquet.compression", "snappy").toLowerCase(Locale.ROOT);
+    return new Encoding(codec, table.props().bloomFilters(columns(table.schema())));
   }
-  Layout layout = definition.sortColumns().isEmpty() ? wanted.layout() : Layout.declared(Layout.Strategy.SORT, definition.sortColumns());
-  String bucket = table.bucketSql(table.bucketColumns(), definition.bucketCount());
-  return Arrangement.of(layout, Target.UNLIMITED).dividedBy(List.of(new Arrangement.Divider("bucket", bucket, Types.LongType.get())));
- }
 
- @Override public int buckets() { return Math.max(1, table.stored().bucketCount()); }
-
- @Override public String location(WrittenFile file, Partition partition, Placement placement) { return file.path().toString(); }
-
- /** The handle is the bucket, by which the file will be named. */
- @Override public TableFile describe(WrittenFile file, String location, Partition partition, Layout layout, NameMapping names) {
-  int bucket = 0;
-  if (file.division().size() > partition.size()) {
-   bucket = ((Long) requireNonNull(file.division().get(partition.size()))).intValue();
+  @Override
+  public Arrangement arrange(Rows rows, Arrangement wanted) {
+    HiveDefinition definition = table.stored();
+    if (!definition.text()) {
+      refuseOutOfRange(rows);
+    }
+    if (definition.bucketCount() == 0) {
+      return wanted;
+    }
+    Layout layout =
+        definition.sortColumns().isEmpty()
+            ? wanted.layout()
+            : Layout.declared(Layout.Strategy.SORT, definition.sortColumns());
+    String bucket = table.bucketSql(table.bucketColumns(), definition.bucketCount());
+    return Arrangement.of(layout, Target.UNLIMITED)
+        .dividedBy(List.of(new Arrangement.Divider("bucket", bucket, Types.LongType.get())));
   }
-  return new TableFile(location, file.parquet().source().length(), partition, 0, 0, 0, new Metrics(file.parquet().rows()), List.of(), bucket);
- }
 
+  @Override
+  public int buckets() {
+    return Math.max(1, table.stored().bucketCount());
+  }
+
+  @Override
+  public String location(WrittenFile file, Partition partition, Placement placement) {
+    return file.path().toString();
+  }
+
+  /** The handle is the bucket, by which the file will be named. */
+  @Override
+  public TableFile describe(
+      WrittenFile file, String location, Partition partition, Layout layout, NameMapping names) {
+    int bucket = 0;
+    if (file.division().size() > partition.size()) {
+      bucket = ((Long) requireNonNull(file.division().get(partition.size()))).intValue();
+    }
+    return new TableFile(
+        location,
+        file.parquet().source().length(),
+        partition,
+        0,
+        0,
+        0,
+        new Metrics(file.parquet().rows()),
+        List.of(),
+        bucket);
+  }
 
   /** The files hold these as 32-bit integers, which Hive would cut. */
   private void refuseOutOfRange(Rows rows) {

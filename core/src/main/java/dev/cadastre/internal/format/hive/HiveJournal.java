@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
  */
 record HiveJournal(int version, List<String> removals, List<Addition> additions) {
   static final int VERSION = 1;
-private static final Logger LOG = LoggerFactory.getLogger(HiveJournal.class);
+  private static final Logger LOG = LoggerFactory.getLogger(HiveJournal.class);
   private static final ObjectMapper JSON = new ObjectMapper();
 
   /** A staged file, which takes the first free name of its bucket in a partition's folder. */
@@ -76,7 +76,9 @@ private static final Logger LOG = LoggerFactory.getLogger(HiveJournal.class);
     for (String removal : removals) {
       Path path = inside(table, removal);
       try {
-        if (Files.deleteIfExists(path)) { LOG.info("Deleted {}", path); }
+        if (Files.deleteIfExists(path)) {
+          LOG.info("Deleted {}", path);
+        }
         Files.deleteIfExists(path.resolveSibling("." + path.getFileName() + ".crc"));
       } catch (DirectoryNotEmptyException e) {
         // What another writer has put there meanwhile is not ours to remove.

@@ -1,9 +1,8 @@
 package dev.cadastre.internal.format.hive;
 
-import dev.cadastre.internal.table.TableName;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.text.Folders;
 import java.net.URLEncoder;
 import java.nio.file.Path;

@@ -23,7 +23,6 @@ import dev.cadastre.internal.parquet.ParquetReader;
 import dev.cadastre.internal.scan.TableSample;
 import dev.cadastre.internal.session.Host;
 import dev.cadastre.internal.storage.LakeFileIO;
-import dev.cadastre.internal.storage.Locations;
 import dev.cadastre.internal.storage.Parallel;
 import dev.cadastre.internal.storage.Storage;
 import dev.cadastre.internal.table.Buckets;
@@ -40,7 +39,6 @@ import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.table.WritableTable;
 import dev.cadastre.internal.table.state.StoredLayout;
 import dev.cadastre.internal.text.Folders;
-import dev.cadastre.internal.text.Units;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -48,7 +46,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -76,11 +73,10 @@ import org.jspecify.annotations.Nullable;
  * appear.
  */
 public final class HiveTable implements WritableTable {
-  private static final int CHECKED_FILES = 32;
-  private static final int CHECKED_ROWS = 1000;
+  static final int CHECKED_FILES = 32;
 
   private final HiveFormat format;
-private final boolean named;
+  private final boolean named;
   private final TableName name;
   private final HiveDefinition definition;
   private final Schema schema;
@@ -89,7 +85,9 @@ private final boolean named;
   private @Nullable List<TableFile> listed;
 
   /** {@code named} says whether the catalog has the table already. */
-HiveTable(HiveFormat format, TableName name, HiveDefinition definition, boolean named) { this.format = format; this.named = named;
+  HiveTable(HiveFormat format, TableName name, HiveDefinition definition, boolean named) {
+    this.format = format;
+    this.named = named;
     this.name = name;
     this.definition = definition;
     this.schema = SchemaParser.fromJson(definition.schemaJson());
@@ -101,73 +99,127 @@ HiveTable(HiveFormat format, TableName name, HiveDefinition definition, boolean 
     if (definition.text()) {
       HiveText.check(dataColumns(), definition.properties());
     }
-    hashes(bucketColumns());
+    bucketing().hashes(bucketColumns());
   }
 
-  public HiveDefinition stored() { return definition; }
+  public HiveDefinition stored() {
+    return definition;
+  }
 
-HiveFormat format() { return format; }
+  HiveFormat format() {
+    return format;
+  }
 
-boolean isNamed() { return named; }
+  boolean isNamed() {
+    return named;
+  }
 
-@Override public Host host() { return format.host(); }
+  @Override
+  public Host host() {
+    return format.host();
+  }
 
-@Override public String location() { return definition.location(); }
+  @Override
+  public String location() {
+    return definition.location();
+  }
 
-@Override public Storage storage() { return host().storage(new LakeFileIO()); }
+  @Override
+  public Storage storage() {
+    return host().storage(new LakeFileIO());
+  }
 
-@Override public boolean ownsFiles() { return !definition.external(); }
+  @Override
+  public boolean ownsFiles() {
+    return !definition.external();
+  }
 
-@Override public boolean supports(Feature feature) { return format.supports(feature); }
+  @Override
+  public boolean supports(Feature feature) {
+    return format.supports(feature);
+  }
 
-@Override public TableDefinition definition() {
- Map<String, String> all = new TreeMap<>(properties());
- all.put("bucketing_version", Integer.toString(definition.hashVersion()));
- return new TableDefinition(format.name(), schema, spec, all, location(), new TableDefinition.HiveClauses(definition.external(), definition.text(), definition.hiveTypes(), definition.bucketColumns(), definition.sortColumns(), definition.bucketCount()));
-}
+  @Override
+  public TableDefinition definition() {
+    Map<String, String> all = new TreeMap<>(properties());
+    all.put("bucketing_version", Integer.toString(definition.hashVersion()));
+    return new TableDefinition(
+        format.name(),
+        schema,
+        spec,
+        all,
+        location(),
+        new TableDefinition.HiveClauses(
+            definition.external(),
+            definition.text(),
+            definition.hiveTypes(),
+            definition.bucketColumns(),
+            definition.sortColumns(),
+            definition.bucketCount()));
+  }
 
-@Override public StoredLayout layout() { return new StoredLayout(Layout.PACKED, StoredLayout.target(properties())); }
+  @Override
+  public StoredLayout layout() {
+    return new StoredLayout(Layout.PACKED, StoredLayout.target(properties()));
+  }
 
-@Override public OptionalLong countRows() { return OptionalLong.empty(); }
+  @Override
+  public OptionalLong countRows() {
+    return OptionalLong.empty();
+  }
 
-@Override public Set<Partition> partitions() {
- Set<Partition> all = new HashSet<>(WritableTable.super.partitions());
- all.addAll(partitionFolders(folder()).keySet());
- return all;
-}
+  @Override
+  public Set<Partition> partitions() {
+    Set<Partition> all = new HashSet<>(WritableTable.super.partitions());
+    all.addAll(partitionFolders(folder()).keySet());
+    return all;
+  }
 
-@Override public String spell(Partition partition) { return FolderValues.path(partitionColumns(), partition.values()); }
+  @Override
+  public String spell(Partition partition) {
+    return FolderValues.path(partitionColumns(), partition.values());
+  }
 
-@Override public Rows rows(List<TableFile> files, List<NestedField> columns) {
- String rows = scan(files, columns, Filter.all());
- return new Rows(rows, host().duck().rowsOf(rows));
-}
+  @Override
+  public Rows rows(List<TableFile> files, List<NestedField> columns) {
+    String rows = scan(files, columns, Filter.all());
+    return new Rows(rows, host().duck().rowsOf(rows));
+  }
 
-@Override public HiveTable refreshed() {
- if (!named) {
-  return this;
- }
- HiveTable fresh = format.load(name);
- if (!fresh.id().equals(id())) {
-  throw Change.replaced(name);
- }
- return fresh;
-}
+  @Override
+  public HiveTable refreshed() {
+    if (!named) {
+      return this;
+    }
+    HiveTable fresh = format.load(name);
+    if (!fresh.id().equals(id())) {
+      throw Change.replaced(name);
+    }
+    return fresh;
+  }
 
-@Override public WritableTable forWriting() {
- format.directory().checkWritable(location());
- return this;
-}
+  @Override
+  public WritableTable forWriting() {
+    format.directory().checkWritable(location());
+    return this;
+  }
 
-@Override public FileSpec newFiles(StoredLayout layout) { return new HiveFileSpec(this); }
+  @Override
+  public FileSpec newFiles(StoredLayout layout) {
+    return new HiveFileSpec(this);
+  }
 
-@Override public LakeTable commit(Change change) { return new HiveCommit(this).run(change); }
+  @Override
+  public LakeTable commit(Change change) {
+    return new HiveCommit(this).run(change);
+  }
 
-@Override public boolean purge() {
- boolean emptied = new HiveCommit(this).purge();
- format.forget(name);
- return emptied;
-}
+  @Override
+  public boolean purge() {
+    boolean emptied = new HiveCommit(this).purge();
+    format.forget(name);
+    return emptied;
+  }
 
   public Path folder() {
     return Path.of(definition.location());
@@ -185,7 +237,8 @@ boolean isNamed() { return named; }
     return definition.bucketColumns().stream().map(column -> Columns.find(schema, column)).toList();
   }
 
-  @Override public CadastreException refusal(Feature feature, String operation) {
+  @Override
+  public CadastreException refusal(Feature feature, String operation) {
     String remedy =
         definition.text()
             ? "Copy it into one: CREATE TABLE new_name AS SELECT * FROM " + name.sql()
@@ -252,14 +305,15 @@ boolean isNamed() { return named; }
 
   /** Refuses a folder that could not be read as defined, by a look at some of its files. */
   public void inspect() {
-    host().duck()
+    host()
+        .duck()
         .scoped(
             () -> scan(TableSample.spread(files(), CHECKED_FILES), schema.columns(), Filter.all()));
-    checkBuckets();
+    bucketing().check();
   }
 
   /** It takes a read of each footer, or of all the text. */
-@Override
+  @Override
   public List<TableFile> described() {
     MetricsConfig all =
         MetricsConfig.from(
@@ -273,12 +327,11 @@ boolean isNamed() { return named; }
                 .orElseGet(
                     () ->
                         new Metrics(
-                            host().duck()
+                            host()
+                                .duck()
                                 .rowsOf(scan(List.of(file), dataColumns(), Filter.all()))));
     return files().stream()
-        .map(
-            file ->
-                file(file.location(), file.bytes(), file.partition(), metrics.apply(file)))
+        .map(file -> file(file.location(), file.bytes(), file.partition(), metrics.apply(file)))
         .toList();
   }
 
@@ -309,10 +362,10 @@ boolean isNamed() { return named; }
   }
 
   private static TableFile file(String location, long bytes, Partition partition, Metrics stats) {
- return new TableFile(location, bytes, partition, 0, 0, 0, stats, List.of(), "");
-}
+    return new TableFile(location, bytes, partition, 0, 0, 0, stats, List.of(), "");
+  }
 
-/** The partitions, empty folders included, with their folders under {@code root}. */
+  /** The partitions, empty folders included, with their folders under {@code root}. */
   public Map<Partition, List<Path>> partitionFolders(Path root) {
     List<Path> level = List.of(root);
     for (NestedField column : partitionColumns()) {
@@ -352,14 +405,7 @@ boolean isNamed() { return named; }
 
   @Override
   public Predicate<TableFile> partitionTest(Filter filter) {
-    Predicate<TableFile> partitions = PartitionFilter.test(filter, schema);
-    Set<Integer> buckets =
-        definition.bucketCount() == 0
-            ? null
-            : HiveBuckets.matching(filter, bucketColumns(), this::bucket);
-    return buckets == null
-        ? partitions
-        : partitions.and(file -> bucketOf(file) < 0 || buckets.contains(bucketOf(file)));
+    return PartitionFilter.test(filter, schema).and(bucketing().test(filter));
   }
 
   @Override
@@ -423,75 +469,17 @@ boolean isNamed() { return named; }
   }
 
   @Override
-  public List<Buckets> buckets() {
-    String scheme =
-        "Hive's version "
-            + definition.hashVersion()
-            + " hash of "
-            + hashes(bucketColumns())
-                .toString()
-                .toLowerCase(Locale.ROOT)
-                .replaceAll("[\\[\\]]", "");
-    return definition.bucketCount() == 0
-        ? List.of()
-        : List.of(new Buckets(scheme, bucketColumns(), definition.bucketCount(), this::bucketOf));
+  public String bucketSql(List<NestedField> key, int count) {
+    return HiveBuckets.sql(
+        host().duck(), definition.hashVersion(), bucketing().hashes(key), key, count);
   }
 
   @Override
-  public String bucketSql(List<NestedField> key, int count) {
-    return HiveBuckets.sql(host().duck(), definition.hashVersion(), hashes(key), key, count);
+  public List<Buckets> buckets() {
+    return bucketing().described();
   }
 
-  /** Refuses folders whose rows are not in the buckets that their files' names give. */
-  public void checkBuckets() {
-    List<TableFile> files = definition.bucketCount() == 0 ? List.of() : files();
-    for (int i = 0; i < files.size(); i += 1 + files.size() / CHECKED_FILES) {
-      TableFile file = files.get(i);
-      String sample =
-          "SELECT "
-              + Rows.columns(bucketColumns())
-              + " FROM ("
-              + scan(List.of(file), bucketColumns(), Filter.all())
-              + ") LIMIT "
-              + CHECKED_ROWS;
-      String kept = host().duck().keep("sample", sample);
-      if (host().duck()
-              .rowsOf(
-                  "FROM %s WHERE %s <> %s"
-                      .formatted(
-                          kept,
-                          bucketSql(bucketColumns(), definition.bucketCount()),
-                          bucketOf(file)))
-          > 0) {
-        throw badInput(
-            "%s does not hold the bucket that its name gives, under Hive's version %s hash of %s into %s. Check the key and the count, try TBLPROPERTIES ('bucketing_version'='%s'), or leave out CLUSTERED BY."
-                .formatted(
-                    file.location(),
-                    definition.hashVersion(),
-                    String.join(", ", definition.bucketColumns()),
-                    Units.count(definition.bucketCount(), "bucket"),
-                    3 - definition.hashVersion()));
-      }
-    }
-  }
-
-  private int bucketOf(TableFile file) {
-    int bucket = HivePaths.bucket(Locations.fileName(file.location()));
-    return bucket >= 0 && bucket < definition.bucketCount() ? bucket : Buckets.UNKNOWN;
-  }
-
-  private int bucket(List<@Nullable Object> key) {
-    return HiveHash.bucket(
-        HiveHash.hash(definition.hashVersion(), hashes(bucketColumns()), key::get),
-        definition.bucketCount());
-  }
-
-  private List<HiveHash> hashes(List<NestedField> key) {
-    return key.stream()
-        .map(
-            column ->
-                HiveHash.of(
-                    column.name(), definition.hiveTypes().get(schema.columns().indexOf(column))))
-        .toList();
+  HiveBuckets bucketing() {
+    return new HiveBuckets(this, definition);
   }
 }

@@ -1,14 +1,13 @@
 package dev.cadastre.internal.format.hive;
 
-import dev.cadastre.internal.table.Props;
-
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.cadastre.internal.parquet.ByteSource;
 import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.parquet.ByteSource;
 import dev.cadastre.internal.parquet.FileFormats;
+import dev.cadastre.internal.table.Props;
 import java.io.BufferedReader;
 import java.io.EOFException;
 import java.io.IOException;

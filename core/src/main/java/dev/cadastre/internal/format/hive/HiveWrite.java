@@ -104,9 +104,15 @@ final class HiveWrite implements AutoCloseable {
       new HiveJournal(HiveJournal.VERSION, childrenFirst, additions).store(journal(work));
       finish();
     } catch (IOException e) {
-      if (Files.exists(journal(work))) { String message = "The write to " + table + " was interrupted, and its next use will finish it";
- throw new CadastreException(CadastreException.Kind.COMMIT_UNKNOWN, CadastreException.failure(message, e).getMessage(), e); }
- throw CadastreException.failure("Cannot write to " + table, e);
+      if (Files.exists(journal(work))) {
+        String message =
+            "The write to " + table + " was interrupted, and its next use will finish it";
+        throw new CadastreException(
+            CadastreException.Kind.COMMIT_UNKNOWN,
+            CadastreException.failure(message, e).getMessage(),
+            e);
+      }
+      throw CadastreException.failure("Cannot write to " + table, e);
     }
   }
 

@@ -58,14 +58,18 @@ public record DeleteWriter(IcebergTable table, List<TableFile> files) {
             .build();
     BaseDVFileWriter writer = new BaseDVFileWriter(names, path -> null);
     try (writer) {
-      table.host()
+      table
+          .host()
           .duck()
           .forEach(
               "SELECT %s, %s FROM (%s)".formatted(Scan.FILE, Scan.ROW, positions),
               row -> {
                 TableFile file = files.get(row.getInt(1));
                 writer.delete(
-                    file.location(), row.getLong(2), file.spec(), IcebergFiles.data(file).partition());
+                    file.location(),
+                    row.getLong(2),
+                    file.spec(),
+                    IcebergFiles.data(file).partition());
               });
     } catch (IOException e) {
       throw failure("Cannot write the deletion vectors of " + table.name(), e);
@@ -99,7 +103,8 @@ public record DeleteWriter(IcebergTable table, List<TableFile> files) {
     for (WrittenFile file : written) {
       TableFile masked = files.get(((Long) requireNonNull(file.division().get(0))).intValue());
       String location =
-          IcebergFileSpec.location(table, masked.partition(), UUID.randomUUID() + "-deletes.parquet");
+          IcebergFileSpec.location(
+              table, masked.partition(), UUID.randomUUID() + "-deletes.parquet");
       Map<Integer, ByteBuffer> bounds =
           Map.of(path.fieldId(), Conversions.toByteBuffer(path.type(), masked.location()));
       locations.put(file.path(), location);

@@ -1,8 +1,7 @@
 package dev.cadastre.internal.format.iceberg;
 
-import dev.cadastre.internal.table.TableName;
-
 import dev.cadastre.CadastreException;
+import dev.cadastre.internal.table.TableName;
 import java.util.Arrays;
 import java.util.Collection;
 import org.apache.iceberg.PartitionSpec;

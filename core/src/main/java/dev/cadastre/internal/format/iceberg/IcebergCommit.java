@@ -45,100 +45,126 @@ public final class IcebergCommit {
   public static final String CATALOG = "cadastre.catalog";
 
   private static final Logger LOG = LoggerFactory.getLogger(IcebergCommit.class);
-private static final int ATTEMPTS = 16;
-private static final int MOST_VANISHED = 3;
+  private static final int ATTEMPTS = 16;
+  private static final int MOST_VANISHED = 3;
 
   private final IcebergTable table;
   private final Change change;
-private int vanished;
+  private int vanished;
 
-  IcebergCommit(IcebergTable table, Change change) { this.table = table; this.change = change; }
-
-/** Makes the change in one transaction, and returns the table as it then is. */
-IcebergTable run() {
- IcebergTable planned = change.edits().stream().filter(Edit.Evolve.class::isInstance).findFirst().map(edit -> table.preview((Edit.Evolve) edit)).orElse(table);
- return run((transaction, now) -> {
-  IcebergEdits edits = new IcebergEdits(table, transaction);
-  for (Edit edit : change.edits()) {
-   if (edit instanceof Edit.Evolve evolve) {
-    edits.evolve(evolve, planned.schema());
-   } else {
-    edits.apply(edit);
-   }
+  IcebergCommit(IcebergTable table, Change change) {
+    this.table = table;
+    this.change = change;
   }
-  new IcebergUpdates(table, now, transaction, change).apply(planned);
- });
-}
 
-/** After a lost race the updates are applied anew to the winner's table, with all their checks. */
-IcebergTable run(BiConsumer<Transaction, IcebergTable> updates) {
- try {
-  IcebergTable after = Retries.run(ATTEMPTS, this::isPassing, number -> attempt(updates));
-  LOG.info("Committed {} to table {}, at snapshot {}", change.command().isEmpty() ? "metadata" : change.command(), table.name(), after.snapshot().map(Snapshot::snapshotId).orElse(null));
-  return after;
- } catch (RuntimeException e) {
-  if (e instanceof CadastreException ours && ours.kind() == CadastreException.Kind.COMMIT_UNKNOWN) {
-   throw e;
+  /** Makes the change in one transaction, and returns the table as it then is. */
+  IcebergTable run() {
+    IcebergTable planned =
+        change.edits().stream()
+            .filter(Edit.Evolve.class::isInstance)
+            .findFirst()
+            .map(edit -> table.preview((Edit.Evolve) edit))
+            .orElse(table);
+    return run(
+        (transaction, now) -> {
+          IcebergEdits edits = new IcebergEdits(table, transaction);
+          for (Edit edit : change.edits()) {
+            if (edit instanceof Edit.Evolve evolve) {
+              edits.evolve(evolve, planned.schema());
+            } else {
+              edits.apply(edit);
+            }
+          }
+          new IcebergUpdates(table, now, transaction, change).apply(planned);
+        });
   }
-  throw failed(e);
- }
-}
 
-private boolean isPassing(Throwable error) {
- return table.creation() == null && (error instanceof SingleAttempt.Lost || (error instanceof NotFoundException && vanished <= MOST_VANISHED));
-}
-
-private IcebergTable attempt(BiConsumer<Transaction, IcebergTable> updates) {
- Transaction creation = table.creation();
- try {
-  // A table of its own, so that the caller's stays at the snapshot it planned on.
-  IcebergTable fresh = creation == null ? table.refreshed() : table;
-  Transaction transaction = creation == null ? SingleAttempt.on(fresh.iceberg()) : creation;
-  requireSameColumns(fresh);
-  change.objection(fresh).ifPresent(reason -> { throw new ValidationException("%s", reason); });
-  updates.accept(transaction, fresh);
-  requireReadable(transaction, fresh);
-  return land(transaction, fresh);
- } catch (NotFoundException e) {
-  // The version that was read has been superseded and cleaned up since.
-  vanished++;
-  throw e;
- } catch (IllegalArgumentException e) {
-  // Iceberg says so of a starting snapshot that is no longer an ancestor.
-  if (creation != null || isAncestorOf(table.refreshed())) {
-   throw e;
+  /**
+   * After a lost race the updates are applied anew to the winner's table, with all their checks.
+   */
+  IcebergTable run(BiConsumer<Transaction, IcebergTable> updates) {
+    try {
+      IcebergTable after = Retries.run(ATTEMPTS, this::isPassing, number -> attempt(updates));
+      LOG.info(
+          "Committed {} to table {}, at snapshot {}",
+          change.command().isEmpty() ? "metadata" : change.command(),
+          table.name(),
+          after.snapshot().map(Snapshot::snapshotId).orElse(null));
+      return after;
+    } catch (RuntimeException e) {
+      if (e instanceof CadastreException ours
+          && ours.kind() == CadastreException.Kind.COMMIT_UNKNOWN) {
+        throw e;
+      }
+      throw failed(e);
+    }
   }
-  throw new ValidationException("the snapshot that this began on was expired or rolled back");
- }
-}
 
-private IcebergTable land(Transaction transaction, IcebergTable fresh) {
- Snapshot made = transaction.table().currentSnapshot();
- boolean isNew = made != null && !made.equals(fresh.snapshot().orElse(null)) && !(change.files() instanceof FileChange.Rollback);
- try {
-  transaction.commitTransaction();
-  return table.creation() == null ? fresh.with(fresh.iceberg()) : table.refreshed();
- } catch (RuntimeException e) {
-  Optional<IcebergTable> landed = isNew ? landed(requireNonNull(made), e) : Optional.empty();
-  if (landed.isPresent()) {
-   return landed.get();
-  } else if (e instanceof CleanableFailure || e instanceof AlreadyExistsException) {
-   throw e;
+  private boolean isPassing(Throwable error) {
+    return table.creation() == null
+        && (error instanceof SingleAttempt.Lost
+            || (error instanceof NotFoundException && vanished <= MOST_VANISHED));
   }
-  throw unknown(e);
- }
-}
 
-/** Commits an update to its transaction, with a note of what made it and for which catalog. */
-static void sign(SnapshotUpdate<?> update, IcebergTable table, Change change) {
- update.set(OPERATION, change.command());
- update.set(CATALOG, table.directory().id());
- if (change.files() instanceof FileChange.ChangeRows rows) {
-  update.set(ROWS_CHANGED, Long.toString(rows.rows()));
-  update.set(WRITER, table.host().id());
- }
- update.commit();
-}
+  private IcebergTable attempt(BiConsumer<Transaction, IcebergTable> updates) {
+    Transaction creation = table.creation();
+    try {
+      // A table of its own, so that the caller's stays at the snapshot it planned on.
+      IcebergTable fresh = creation == null ? table.refreshed() : table;
+      Transaction transaction = creation == null ? SingleAttempt.on(fresh.iceberg()) : creation;
+      requireSameColumns(fresh);
+      change
+          .objection(fresh)
+          .ifPresent(
+              reason -> {
+                throw new ValidationException("%s", reason);
+              });
+      updates.accept(transaction, fresh);
+      requireReadable(transaction, fresh);
+      return land(transaction, fresh);
+    } catch (NotFoundException e) {
+      // The version that was read has been superseded and cleaned up since.
+      vanished++;
+      throw e;
+    } catch (IllegalArgumentException e) {
+      // Iceberg says so of a starting snapshot that is no longer an ancestor.
+      if (creation != null || isAncestorOf(table.refreshed())) {
+        throw e;
+      }
+      throw new ValidationException("the snapshot that this began on was expired or rolled back");
+    }
+  }
+
+  private IcebergTable land(Transaction transaction, IcebergTable fresh) {
+    Snapshot made = transaction.table().currentSnapshot();
+    boolean isNew =
+        made != null
+            && !made.equals(fresh.snapshot().orElse(null))
+            && !(change.files() instanceof FileChange.Rollback);
+    try {
+      transaction.commitTransaction();
+      return table.creation() == null ? fresh.with(fresh.iceberg()) : table.refreshed();
+    } catch (RuntimeException e) {
+      Optional<IcebergTable> landed = isNew ? landed(requireNonNull(made), e) : Optional.empty();
+      if (landed.isPresent()) {
+        return landed.get();
+      } else if (e instanceof CleanableFailure || e instanceof AlreadyExistsException) {
+        throw e;
+      }
+      throw unknown(e);
+    }
+  }
+
+  /** Commits an update to its transaction, with a note of what made it and for which catalog. */
+  static void sign(SnapshotUpdate<?> update, IcebergTable table, Change change) {
+    update.set(OPERATION, change.command());
+    update.set(CATALOG, table.directory().id());
+    if (change.files() instanceof FileChange.ChangeRows rows) {
+      update.set(ROWS_CHANGED, Long.toString(rows.rows()));
+      update.set(WRITER, table.host().id());
+    }
+    update.commit();
+  }
 
   /**
    * New files hold the columns that the table had when they were planned. A replace gives those ids
@@ -197,8 +223,7 @@ static void sign(SnapshotUpdate<?> update, IcebergTable table, Change change) {
     return new CadastreException(
         CadastreException.Kind.COMMIT_UNKNOWN,
         "The commit to '%s' was not confirmed (%s). It either landed whole or not at all; see DESCRIBE HISTORY %s before running it again."
-            .formatted(
-                table.name(), table.host().explain(cause).getMessage(), table.name().sql()),
+            .formatted(table.name(), table.host().explain(cause).getMessage(), table.name().sql()),
         cause);
   }
 

@@ -23,68 +23,70 @@ import org.apache.iceberg.types.Types.NestedField;
 
 /** Changes a table's metadata. Files are matched to columns by id, so none is touched. */
 record IcebergEdits(IcebergTable base, Transaction transaction) {
-void apply(Edit edit) {
- 
- try {
-  if (edit instanceof Edit.SetProperties properties) {
-   UpdateProperties update = transaction.updateProperties();
-   properties.set().forEach(update::set);
-   properties.unset().forEach(update::remove);
-   update.commit();
-  } else if (edit instanceof Edit.SetLayout layout) {
-   store(layout);
-  } else if (edit instanceof Edit.Repartition repartition) {
-   repartition(repartition);
-  } else if (edit instanceof Edit.OfColumns columns) {
-   alter(columns);
-  } else {
-   throw base.refusal(Feature.EMPTY_PARTITIONS, "ADD PARTITION");
+  void apply(Edit edit) {
+
+    try {
+      if (edit instanceof Edit.SetProperties properties) {
+        UpdateProperties update = transaction.updateProperties();
+        properties.set().forEach(update::set);
+        properties.unset().forEach(update::remove);
+        update.commit();
+      } else if (edit instanceof Edit.SetLayout layout) {
+        store(layout);
+      } else if (edit instanceof Edit.Repartition repartition) {
+        repartition(repartition);
+      } else if (edit instanceof Edit.OfColumns columns) {
+        alter(columns);
+      } else {
+        throw base.refusal(Feature.EMPTY_PARTITIONS, "ADD PARTITION");
+      }
+    } catch (IllegalArgumentException | ValidationException | UnsupportedOperationException e) {
+      throw badInput("Table '" + base.name() + "' cannot be altered so: " + e.getMessage() + ".");
+    }
   }
- } catch (IllegalArgumentException | ValidationException | UnsupportedOperationException e) {
-  throw badInput("Table '" + base.name() + "' cannot be altered so: " + e.getMessage() + ".");
- }
-}
 
-/** Fails if another writer has taken the ids that the new files use. */
-void evolve(Edit.Evolve edit, Schema expected) {
- ValidationException.check(schema().sameSchema(base.schema()), "its columns changed");
- 
- NameMappings.commit(transaction, evolving(transaction.updateSchema(), edit));
- ValidationException.check(schema().sameSchema(expected), "its columns changed");
-}
+  /** Fails if another writer has taken the ids that the new files use. */
+  void evolve(Edit.Evolve edit, Schema expected) {
+    ValidationException.check(schema().sameSchema(base.schema()), "its columns changed");
 
-static UpdateSchema evolving(UpdateSchema update, Edit.Evolve edit) {
- edit.added().forEach(column -> update.addColumn(null, column.name(), column.type()));
- edit.widened().forEach(column -> update.updateColumn(column.name(), column.type().asPrimitiveType()));
- return update;
-}
-
-private void store(Edit.SetLayout edit) {
- long today = base.host().today();
- if (!edit.cutsOnly() || IcebergLayouts.read(transaction.table(), today).stamp().equals(edit.layout().stamp())) {
-  IcebergLayouts.store(edit.layout(), transaction, today);
- }
-}
-
-private void repartition(Edit.Repartition edit) {
- UpdatePartitionSpec update = transaction.updateSpec();
- for (Edit.Field field : edit.dropped()) {
-  if (field.name() != null) {
-   update.removeField(field.name());
-  } else {
-   update.removeField(term(field));
+    NameMappings.commit(transaction, evolving(transaction.updateSchema(), edit));
+    ValidationException.check(schema().sameSchema(expected), "its columns changed");
   }
- }
- edit.added().forEach(field -> update.addField(field.name(), term(field)));
- update.commit();
-}
 
-private static Term term(Edit.Field field) {
- if (field.transform().equals("identity")) {
-  return Expressions.ref(field.column());
- }
- return Expressions.transform(field.column(), Transforms.fromString(field.transform()));
-}
+  static UpdateSchema evolving(UpdateSchema update, Edit.Evolve edit) {
+    edit.added().forEach(column -> update.addColumn(null, column.name(), column.type()));
+    edit.widened()
+        .forEach(column -> update.updateColumn(column.name(), column.type().asPrimitiveType()));
+    return update;
+  }
+
+  private void store(Edit.SetLayout edit) {
+    long today = base.host().today();
+    if (!edit.cutsOnly()
+        || IcebergLayouts.read(transaction.table(), today).stamp().equals(edit.layout().stamp())) {
+      IcebergLayouts.store(edit.layout(), transaction, today);
+    }
+  }
+
+  private void repartition(Edit.Repartition edit) {
+    UpdatePartitionSpec update = transaction.updateSpec();
+    for (Edit.Field field : edit.dropped()) {
+      if (field.name() != null) {
+        update.removeField(field.name());
+      } else {
+        update.removeField(term(field));
+      }
+    }
+    edit.added().forEach(field -> update.addField(field.name(), term(field)));
+    update.commit();
+  }
+
+  private static Term term(Edit.Field field) {
+    if (field.transform().equals("identity")) {
+      return Expressions.ref(field.column());
+    }
+    return Expressions.transform(field.column(), Transforms.fromString(field.transform()));
+  }
 
   private void alter(Edit.OfColumns change) {
     UpdateSchema update = transaction.updateSchema();

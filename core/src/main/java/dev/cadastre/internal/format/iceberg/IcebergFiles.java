@@ -20,37 +20,59 @@ import org.apache.iceberg.util.ScanTaskUtil;
 
 /** Iceberg's descriptions of files as ours, and back. */
 final class IcebergFiles {
- private IcebergFiles() {}
+  private IcebergFiles() {}
 
- static TableFile of(DataFile data, Map<Integer, PartitionSpec> specs, List<DeleteFile> deletes) {
-  return of(data, partition(data, specs), deletes);
- }
-
- static TableFile of(DataFile data, Partition partition, List<DeleteFile> deletes) {
-  Metrics stats = new Metrics(data.recordCount(), data.columnSizes(), data.valueCounts(), data.nullValueCounts(), data.nanValueCounts(), data.lowerBounds(), data.upperBounds());
-  return new TableFile(data.location(), data.fileSizeInBytes(), partition, requireNonNullElse(data.dataSequenceNumber(), 0L), requireNonNullElse(data.fileSequenceNumber(), 0L),
-    requireNonNullElse(data.splitOffsets(), List.of()).size(), stats, deletes.stream().map(IcebergFiles::mask).toList(), (Serializable) data);
- }
-
- static Partition partition(ContentFile<?> file, Map<Integer, PartitionSpec> specs) {
-  return Partition.of(requireNonNull(specs.get(file.specId())), file.partition());
- }
-
- static Mask mask(DeleteFile delete) {
-  Mask.Kind kind = Mask.Kind.POSITIONS;
-  if (delete.content() == FileContent.EQUALITY_DELETES) {
-   kind = Mask.Kind.KEYS;
-  } else if (ContentFileUtil.isFileScoped(delete)) {
-   kind = Mask.Kind.POSITIONS_IN_ONE_FILE;
+  static TableFile of(DataFile data, Map<Integer, PartitionSpec> specs, List<DeleteFile> deletes) {
+    return of(data, partition(data, specs), deletes);
   }
-  return new Mask(delete.location(), requireNonNullElse(delete.contentOffset(), 0L), ScanTaskUtil.contentSizeInBytes(delete), delete.recordCount(), kind, (Serializable) delete);
- }
 
- static DataFile data(TableFile file) {
-  return (DataFile) file.handle();
- }
+  static TableFile of(DataFile data, Partition partition, List<DeleteFile> deletes) {
+    Metrics stats =
+        new Metrics(
+            data.recordCount(),
+            data.columnSizes(),
+            data.valueCounts(),
+            data.nullValueCounts(),
+            data.nanValueCounts(),
+            data.lowerBounds(),
+            data.upperBounds());
+    return new TableFile(
+        data.location(),
+        data.fileSizeInBytes(),
+        partition,
+        requireNonNullElse(data.dataSequenceNumber(), 0L),
+        requireNonNullElse(data.fileSequenceNumber(), 0L),
+        requireNonNullElse(data.splitOffsets(), List.of()).size(),
+        stats,
+        deletes.stream().map(IcebergFiles::mask).toList(),
+        (Serializable) data);
+  }
 
- static List<DeleteFile> deletes(List<Mask> masks) {
-  return masks.stream().map(mask -> (DeleteFile) mask.handle()).toList();
- }
+  static Partition partition(ContentFile<?> file, Map<Integer, PartitionSpec> specs) {
+    return Partition.of(requireNonNull(specs.get(file.specId())), file.partition());
+  }
+
+  static Mask mask(DeleteFile delete) {
+    Mask.Kind kind = Mask.Kind.POSITIONS;
+    if (delete.content() == FileContent.EQUALITY_DELETES) {
+      kind = Mask.Kind.KEYS;
+    } else if (ContentFileUtil.isFileScoped(delete)) {
+      kind = Mask.Kind.POSITIONS_IN_ONE_FILE;
+    }
+    return new Mask(
+        delete.location(),
+        requireNonNullElse(delete.contentOffset(), 0L),
+        ScanTaskUtil.contentSizeInBytes(delete),
+        delete.recordCount(),
+        kind,
+        (Serializable) delete);
+  }
+
+  static DataFile data(TableFile file) {
+    return (DataFile) file.handle();
+  }
+
+  static List<DeleteFile> deletes(List<Mask> masks) {
+    return masks.stream().map(mask -> (DeleteFile) mask.handle()).toList();
+  }
 }

@@ -1,13 +1,12 @@
 package dev.cadastre.internal.format.iceberg;
 
-import dev.cadastre.internal.table.PartitionFilter;
-import dev.cadastre.internal.table.Columns;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.engine.IcebergValues;
 import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.table.Columns;
+import dev.cadastre.internal.table.PartitionFilter;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;

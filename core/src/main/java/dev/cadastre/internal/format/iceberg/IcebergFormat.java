@@ -33,102 +33,154 @@ import org.apache.iceberg.types.TypeUtil;
 
 /** The Iceberg tables of one catalog. */
 public final class IcebergFormat implements TableFormat {
- private final Host host;
- private final Directory directory;
- private final Supplier<Catalog> catalog;
- private final Function<TableName, Optional<String>> pointers;
+  private final Host host;
+  private final Directory directory;
+  private final Supplier<Catalog> catalog;
+  private final Function<TableName, Optional<String>> pointers;
 
- /** {@code pointers} gives a table's current metadata file, where the catalog need not be asked. */
- public IcebergFormat(Host host, Directory directory, Supplier<Catalog> catalog, Function<TableName, Optional<String>> pointers) {
-  this.host = host; this.directory = directory; this.catalog = catalog; this.pointers = pointers;
- }
-
- Directory directory() { return directory; }
-
- Catalog catalog() { return catalog.get(); }
-
- @Override public String name() { return TableDefinition.DEFAULT_FORMAT; }
-
- @Override public boolean supports(Feature feature) { return feature != Feature.EMPTY_PARTITIONS; }
-
- @Override public List<TableName> list(String namespace) {
-  return catalog().listTables(TableName.levels(namespace)).stream().map(id -> new TableName(namespace, id.name())).toList();
- }
-
- @Override public IcebergTable load(TableName name) {
-  if (!TableName.isMetadataFile(name.name())) {
-   return new IcebergTable(host, this, name, catalog().loadTable(name.identifier()), null);
+  /**
+   * {@code pointers} gives a table's current metadata file, where the catalog need not be asked.
+   */
+  public IcebergFormat(
+      Host host,
+      Directory directory,
+      Supplier<Catalog> catalog,
+      Function<TableName, Optional<String>> pointers) {
+    this.host = host;
+    this.directory = directory;
+    this.catalog = catalog;
+    this.pointers = pointers;
   }
-  FileIO io = host.config().newIo();
-  if (!io.newInputFile(name.name()).exists()) {
-   throw badInput("There is no file " + name.name() + ".");
-  }
-  return new IcebergTable(host, null, name, new BaseTable(new StaticTableOperations(name.name(), io), name.name()), null);
- }
 
- /** A catalog tries damaged metadata again for minutes, so the file is read without it. */
- @Override public LakeTable peek(TableName name) {
-  String pointer = pointers.apply(name).filter(Locations::isLocal).orElse(null);
-  if (pointer == null) {
-   return load(name);
+  Directory directory() {
+    return directory;
   }
-  FileIO io = host.config().newIo();
-  return new IcebergTable(host, this, name, IcebergTable.frozen(TableMetadataParser.read(io, pointer), io), null);
- }
 
- @Override public WritableTable create(TableName name, TableDefinition definition, boolean replace) {
-  Map<String, String> properties = definition.properties();
-  if (!"3".equals(properties.get(TableProperties.FORMAT_VERSION)) && TypeUtil.find(definition.schema(), type -> type.typeId() == Type.TypeID.TIMESTAMP_NANO) != null) {
-   throw badInput("TIMESTAMP_NS needs TBLPROPERTIES ('format-version'='3').");
+  Catalog catalog() {
+    return catalog.get();
   }
-  Catalog.TableBuilder builder = catalog().buildTable(name.identifier(), definition.schema()).withPartitionSpec(definition.spec()).withProperties(replace ? Map.of() : Map.of(TableProperties.FORMAT_VERSION, "2")).withProperties(properties);
-  String location = definition.location() == null ? null : Locations.canonical(definition.location());
-  if (location != null) {
-   builder.withLocation(location);
-  } else if (!replace) {
-   directory.newFolder(name).ifPresent(folder -> builder.withLocation(folder.toString()));
-  }
-  Transaction creation = replace ? replacing(name, builder, properties) : builder.createTransaction();
-  if (location != null && !(replace && Locations.canonical(load(name).location()).equals(location))) {
-   refuseOccupied(creation.table().io(), location);
-   directory.refuseListedFolder(Locations.real(location));
-  }
-  return new IcebergTable(host, this, name, creation.table(), creation).forWriting();
- }
 
- /** What Cadastre noted of the old table does not hold for the new one. */
- private static Transaction replacing(TableName name, Catalog.TableBuilder builder, Map<String, String> properties) {
-  try {
-   Transaction creation = builder.replaceTransaction();
-   UpdateProperties cleared = creation.updateProperties();
-   creation.table().properties().keySet().stream().filter(key -> key.startsWith("cadastre.") && !properties.containsKey(key)).forEach(cleared::remove);
-   cleared.commit();
-   return creation;
-  } catch (IllegalArgumentException | ValidationException e) {
-   throw clash(name, e);
+  @Override
+  public String name() {
+    return TableDefinition.DEFAULT_FORMAT;
   }
- }
 
- static CadastreException clash(TableName name, RuntimeException cause) {
-  return badInput("The new columns do not fit an earlier partitioning or order of '%s', which Iceberg keeps (%s). Nothing was changed. Create the table under another name, then drop this one and rename it.".formatted(name, cause.getMessage()));
- }
+  @Override
+  public boolean supports(Feature feature) {
+    return feature != Feature.EMPTY_PARTITIONS;
+  }
 
- /** Whatever lies in a table's folder and is not in its history is removed as an orphan. */
- private static void refuseOccupied(FileIO io, String folder) {
-  if (io instanceof SupportsPrefixOperations listing) {
-   for (FileInfo file : listing.listPrefix(folder + "/")) {
-    // An object store shows an empty folder as an object whose name ends in a slash.
-    if (!file.location().endsWith("/")) {
-     throw badInput("%s already holds files, such as %s, and maintenance would take them for the table's leftovers. Name an empty folder, or use cadastre adopt to make a table of them.".formatted(Locations.display(folder), Locations.fileName(file.location())));
+  @Override
+  public List<TableName> list(String namespace) {
+    return catalog().listTables(TableName.levels(namespace)).stream()
+        .map(id -> new TableName(namespace, id.name()))
+        .toList();
+  }
+
+  @Override
+  public IcebergTable load(TableName name) {
+    if (!TableName.isMetadataFile(name.name())) {
+      return new IcebergTable(host, this, name, catalog().loadTable(name.identifier()), null);
     }
-   }
+    FileIO io = host.config().newIo();
+    if (!io.newInputFile(name.name()).exists()) {
+      throw badInput("There is no file " + name.name() + ".");
+    }
+    return new IcebergTable(
+        host,
+        null,
+        name,
+        new BaseTable(new StaticTableOperations(name.name(), io), name.name()),
+        null);
   }
- }
 
- @Override public void rename(TableName from, TableName to) {
-  load(from).forWriting();
-  catalog().renameTable(from.identifier(), to.identifier());
- }
+  /** A catalog tries damaged metadata again for minutes, so the file is read without it. */
+  @Override
+  public LakeTable peek(TableName name) {
+    String pointer = pointers.apply(name).filter(Locations::isLocal).orElse(null);
+    if (pointer == null) {
+      return load(name);
+    }
+    FileIO io = host.config().newIo();
+    return new IcebergTable(
+        host, this, name, IcebergTable.frozen(TableMetadataParser.read(io, pointer), io), null);
+  }
 
- @Override public void forget(TableName name) { catalog().dropTable(name.identifier(), false); }
+  @Override
+  public WritableTable create(TableName name, TableDefinition definition, boolean replace) {
+    Map<String, String> properties = definition.properties();
+    if (!"3".equals(properties.get(TableProperties.FORMAT_VERSION))
+        && TypeUtil.find(definition.schema(), type -> type.typeId() == Type.TypeID.TIMESTAMP_NANO)
+            != null) {
+      throw badInput("TIMESTAMP_NS needs TBLPROPERTIES ('format-version'='3').");
+    }
+    Catalog.TableBuilder builder =
+        catalog()
+            .buildTable(name.identifier(), definition.schema())
+            .withPartitionSpec(definition.spec())
+            .withProperties(replace ? Map.of() : Map.of(TableProperties.FORMAT_VERSION, "2"))
+            .withProperties(properties);
+    String location =
+        definition.location() == null ? null : Locations.canonical(definition.location());
+    if (location != null) {
+      builder.withLocation(location);
+    } else if (!replace) {
+      directory.newFolder(name).ifPresent(folder -> builder.withLocation(folder.toString()));
+    }
+    Transaction creation =
+        replace ? replacing(name, builder, properties) : builder.createTransaction();
+    if (location != null
+        && !(replace && Locations.canonical(load(name).location()).equals(location))) {
+      refuseOccupied(creation.table().io(), location);
+      directory.refuseListedFolder(Locations.real(location));
+    }
+    return new IcebergTable(host, this, name, creation.table(), creation).forWriting();
+  }
+
+  /** What Cadastre noted of the old table does not hold for the new one. */
+  private static Transaction replacing(
+      TableName name, Catalog.TableBuilder builder, Map<String, String> properties) {
+    try {
+      Transaction creation = builder.replaceTransaction();
+      UpdateProperties cleared = creation.updateProperties();
+      creation.table().properties().keySet().stream()
+          .filter(key -> key.startsWith("cadastre.") && !properties.containsKey(key))
+          .forEach(cleared::remove);
+      cleared.commit();
+      return creation;
+    } catch (IllegalArgumentException | ValidationException e) {
+      throw clash(name, e);
+    }
+  }
+
+  static CadastreException clash(TableName name, RuntimeException cause) {
+    return badInput(
+        "The new columns do not fit an earlier partitioning or order of '%s', which Iceberg keeps (%s). Nothing was changed. Create the table under another name, then drop this one and rename it."
+            .formatted(name, cause.getMessage()));
+  }
+
+  /** Whatever lies in a table's folder and is not in its history is removed as an orphan. */
+  private static void refuseOccupied(FileIO io, String folder) {
+    if (io instanceof SupportsPrefixOperations listing) {
+      for (FileInfo file : listing.listPrefix(folder + "/")) {
+        // An object store shows an empty folder as an object whose name ends in a slash.
+        if (!file.location().endsWith("/")) {
+          throw badInput(
+              "%s already holds files, such as %s, and maintenance would take them for the table's leftovers. Name an empty folder, or use cadastre adopt to make a table of them."
+                  .formatted(Locations.display(folder), Locations.fileName(file.location())));
+        }
+      }
+    }
+  }
+
+  @Override
+  public void rename(TableName from, TableName to) {
+    load(from).forWriting();
+    catalog().renameTable(from.identifier(), to.identifier());
+  }
+
+  @Override
+  public void forget(TableName name) {
+    catalog().dropTable(name.identifier(), false);
+  }
 }

@@ -8,7 +8,6 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.CadastreException;
-import dev.cadastre.internal.engine.JavaFunctions;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.gate.Deletions;
 import dev.cadastre.internal.gate.Directory;
@@ -74,17 +73,14 @@ import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.mapping.NameMapping;
 import org.apache.iceberg.mapping.NameMappingParser;
-import org.apache.iceberg.transforms.Transforms;
 import org.apache.iceberg.transforms.UnknownTransform;
-import org.apache.iceberg.types.Type;
-import org.apache.iceberg.types.Types;
 import org.apache.iceberg.types.Types.NestedField;
 import org.jspecify.annotations.Nullable;
 
 /** An Iceberg table at one snapshot. */
 public final class IcebergTable implements WritableTable {
   private final Host host;
-private final @Nullable IcebergFormat format;
+  private final @Nullable IcebergFormat format;
   private final TableName name;
   private final Table table;
   private final @Nullable Transaction creation;
@@ -94,13 +90,19 @@ private final @Nullable IcebergFormat format;
   private Schema schema;
 
   /**
- * A table as its catalog gave it.
- *
- * @param format null for a table that was opened without a catalog, and so cannot commit
- * @param creation the transaction that makes the table, if it does not exist yet
- */
-IcebergTable(Host host, @Nullable IcebergFormat format, TableName name, Table table, @Nullable Transaction creation) {
-this.host = host; this.format = format;
+   * A table as its catalog gave it.
+   *
+   * @param format null for a table that was opened without a catalog, and so cannot commit
+   * @param creation the transaction that makes the table, if it does not exist yet
+   */
+  IcebergTable(
+      Host host,
+      @Nullable IcebergFormat format,
+      TableName name,
+      Table table,
+      @Nullable Transaction creation) {
+    this.host = host;
+    this.format = format;
     this.name = name;
     this.table = table;
     this.creation = creation;
@@ -111,17 +113,31 @@ this.host = host; this.format = format;
   }
 
   static Table frozen(TableMetadata metadata, FileIO io) {
- return new BaseTable(new StaticTableOperations(metadata, io, LocationProviders.locationsFor(metadata.location(), metadata.properties())), metadata.location());
-}
+    return new BaseTable(
+        new StaticTableOperations(
+            metadata,
+            io,
+            LocationProviders.locationsFor(metadata.location(), metadata.properties())),
+        metadata.location());
+  }
 
-/** The same table under other metadata. */
-IcebergTable with(Table other) { return new IcebergTable(host, format, name, other, null); }
+  /** The same table under other metadata. */
+  IcebergTable with(Table other) {
+    return new IcebergTable(host, format, name, other, null);
+  }
 
-Directory directory() { return requireNonNull(format).directory(); }
+  Directory directory() {
+    return requireNonNull(format).directory();
+  }
 
-Deletions gate() { return new Deletions(this, directory().neighbours()); }
+  Deletions gate() {
+    return new Deletions(this, directory().neighbours());
+  }
 
-@Override public Host host() { return host; }
+  @Override
+  public Host host() {
+    return host;
+  }
 
   public Table iceberg() {
     return table;
@@ -139,124 +155,203 @@ Deletions gate() { return new Deletions(this, directory().neighbours()); }
     return ((HasTableOperations) table).operations().current();
   }
 
-  @Override public Storage storage() { return host.storage(table.io()); }
+  @Override
+  public Storage storage() {
+    return host.storage(table.io());
+  }
 
-@Override public String location() { return table.location(); }
+  @Override
+  public String location() {
+    return table.location();
+  }
 
-@Override public List<String> folders() {
- Stream<String> others = Stream.of(TableProperties.WRITE_DATA_LOCATION, "write.object-storage.path", "write.folder-storage.path", TableProperties.WRITE_METADATA_LOCATION).map(properties()::get).filter(Objects::nonNull);
- return Stream.concat(Stream.of(location()), others).map(Locations::real).distinct().toList();
-}
+  @Override
+  public List<String> folders() {
+    Stream<String> others =
+        Stream.of(
+                TableProperties.WRITE_DATA_LOCATION,
+                "write.object-storage.path",
+                "write.folder-storage.path",
+                TableProperties.WRITE_METADATA_LOCATION)
+            .map(properties()::get)
+            .filter(Objects::nonNull);
+    return Stream.concat(Stream.of(location()), others).map(Locations::real).distinct().toList();
+  }
 
-@Override public boolean ownsFiles() { return props().flag(TableProperties.GC_ENABLED, true); }
+  @Override
+  public boolean ownsFiles() {
+    return props().flag(TableProperties.GC_ENABLED, true);
+  }
 
-@Override public boolean supports(Feature feature) { return feature != Feature.EMPTY_PARTITIONS && (feature != Feature.MASKS || metadata().formatVersion() > 1); }
+  @Override
+  public boolean supports(Feature feature) {
+    return feature != Feature.EMPTY_PARTITIONS
+        && (feature != Feature.MASKS || metadata().formatVersion() > 1);
+  }
 
-@Override public CadastreException refusal(Feature feature, String operation) {
- if (feature == Feature.EMPTY_PARTITIONS) { return badInput("An Iceberg table's partitions appear with their rows, so there is nothing to add."); }
- return badInput("%s needs format version 2. Use ALTER TABLE %s SET TBLPROPERTIES ('format-version'='2').".formatted(operation, name.sql()));
-}
+  @Override
+  public CadastreException refusal(Feature feature, String operation) {
+    if (feature == Feature.EMPTY_PARTITIONS) {
+      return badInput(
+          "An Iceberg table's partitions appear with their rows, so there is nothing to add.");
+    }
+    return badInput(
+        "%s needs format version 2. Use ALTER TABLE %s SET TBLPROPERTIES ('format-version'='2')."
+            .formatted(operation, name.sql()));
+  }
 
-@Override public Collection<PartitionSpec> specs() { return table.specs().values(); }
+  @Override
+  public Collection<PartitionSpec> specs() {
+    return table.specs().values();
+  }
 
-@Override public TableDefinition definition() {
- Map<String, String> all = new TreeMap<>(properties());
- all.remove(TableProperties.DEFAULT_NAME_MAPPING);
- all.put(TableProperties.FORMAT_VERSION, Integer.toString(metadata().formatVersion()));
- return TableDefinition.of(schema, spec(), all);
-}
+  @Override
+  public TableDefinition definition() {
+    Map<String, String> all = new TreeMap<>(properties());
+    all.remove(TableProperties.DEFAULT_NAME_MAPPING);
+    all.put(TableProperties.FORMAT_VERSION, Integer.toString(metadata().formatVersion()));
+    return TableDefinition.of(schema, spec(), all);
+  }
 
-@Override public StoredLayout layout() { return IcebergLayouts.read(table, host.today()); }
+  @Override
+  public StoredLayout layout() {
+    return IcebergLayouts.read(table, host.today());
+  }
 
-@Override public Optional<Version> version() { return snapshot().map(IcebergHistory::version); }
+  @Override
+  public Optional<Version> version() {
+    return snapshot().map(IcebergHistory::version);
+  }
 
-@Override public History history() { return new IcebergHistory(this); }
+  @Override
+  public History history() {
+    return new IcebergHistory(this);
+  }
 
-@Override public OptionalLong countRows() {
- List<ManifestFile> manifests = snapshot().map(current -> current.allManifests(table.io())).orElse(List.of());
- if (manifests.stream().allMatch(manifest -> manifest.content() == ManifestContent.DATA && manifest.addedRowsCount() != null && manifest.existingRowsCount() != null)) {
-  return OptionalLong.of(manifests.stream().mapToLong(manifest -> manifest.addedRowsCount() + manifest.existingRowsCount()).sum());
- }
- List<TableFile> files = files(Filter.all(), List.of());
- return files.stream().allMatch(file -> file.deletes().isEmpty()) ? OptionalLong.of(TableFile.rows(files)) : OptionalLong.empty();
-}
+  @Override
+  public OptionalLong countRows() {
+    List<ManifestFile> manifests =
+        snapshot().map(current -> current.allManifests(table.io())).orElse(List.of());
+    if (manifests.stream()
+        .allMatch(
+            manifest ->
+                manifest.content() == ManifestContent.DATA
+                    && manifest.addedRowsCount() != null
+                    && manifest.existingRowsCount() != null)) {
+      return OptionalLong.of(
+          manifests.stream()
+              .mapToLong(manifest -> manifest.addedRowsCount() + manifest.existingRowsCount())
+              .sum());
+    }
+    List<TableFile> files = files(Filter.all(), List.of());
+    return files.stream().allMatch(file -> file.deletes().isEmpty())
+        ? OptionalLong.of(TableFile.rows(files))
+        : OptionalLong.empty();
+  }
 
-@Override public FileSpec newFiles(StoredLayout layout) { return IcebergFileSpec.of(this, layout.layout()); }
+  @Override
+  public FileSpec newFiles(StoredLayout layout) {
+    return IcebergFileSpec.of(this, layout.layout());
+  }
 
-@Override public List<Mask> mask(List<TableFile> files, String positions) {
- require(Feature.MASKS, "Merge-on-read");
- return new DeleteWriter(this, files).write(positions).stream().map(IcebergFiles::mask).toList();
-}
+  @Override
+  public List<Mask> mask(List<TableFile> files, String positions) {
+    require(Feature.MASKS, "Merge-on-read");
+    return new DeleteWriter(this, files).write(positions).stream().map(IcebergFiles::mask).toList();
+  }
 
-@Override public IcebergTable commit(Change change) { return new IcebergCommit(this, change).run(); }
+  @Override
+  public IcebergTable commit(Change change) {
+    return new IcebergCommit(this, change).run();
+  }
 
-@Override public List<Cleanup.Step> cleanup(Cleanup policy) { return new IcebergCleanup(this, policy).steps(); }
+  @Override
+  public List<Cleanup.Step> cleanup(Cleanup policy) {
+    return new IcebergCleanup(this, policy).steps();
+  }
 
-@Override public Map<String, String> expire(Collection<Version> versions) {
- ExpireSnapshots expiry = table.expireSnapshots().expireOlderThan(0);
- versions.forEach(version -> expiry.expireSnapshotId(version.id()));
- return new Reachable(this).expire(expiry).kept();
-}
+  @Override
+  public Map<String, String> expire(Collection<Version> versions) {
+    ExpireSnapshots expiry = table.expireSnapshots().expireOlderThan(0);
+    versions.forEach(version -> expiry.expireSnapshotId(version.id()));
+    return new Reachable(this).expire(expiry).kept();
+  }
 
-@Override public boolean purge() {
- gate().purge(() -> requireNonNull(format).catalog().dropTable(name.identifier(), true));
- return true;
-}
+  @Override
+  public boolean purge() {
+    gate().purge(() -> requireNonNull(format).catalog().dropTable(name.identifier(), true));
+    return true;
+  }
 
-@Override public Portable portable() { return new Detached(name.name(), TableMetadataParser.toJson(metadata()), table.io()); }
+  @Override
+  public Portable portable() {
+    return new Detached(name.name(), TableMetadataParser.toJson(metadata()), table.io());
+  }
 
-private record Detached(String name, String metadata, FileIO io) implements Portable {
- @Override public LakeTable open(Host host) {
-  return new IcebergTable(host, null, new TableName("", name), frozen(TableMetadataParser.fromJson(metadata), io), null);
- }
-}
+  private record Detached(String name, String metadata, FileIO io) implements Portable {
+    @Override
+    public LakeTable open(Host host) {
+      return new IcebergTable(
+          host,
+          null,
+          new TableName("", name),
+          frozen(TableMetadataParser.fromJson(metadata), io),
+          null);
+    }
+  }
 
-  
-  @Override public IcebergTable refreshed() {
- if (format == null) {
-  return this;
- }
- IcebergTable fresh = format.load(name);
- if (creation == null && !fresh.id().equals(id())) {
-  throw Change.replaced(name);
- }
- return fresh;
-}
+  @Override
+  public IcebergTable refreshed() {
+    if (format == null) {
+      return this;
+    }
+    IcebergTable fresh = format.load(name);
+    if (creation == null && !fresh.id().equals(id())) {
+      throw Change.replaced(name);
+    }
+    return fresh;
+  }
 
-/** The rows of a snapshot, seen with some columns. */
-IcebergTable at(@Nullable Snapshot other, Schema columns) {
- IcebergTable seen = new IcebergTable(host, format, name, table, creation);
- seen.snapshot = other;
- seen.schema = columns;
- return seen;
-}
+  /** The rows of a snapshot, seen with some columns. */
+  IcebergTable at(@Nullable Snapshot other, Schema columns) {
+    IcebergTable seen = new IcebergTable(host, format, name, table, creation);
+    seen.snapshot = other;
+    seen.schema = columns;
+    return seen;
+  }
 
-@Override public IcebergTable preview(Edit.Evolve edit) {
- // An update of a table that is being created would become part of its transaction.
- Schema coming = IcebergEdits.evolving(frozen(metadata(), table.io()).updateSchema(), edit).apply();
- if (edit.widened().isEmpty() || metadata().metadataFileLocation() == null) {
-  return at(snapshot, coming);
- }
- // Filters take their types from the metadata.
- return with(frozen(metadata().updateSchema(coming), table.io()));
-}
+  @Override
+  public IcebergTable preview(Edit.Evolve edit) {
+    // An update of a table that is being created would become part of its transaction.
+    Schema coming =
+        IcebergEdits.evolving(frozen(metadata(), table.io()).updateSchema(), edit).apply();
+    if (edit.widened().isEmpty() || metadata().metadataFileLocation() == null) {
+      return at(snapshot, coming);
+    }
+    // Filters take their types from the metadata.
+    return with(frozen(metadata().updateSchema(coming), table.io()));
+  }
 
-  
-  @Override public IcebergTable forWriting() {
+  @Override
+  public IcebergTable forWriting() {
     if (TableName.isMetadataFile(name.name())) {
       throw badInput(
           "A table opened from its metadata file is read-only, since a write would fork it. Open it through its catalog.");
     } else if (properties().containsKey("encryption.key-id")) {
       throw badInput("Table '" + name + "' is encrypted, which is not supported.");
     }
-    if (format != null) { directory().checkWritable(table.location()); }
+    if (format != null) {
+      directory().checkWritable(table.location());
+    }
     for (PartitionField field : spec().fields()) {
       if (field.transform() instanceof UnknownTransform<?, ?>) {
         throw badInput(
             "The partition transform "
                 + field.transform()
-                + " is unknown, so the table cannot be written here."); } }
-return this;
+                + " is unknown, so the table cannot be written here.");
+      }
+    }
+    return this;
   }
 
   @Override
@@ -389,45 +484,11 @@ return this;
 
   @Override
   public List<Buckets> buckets() {
-    List<Buckets> all = new ArrayList<>();
-    for (PartitionField field : spec().fields()) {
-      NestedField column = schema.asStruct().field(field.sourceId());
-      String transform = field.transform().toString();
-      if (column != null && transform.startsWith("bucket[")) {
-        // Iceberg hashes an int as a long, so the two can be joined.
-        Type hashed =
-            column.type().typeId() == Type.TypeID.INTEGER ? Types.LongType.get() : column.type();
-        all.add(
-            new Buckets(
-                "Iceberg's hash of " + hashed,
-                List.of(column),
-                Integer.parseInt(transform.replaceAll("\\D", "")),
-                file -> bucket(file, field)));
-      }
-    }
-    return all;
-  }
-
-  private static int bucket(TableFile file, PartitionField wanted) {
-    List<PartitionField> fields = file.spec().fields();
-    for (int i = 0; i < fields.size(); i++) {
-      if (fields.get(i).sourceId() == wanted.sourceId()
-          && fields.get(i).transform().toString().equals(wanted.transform().toString())) {
-        return requireNonNullElse(file.partition().get(i, Integer.class), Buckets.NULLS);
-      }
-    }
-    return Buckets.UNKNOWN;
+    return IcebergBuckets.of(this);
   }
 
   @Override
   public String bucketSql(List<NestedField> key, int count) {
-    if (key.size() != 1 || !Transforms.bucket(count).canTransform(key.get(0).type())) {
-      throw badInput(
-          "Iceberg hashes one column, which is no boolean, floating-point number or nested value.");
-    }
-    return "coalesce("
-        + JavaFunctions.transform(
-            host.duck(), Transforms.bucket(count), key.get(0).type(), Rows.column(key.get(0)))
-        + ", 0)";
+    return IcebergBuckets.sql(host.duck(), key, count);
   }
 }

@@ -63,7 +63,7 @@ public record Orphans(Deletions.Verdict verdict, long bytes, Set<String> foreign
     }
     // The table is read after the listing, so that whatever was committed in between is known.
     Deletions gate = table.gate();
-IcebergTable fresh = (IcebergTable) gate.table();
+    IcebergTable fresh = (IcebergTable) gate.table();
     List<String> others = otherTables(root, listed.keySet());
     listed
         .keySet()
@@ -80,7 +80,8 @@ IcebergTable fresh = (IcebergTable) gate.table();
     listed.keySet().removeIf(file -> TableName.isMetadataFile(file) && !metadata.isDead(file));
     listed.values().removeIf(file -> file.createdAtMillis() >= cutoff);
     refuseAliases(listed.keySet(), referenced);
-    Deletions.Verdict verdict = gate.unreferenced(listed.values(), metadata.born(), file -> Leftovers.isOf(fresh, file));
+    Deletions.Verdict verdict =
+        gate.unreferenced(listed.values(), metadata.born(), file -> Leftovers.isOf(fresh, file));
     long bytes =
         verdict.cleared().stream()
             .mapToLong(file -> requireNonNull(listed.get(Locations.canonical(file))).size())

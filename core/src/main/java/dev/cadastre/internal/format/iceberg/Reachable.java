@@ -43,48 +43,74 @@ import org.apache.iceberg.util.DeleteFileSet;
 
 /** The files that a table's snapshots refer to. Each manifest is read once. */
 public final class Reachable implements Inventory {
-  private static final Pattern METADATA = Pattern.compile(".*(\\.(metadata\\.json(\\.gz)?|puffin|stats)|/version-hint\\.text|/snap-[^/]*\\.avro|-m\\d+\\.avro)");
+  private static final Pattern METADATA =
+      Pattern.compile(
+          ".*(\\.(metadata\\.json(\\.gz)?|puffin|stats)|/version-hint\\.text|/snap-[^/]*\\.avro|-m\\d+\\.avro)");
 
-private final IcebergTable table;
+  private final IcebergTable table;
   private final Map<Long, List<ManifestFile>> manifests = new HashMap<>();
   private final Map<String, List<ContentFile<?>>> contents = new HashMap<>();
-  
 
   public Reachable(IcebergTable table) {
     this.table = table;
-    
   }
 
   public List<Snapshot> snapshots() {
     return table.metadata().snapshots();
   }
 
-  @Override public Map<String, Stored> content(Collection<Version> versions) {
- Map<String, Stored> stored = new LinkedHashMap<>();
- Map<Integer, PartitionSpec> specs = table.iceberg().specs();
- for (ContentFile<?> file : entries(versions.stream().map(version -> table.iceberg().snapshot(version.id())).toList()).values()) {
-  String masked = file instanceof DeleteFile delete ? ContentFileUtil.referencedDataFileLocation(delete) : null;
-  String format = file.format() == FileFormat.PUFFIN ? null : file.format().name();
-  stored.put(file.location(), new Stored(file.location(), file.fileSizeInBytes(), file.content() == FileContent.DATA, format, IcebergFiles.partition(file, specs), masked));
- }
- return stored;
-}
-
-@Override public List<TableFile> dataFiles() {
- Map<String, TableFile> files = new LinkedHashMap<>();
- for (ManifestFile manifest : manifests(snapshots())) {
-  if (manifest.content() == ManifestContent.DATA) {
-   read(manifest, true).forEach(file -> files.put(file.location(), IcebergFiles.of((DataFile) file, table.iceberg().specs(), List.of())));
+  @Override
+  public Map<String, Stored> content(Collection<Version> versions) {
+    Map<String, Stored> stored = new LinkedHashMap<>();
+    Map<Integer, PartitionSpec> specs = table.iceberg().specs();
+    for (ContentFile<?> file :
+        entries(versions.stream().map(version -> table.iceberg().snapshot(version.id())).toList())
+            .values()) {
+      String masked =
+          file instanceof DeleteFile delete
+              ? ContentFileUtil.referencedDataFileLocation(delete)
+              : null;
+      String format = file.format() == FileFormat.PUFFIN ? null : file.format().name();
+      stored.put(
+          file.location(),
+          new Stored(
+              file.location(),
+              file.fileSizeInBytes(),
+              file.content() == FileContent.DATA,
+              format,
+              IcebergFiles.partition(file, specs),
+              masked));
+    }
+    return stored;
   }
- }
- return List.copyOf(files.values());
-}
 
-@Override public List<String> statistics() { return table.iceberg().statisticsFiles().stream().map(StatisticsFile::path).toList(); }
+  @Override
+  public List<TableFile> dataFiles() {
+    Map<String, TableFile> files = new LinkedHashMap<>();
+    for (ManifestFile manifest : manifests(snapshots())) {
+      if (manifest.content() == ManifestContent.DATA) {
+        read(manifest, true)
+            .forEach(
+                file ->
+                    files.put(
+                        file.location(),
+                        IcebergFiles.of((DataFile) file, table.iceberg().specs(), List.of())));
+      }
+    }
+    return List.copyOf(files.values());
+  }
 
-@Override public boolean looksLikeMetadata(String location) { return METADATA.matcher(location).matches(); }
+  @Override
+  public List<String> statistics() {
+    return table.iceberg().statisticsFiles().stream().map(StatisticsFile::path).toList();
+  }
 
-/** The live data and delete files of some snapshots, by location. */
+  @Override
+  public boolean looksLikeMetadata(String location) {
+    return METADATA.matcher(location).matches();
+  }
+
+  /** The live data and delete files of some snapshots, by location. */
   private Map<String, ContentFile<?>> entries(Collection<Snapshot> snapshots) {
     Map<String, ContentFile<?>> files = new LinkedHashMap<>();
     manifests(snapshots)
@@ -92,7 +118,8 @@ private final IcebergTable table;
     return files;
   }
 
-  @Override public List<Version> holding(Set<String> locations) {
+  @Override
+  public List<Version> holding(Set<String> locations) {
     Set<String> holders =
         manifests(snapshots()).stream()
             .filter(
@@ -105,7 +132,9 @@ private final IcebergTable table;
         .filter(
             snapshot ->
                 manifests(List.of(snapshot)).stream()
-                    .anyMatch(manifest -> holders.contains(manifest.path()))).map(IcebergHistory::version).toList();
+                    .anyMatch(manifest -> holders.contains(manifest.path())))
+        .map(IcebergHistory::version)
+        .toList();
   }
 
   /** Every file that some snapshots need, with its size where that is recorded. */
@@ -142,7 +171,9 @@ private final IcebergTable table;
     return all;
   }
 
-  @Override public Set<String> all() { Set<String> all = needed();
+  @Override
+  public Set<String> all() {
+    Set<String> all = needed();
     all.addAll(ReachableFileUtil.metadataFileLocations(table.iceberg(), false));
     return all;
   }
@@ -186,7 +217,11 @@ private final IcebergTable table;
         content(manifest).forEach(file -> dangling.add((DeleteFile) file));
       }
     }
-    if (!dangling.isEmpty()) { table.files(Filter.all(), List.of()).forEach(file -> IcebergFiles.deletes(file.deletes()).forEach(dangling::remove)); }
+    if (!dangling.isEmpty()) {
+      table
+          .files(Filter.all(), List.of())
+          .forEach(file -> IcebergFiles.deletes(file.deletes()).forEach(dangling::remove));
+    }
     return List.copyOf(dangling);
   }
 
@@ -202,17 +237,19 @@ private final IcebergTable table;
 
   private List<ContentFile<?>> content(ManifestFile manifest) {
     return contents.computeIfAbsent(manifest.path(), path -> read(manifest, false));
-}
+  }
 
-private List<ContentFile<?>> read(ManifestFile manifest, boolean withStatistics) {
-          Table iceberg = table.iceberg();
-          List<ContentFile<?>> files = new ArrayList<>();
-          try (CloseableIterable<? extends ContentFile<?>> entries =
-              manifest.content() == ManifestContent.DATA
-                  ? ManifestFiles.read(manifest, iceberg.io(), iceberg.specs())
-                  : ManifestFiles.readDeleteManifest(manifest, iceberg.io(), iceberg.specs())) {
-            entries.forEach(file -> files.add((ContentFile<?>) file.copy(withStatistics)));
-          } catch (IOException e) {
-            throw failure("Cannot read " + manifest.path(), e); } return files;
+  private List<ContentFile<?>> read(ManifestFile manifest, boolean withStatistics) {
+    Table iceberg = table.iceberg();
+    List<ContentFile<?>> files = new ArrayList<>();
+    try (CloseableIterable<? extends ContentFile<?>> entries =
+        manifest.content() == ManifestContent.DATA
+            ? ManifestFiles.read(manifest, iceberg.io(), iceberg.specs())
+            : ManifestFiles.readDeleteManifest(manifest, iceberg.io(), iceberg.specs())) {
+      entries.forEach(file -> files.add((ContentFile<?>) file.copy(withStatistics)));
+    } catch (IOException e) {
+      throw failure("Cannot read " + manifest.path(), e);
+    }
+    return files;
   }
 }

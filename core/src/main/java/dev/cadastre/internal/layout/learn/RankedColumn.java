@@ -2,7 +2,6 @@ package dev.cadastre.internal.layout.learn;
 
 import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.layout.Values;
-
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

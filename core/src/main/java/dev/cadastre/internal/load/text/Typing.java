@@ -172,7 +172,9 @@ public final class Typing {
                   notices.add(
                       "%s: %s has no zone, unlike other times of the column. %s"
                           .formatted(
-                              where(leaf, local), quote(local.text()), TypePromotion.ASSUMED_ZONE)));
+                              where(leaf, local),
+                              quote(local.text()),
+                              TypePromotion.ASSUMED_ZONE)));
       evidence
           .stray(conventions)
           .ifPresent(

@@ -12,7 +12,8 @@ import java.util.Set;
  *
  * @param markIsGiven whether the user gave the mark, so that no column may depart from it
  */
-public record Conventions(Mark mark, boolean markIsGiven, DateOrder order, boolean orderIsGiven, boolean roundNanos) {
+public record Conventions(
+    Mark mark, boolean markIsGiven, DateOrder order, boolean orderIsGiven, boolean roundNanos) {
   /** What the options say; {@code otherwise} is the mark to assume until the values show one. */
   public static Conventions of(LoadOptions options, Mark otherwise) {
     return new Conventions(

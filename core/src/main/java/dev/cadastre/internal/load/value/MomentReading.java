@@ -62,7 +62,8 @@ record MomentReading(Type type, DateOrder order, boolean guessed, boolean roundN
     ZoneOffset offset = zone == null || zone.matches("\\w+") ? ZoneOffset.UTC : ZoneOffset.of(zone);
     if (guessed && hasZone() && zone == null) {
       return null;
-    } else if (time == null || (!hasZone() && zone != null && (guessed || offset.getTotalSeconds() != 0))) {
+    } else if (time == null
+        || (!hasZone() && zone != null && (guessed || offset.getTotalSeconds() != 0))) {
       return null;
     } else if (type.typeId() == Type.TypeID.DATE) {
       return time.equals(LocalTime.MIDNIGHT) && !(guessed && hasTime) ? date.toString() : null;
@@ -113,10 +114,7 @@ record MomentReading(Type type, DateOrder order, boolean guessed, boolean roundN
     }
     return "regexp_full_match(%1$s, '%2$s%3$s') AND TRY_CAST(%1$s AS %4$s) IS NOT NULL"
         .formatted(
-            text,
-            USUAL,
-            hasZone() ? USUAL_ZONE + (guessed ? "" : "?") : "",
-            DuckTypes.sql(type));
+            text, USUAL, hasZone() ? USUAL_ZONE + (guessed ? "" : "?") : "", DuckTypes.sql(type));
   }
 
   @Override
@@ -132,7 +130,9 @@ record MomentReading(Type type, DateOrder order, boolean guessed, boolean roundN
       Reading widest = new MomentReading(Types.TimestampType.withZone(), order, false, true);
       return widest.canonical(text) == null
           ? "does not fit type " + type + ": its time is impossible."
-          : "does not fit type " + type + ": its time or zone would be lost. Correct it, or widen the column.";
+          : "does not fit type "
+              + type
+              + ": its time or zone would be lost. Correct it, or widen the column.";
     } else if (dayFirst && monthFirst) {
       return "is ambiguous: the day or the month may come first."
           + " Pass --date-order dmy or --date-order mdy to settle it.";

@@ -1,8 +1,7 @@
 package dev.cadastre.internal.plan.condition;
 
-import dev.cadastre.internal.plan.SqlTypes;
-
 import dev.cadastre.internal.layout.Filter;
+import dev.cadastre.internal.plan.SqlTypes;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.function.Function;

@@ -1,8 +1,7 @@
 package dev.cadastre.internal.table.state;
 
-import dev.cadastre.internal.table.LakeTable;
-
 import dev.cadastre.internal.layout.Layout;
+import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.text.Units;
 import java.util.Optional;
 import java.util.regex.Matcher;

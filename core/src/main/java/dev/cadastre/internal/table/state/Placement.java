@@ -1,7 +1,6 @@
 package dev.cadastre.internal.table.state;
 
 import dev.cadastre.internal.storage.Locations;
-
 import java.io.Serializable;
 import java.util.Optional;
 import java.util.UUID;

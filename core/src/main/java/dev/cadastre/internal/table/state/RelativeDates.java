@@ -38,8 +38,6 @@ public final class RelativeDates {
         + columns.stream().map(String::valueOf).collect(joining(","));
   }
 
-
-
   /** How many of a type's units make a day; 0 for a type that is no date. */
   public static long unitsPerDay(Type type) {
     return switch (type.typeId()) {
@@ -82,8 +80,7 @@ public final class RelativeDates {
             .map(
                 query ->
                     new Query(
-                        shifted(query.filter(), schema, columns(stored), days),
-                        query.weight()))
+                        shifted(query.filter(), schema, columns(stored), days), query.weight()))
             .toList();
     return new Layout(layout.id(), layout.strategy(), layout.keys(), queries, layout.tree());
   }

@@ -31,10 +31,13 @@ public record StoredLayout(Layout layout, Target target) {
   public static final String AUTO = "cadastre.cluster-by-auto";
   public static final String TARGET_ROWS = "cadastre.target-file-rows";
 
-
-
   /** {@code declared} is the format's own sort order, or {@link Layout#PACKED}. */
-  public static StoredLayout read(Map<String, String> properties, Schema schema, PartitionSpec spec, Layout declared, long today) {
+  public static StoredLayout read(
+      Map<String, String> properties,
+      Schema schema,
+      PartitionSpec spec,
+      Layout declared,
+      long today) {
     String text = properties.get(LAYOUT);
     Layout layout = text == null ? Layout.PACKED : LayoutCodec.read(text);
     List<Key> sorted = layout.strategy() == Layout.Strategy.SORT ? layout.keys() : List.of();
@@ -43,7 +46,8 @@ public record StoredLayout(Layout layout, Target target) {
       layout = declared;
     }
     layout = RelativeDates.advance(withoutDropped(layout, schema), properties, schema, today);
-    return new StoredLayout(spec.isPartitioned() ? layout.withTree(Node.leaf()) : layout, target(properties));
+    return new StoredLayout(
+        spec.isPartitioned() ? layout.withTree(Node.leaf()) : layout, target(properties));
   }
 
   public static Target target(Map<String, String> properties) {
@@ -70,8 +74,6 @@ public record StoredLayout(Layout layout, Target target) {
     return file.placement().filter(placement -> placement.stamp().equals(stamp));
   }
 
-
-
   /** What stores it in a table that has these properties now. */
   public Edit.SetProperties asProperties(Map<String, String> current, long today) {
     Map<String, String> set = new HashMap<>(Map.of(LAYOUT, LayoutCodec.write(layout)));
@@ -80,11 +82,14 @@ public record StoredLayout(Layout layout, Target target) {
     } else {
       set.put(TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, Long.toString(target.bytes()));
     }
-    RelativeDates.renewed(layout, current, today).ifPresent(value -> set.put(RelativeDates.PROPERTY, value));
-    return new Edit.SetProperties(set, Stream.of(TARGET_ROWS, RelativeDates.PROPERTY).filter(key -> !set.containsKey(key)).toList());
+    RelativeDates.renewed(layout, current, today)
+        .ifPresent(value -> set.put(RelativeDates.PROPERTY, value));
+    return new Edit.SetProperties(
+        set,
+        Stream.of(TARGET_ROWS, RelativeDates.PROPERTY)
+            .filter(key -> !set.containsKey(key))
+            .toList());
   }
-
-
 
   private static Layout withoutDropped(Layout layout, Schema schema) {
     Predicate<Integer> exists = id -> Fields.isKey(schema, id);

@@ -12,7 +12,8 @@ import java.util.TreeMap;
  *
  * @param signature stands for the key and order columns that it is about
  */
-public record TombstonePage(String property, int version, String signature, long written, long size, String location) {
+public record TombstonePage(
+    String property, int version, String signature, long written, long size, String location) {
   public static final String PREFIX = "cadastre.merge.ledger.";
 
   /** The signature of the page that holds the hashes of erased keys, and no key in clear. */
@@ -20,11 +21,13 @@ public record TombstonePage(String property, int version, String signature, long
 
   public static List<TombstonePage> of(LakeTable table) {
     List<TombstonePage> pages = new ArrayList<>();
-    new TreeMap<>(table.properties()).forEach((property, value) -> {
-      if (property.startsWith(PREFIX)) {
-        pages.add(parse(property, value));
-      }
-    });
+    new TreeMap<>(table.properties())
+        .forEach(
+            (property, value) -> {
+              if (property.startsWith(PREFIX)) {
+                pages.add(parse(property, value));
+              }
+            });
     return pages;
   }
 
@@ -42,9 +45,17 @@ public record TombstonePage(String property, int version, String signature, long
 
   private static TombstonePage parse(String property, String value) {
     if (!value.matches("(?s)v[12] \\S+ \\d{1,18} \\d{1,18} .+")) {
-      throw failure("The property %s is damaged, or was written by a newer Cadastre. Upgrade, or unset it.".formatted(property));
+      throw failure(
+          "The property %s is damaged, or was written by a newer Cadastre. Upgrade, or unset it."
+              .formatted(property));
     }
     String[] parts = value.split(" ", 5);
-    return new TombstonePage(property, Integer.parseInt(parts[0].substring(1)), parts[1], Long.parseLong(parts[2]), Long.parseLong(parts[3]), parts[4]);
+    return new TombstonePage(
+        property,
+        Integer.parseInt(parts[0].substring(1)),
+        parts[1],
+        Long.parseLong(parts[2]),
+        Long.parseLong(parts[3]),
+        parts[4]);
   }
 }

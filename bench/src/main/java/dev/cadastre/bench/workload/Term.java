@@ -1,4 +1,4 @@
-package dev.cadastre.bench;
+package dev.cadastre.bench.workload;
 
 import static java.util.stream.Collectors.joining;
 
@@ -7,22 +7,22 @@ import java.util.Arrays;
 import java.util.List;
 
 /** One condition of a query, with its values as SQL literals. A query's terms all have to hold. */
-record Term(String column, String operator, List<String> values) {
-  static Term of(String column, String operator, Object value) {
+public record Term(String column, String operator, List<String> values) {
+  public static Term of(String column, String operator, Object value) {
     return new Term(column, operator, List.of(value.toString()));
   }
 
-  static Term in(String column, String... texts) {
+  public static Term in(String column, String... texts) {
     return new Term(column, "IN", Arrays.stream(texts).map(Sql::string).toList());
   }
 
-  String sql() {
+  public String sql() {
     String right = operator.equals("IN") ? "(" + String.join(", ", values) + ")" : values.get(0);
     return column + " " + operator + " " + right;
   }
 
   /** The same condition on a block of rows, of which only the least and greatest are known. */
-  String onBounds() {
+  public String onBounds() {
     return switch (operator.charAt(0)) {
       case '<' -> "min_" + sql();
       case '>' -> "max_" + sql();

@@ -1,4 +1,4 @@
-package dev.cadastre.bench;
+package dev.cadastre.bench.chart;
 
 import java.util.List;
 import java.util.Map;

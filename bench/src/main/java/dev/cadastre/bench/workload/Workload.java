@@ -1,4 +1,4 @@
-package dev.cadastre.bench;
+package dev.cadastre.bench.workload;
 
 import static java.util.stream.Collectors.joining;
 
@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Locale;
 
 /** A fixed mix of filter shapes. Two seeds give the same habits with other values. */
-enum Workload {
+public enum Workload {
   /** The lineitem filters of TPC-H's queries 6, 12, 14, 15 and 19. */
   TPCH("lineitem", "l_shipdate,l_shipmode", "l_shipinstruct,l_shipdate"),
   /** Keys of high cardinality beside a date. */
@@ -27,39 +27,39 @@ enum Workload {
     this.sortKeys = sortKeys;
   }
 
-  String label() {
+  public String label() {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  String table() {
+  public String table() {
     return table;
   }
 
   /** The columns that suit a peer's curve best, separated by commas. */
-  String curveKeys() {
+  public String curveKeys() {
     return curveKeys;
   }
 
-  String sortKeys() {
+  public String sortKeys() {
     return sortKeys;
   }
 
   /** The filters that a layout may learn from. */
-  List<List<Term>> training() {
+  public List<List<Term>> training() {
     return filters(1, QUERIES);
   }
 
   /** The filters that it is scored on. */
-  List<List<Term>> test() {
+  public List<List<Term>> test() {
     return filters(2, QUERIES);
   }
 
-  String query(String select, List<Term> filter) {
+  public String query(String select, List<Term> filter) {
     String where = filter.stream().map(Term::sql).collect(joining(" AND "));
     return "SELECT " + select + " FROM " + table + " WHERE " + where;
   }
 
-  List<List<Term>> filters(int seed, int count) {
+  public List<List<Term>> filters(int seed, int count) {
     Shapes shapes = new Shapes(new Draws(seed));
     List<List<Term>> filters = new ArrayList<>();
     for (int number = 0; number < count; number++) {

@@ -1,4 +1,4 @@
-package dev.cadastre.cli;
+package dev.cadastre.cli.output;
 
 import dev.cadastre.Report;
 import java.time.Instant;
@@ -7,7 +7,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A run of maintain, and the health that it left, in Prometheus's text format. */
-final class Prometheus {
+public final class Prometheus {
   private static final List<String> HEALTH =
       List.of(
           "healthy",
@@ -23,7 +23,7 @@ final class Prometheus {
 
   private Prometheus() {}
 
-  static String of(Report run, Report status) {
+  public static String of(Report run, Report status) {
     StringBuilder text =
         new StringBuilder("# TYPE cadastre_maintain_last_run_timestamp_seconds gauge\n");
     text.append("cadastre_maintain_last_run_timestamp_seconds ")

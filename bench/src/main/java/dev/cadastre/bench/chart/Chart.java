@@ -1,4 +1,4 @@
-package dev.cadastre.bench;
+package dev.cadastre.bench.chart;
 
 import dev.cadastre.internal.text.Units;
 import java.math.BigDecimal;
@@ -6,16 +6,16 @@ import java.math.MathContext;
 import java.util.Map;
 
 /** Figures of one unit that belong side by side. Labels that start with "Cadastre" stand out. */
-record Chart(String title, String unit, Map<String, Double> bars) {
+public record Chart(String title, String unit, Map<String, Double> bars) {
   /** Adds a figure, shows it at once since a run is long, and returns it. */
-  double bar(String label, double value) {
+  public double bar(String label, double value) {
     bars.put(label, value);
     System.out.println(title + ", " + label + ": " + text(value) + " " + unit);
     return value;
   }
 
   /** Three significant digits, and every digit of a whole part. */
-  static String text(double value) {
+  public static String text(double value) {
     return value >= 1000 || value == Math.rint(value)
         ? Units.number(Math.round(value))
         : new BigDecimal(value, new MathContext(3)).toPlainString();

@@ -1,4 +1,4 @@
-package dev.cadastre.cli;
+package dev.cadastre.cli.output;
 
 import dev.cadastre.Report;
 import dev.cadastre.Result;
@@ -24,19 +24,19 @@ import org.jline.utils.WCWidth;
 import org.jspecify.annotations.Nullable;
 
 /** Prints reports and rows. Rows stream, so a result of any size takes little memory. */
-record Printer(Console console, Format format) {
+public record Printer(Console console, Format format) {
   /** The columns of a table are as wide as this many first rows need. */
   private static final int MEASURED_ROWS = 1000;
 
   /** How results are written. */
-  enum Format {
+  public enum Format {
     TABLE,
     CSV,
     JSON
   }
 
   /** Prints a report, and returns the exit code of success. */
-  int print(Report report) {
+  public int print(Report report) {
     PrintWriter out = console.out();
     if (format == Format.TABLE && !report.text().isEmpty()) {
       out.println(report.text());
@@ -54,7 +54,7 @@ record Printer(Console console, Format format) {
     return 0;
   }
 
-  void print(Result result) {
+  public void print(Result result) {
     try (result) {
       if (result.report().isPresent()) {
         print(result.report().get());
@@ -72,7 +72,7 @@ record Printer(Console console, Format format) {
     }
   }
 
-  void list(String name, List<String> values) {
+  public void list(String name, List<String> values) {
     switch (format) {
       case TABLE -> values.forEach(console.out()::println);
       case CSV ->
@@ -81,7 +81,7 @@ record Printer(Console console, Format format) {
     }
   }
 
-  static String text(@Nullable Object value) {
+  public static String text(@Nullable Object value) {
     if (value instanceof BigDecimal number) {
       return number.toPlainString();
     } else if (value instanceof LocalDateTime moment) {

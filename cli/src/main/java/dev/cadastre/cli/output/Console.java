@@ -1,4 +1,4 @@
-package dev.cadastre.cli;
+package dev.cadastre.cli.output;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -20,7 +20,12 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 
 /** Results go to standard output; progress, notices and errors go to standard error. */
-final class Console implements Listener {
+public final class Console implements Listener {
+  /** The exit codes. */
+ public static final int FAILURE = 1;
+
+ public static final int BAD_INPUT = 2;
+
   private static final int BAR = 20;
 
   /** Where output is no terminal, a step is only worth a line once the run has taken this long. */
@@ -36,14 +41,14 @@ final class Console implements Listener {
   private boolean barShown;
   private boolean json;
 
-  Console(InputStream in, OutputStream out, OutputStream err, boolean terminal) {
+  public Console(InputStream in, OutputStream out, OutputStream err, boolean terminal) {
     this.in = in;
     this.out = new PrintWriter(new BufferedWriter(new OutputStreamWriter(out, UTF_8), 1 << 16));
     this.err = new PrintWriter(new OutputStreamWriter(err, UTF_8), true);
     this.terminal = terminal;
   }
 
-  static Console standard() {
+  public static Console standard() {
     return new Console(
         System.in,
         new FileOutputStream(FileDescriptor.out),
@@ -51,22 +56,22 @@ final class Console implements Listener {
         Boolean.getBoolean("cadastre.terminal"));
   }
 
-  InputStream in() {
+  public InputStream in() {
     return in;
   }
 
-  synchronized PrintWriter out() {
+  public synchronized PrintWriter out() {
     clearBar();
     return out;
   }
 
-  PrintWriter err() {
+  public PrintWriter err() {
     return err;
   }
 
   /** Whether a person is at the keyboard. */
   @SuppressWarnings("SystemConsoleNull") // Java 17 lacks isTerminal, so it is looked up.
-  boolean isInteractive() {
+  public boolean isInteractive() {
     java.io.Console system = in == System.in ? System.console() : null;
     try {
       return system != null
@@ -77,18 +82,18 @@ final class Console implements Listener {
   }
 
   /** Asks a question, and says whether a person answered yes. */
-  boolean confirms(String question) {
+  public boolean confirms(String question) {
     return isInteractive()
         && "yes".equalsIgnoreCase(requireNonNull(System.console()).readLine(question));
   }
 
   /** The log's lines would run into the progress bar. */
-  synchronized void hideBar() {
+  public synchronized void hideBar() {
     terminal = false;
   }
 
   /** Makes every message a line of JSON, for a log collector. */
-  synchronized void logAsJson() {
+  public synchronized void logAsJson() {
     json = true;
   }
 
@@ -116,25 +121,25 @@ final class Console implements Listener {
   }
 
   /** Shows an error, and returns its exit code. */
-  int fail(CadastreException error) {
+  public int fail(CadastreException error) {
     flush();
     log("Error", error.getMessage());
     if (System.getenv("CADASTRE_DEBUG") != null) {
       error.printStackTrace(err);
     }
-    return error.kind() == CadastreException.Kind.BAD_INPUT ? Main.BAD_INPUT : Main.FAILURE;
+    return error.kind() == CadastreException.Kind.BAD_INPUT ? BAD_INPUT : FAILURE;
   }
 
-  void flush() {
+  public void flush() {
     out().flush();
   }
 
-  void stop() {
+  public void stop() {
     stopped.countDown();
   }
 
   /** Waits, and says whether to go on: false once a signal has asked the process to stop. */
-  boolean pause(Duration time) {
+  public boolean pause(Duration time) {
     try {
       return !stopped.await(time.toMillis(), TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {

@@ -1,4 +1,4 @@
-package dev.cadastre.bench;
+package dev.cadastre.bench.chart;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
@@ -10,29 +10,29 @@ import java.util.List;
 import java.util.Map;
 
 /** The results of one benchmark, as Markdown, JSON and a plot. */
-final class Figures {
+public final class Figures {
   private final String name;
   private final double scale;
   private final List<Chart> charts = new ArrayList<>();
   private final List<List<Chart>> scatters = new ArrayList<>();
   private final Map<String, Double> ratios = new LinkedHashMap<>();
 
-  Figures(String name, double scale) {
+  public Figures(String name, double scale) {
     this.name = name;
     this.scale = scale;
   }
 
-  Chart chart(String title, String unit) {
+  public Chart chart(String title, String unit) {
     Chart chart = new Chart(title, unit, new LinkedHashMap<>());
     charts.add(chart);
     return chart;
   }
 
   /** A cost and what it buys. */
-  record Point(double x, double y) {}
+  public record Point(double x, double y) {}
 
   /** Points to plot against each other; each axis is also kept as a chart. */
-  void scatter(String title, String across, String up, Map<String, Point> points) {
+  public void scatter(String title, String across, String up, Map<String, Point> points) {
     Chart costs = chart(title, across);
     Chart gains = chart(title, up);
     points.forEach(
@@ -44,17 +44,17 @@ final class Figures {
   }
 
   /** A ratio between two figures of this run, which is what carries over to other machines. */
-  void ratio(String label, double value) {
+  public void ratio(String label, double value) {
     ratios.put(label, value);
   }
 
-  String markdown() {
+  public String markdown() {
     StringBuilder text = new StringBuilder();
     charts.forEach(chart -> text.append(table(chart.title(), chart.unit(), chart.bars())));
     return ratios.isEmpty() ? text.toString() : text + table("Ratio", "times", ratios);
   }
 
-  void write(Path folder) throws IOException {
+  public void write(Path folder) throws IOException {
     Map<String, Object> json = new LinkedHashMap<>();
     json.put("benchmark", name);
     json.put("scale", scale);

@@ -1,4 +1,4 @@
-package dev.cadastre.bench;
+package dev.cadastre.bench.workload;
 
 import dev.cadastre.internal.text.Sql;
 import java.math.BigDecimal;
@@ -19,7 +19,7 @@ record Shapes(Draws draws) {
           """
               .split("\\s+"));
 
-  List<Term> tpch(int number) {
+  public List<Term> tpch(int number) {
     return switch (number % 5) {
       case 0 -> {
         int discount = draws.between(2, 9);
@@ -49,7 +49,7 @@ record Shapes(Draws draws) {
     };
   }
 
-  List<Term> flights(int number) {
+  public List<Term> flights(int number) {
     return switch (number % 5) {
       case 0 -> and(airport("origin"), flown(7));
       case 1 -> List.of(airport("origin"), airport("destination"));

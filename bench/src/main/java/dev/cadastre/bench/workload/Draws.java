@@ -1,4 +1,4 @@
-package dev.cadastre.bench;
+package dev.cadastre.bench.workload;
 
 import java.util.Arrays;
 import java.util.List;
@@ -6,14 +6,14 @@ import java.util.stream.IntStream;
 import org.apache.commons.math3.random.MersenneTwister;
 
 /** Seeded draws that equal those of Python's {@code random}, so a script can make the same logs. */
-final class Draws {
+public final class Draws {
   private final MersenneTwister twister;
 
-  Draws(int seed) {
+  public Draws(int seed) {
     twister = new MersenneTwister(new int[] {seed});
   }
 
-  int below(int limit) {
+  public int below(int limit) {
     int value;
     do {
       value = twister.nextInt() >>> Integer.numberOfLeadingZeros(limit);
@@ -22,7 +22,7 @@ final class Draws {
   }
 
   /** Both ends are included. */
-  int between(int low, int high) {
+  public int between(int low, int high) {
     return low + below(high - low + 1);
   }
 
