@@ -17,6 +17,7 @@ import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class LoadTest extends OnLake {
@@ -218,5 +219,48 @@ class LoadTest extends OnLake {
     cadastre.load("t", lake.write("mixed.csv", "ts\n" + zoned + local));
     assertThat(lake.rows("SELECT hour(ts) FROM t")).containsExactly("8", "10", "8", "10");
     assertThat(lake.notices).filteredOn(notice -> notice.contains("as UTC")).hasSize(2);
+  }
+
+  @Test
+  void theNamedEncodingWinsOverAByteOrderMark() {
+    Path file = lake.write("a.csv", "ÿþ,b\n1,é\n".getBytes(StandardCharsets.ISO_8859_1));
+    cadastre.load("t", List.of(file), new LoadOptions().encoding(StandardCharsets.ISO_8859_1));
+    assertThat(lake.rows("SELECT \"ÿþ\", b FROM t")).containsExactly("1 é");
+    Path wide = lake.write("b.csv", CLEAN.getBytes(StandardCharsets.UTF_16));
+    Lake.refuses(
+        () -> cadastre.load("u", List.of(wide), new LoadOptions().encoding(UTF_8)),
+        "b.csv",
+        "encodings");
+  }
+
+  @Test
+  void brokenQuotesAreNamedByTheirLine() {
+    String above = "Report\n\na,b\n1,\"two\nlines\"\n";
+    Lake.refuses(
+        () -> cadastre.load("t", lake.write("cut.csv", above + "2,\"x\n")),
+        "line 6",
+        "never closed");
+    Lake.refuses(
+        () -> cadastre.load("t", lake.write("inner.csv", above + "2,\"x\"y\n")),
+        "line 6",
+        "follows the closing quote");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "Sept. 3, 2026 1:05 pm | 2026-09-03 13:05:00",
+        "3-SEP-2026 12:00:00 AM | 2026-09-03 00:00:00",
+        "3.9.2026 13:05:09,25 | 2026-09-03 13:05:09.25",
+        "2026/9/3 13:05 +0200 | 2026-09-03 11:05:00+00",
+        "2026-09-03 13:05:00 UTC | 2026-09-03 13:05:00+00",
+        "2026-009-003 | 2026-009-003",
+        "2026-02-30 | 2026-02-30",
+        "2026/9/3 24:00 | 2026/9/3 24:00"
+      })
+  void timesAreReadInTheirUsualSpellingsAndTheRestStaysText(String text, String stored) {
+    cadastre.load("t", lake.write("a.csv", "id,v\n1,\"" + text + "\"\n"));
+    assertThat(lake.value("SELECT v::VARCHAR FROM t")).isEqualTo(stored);
   }
 }

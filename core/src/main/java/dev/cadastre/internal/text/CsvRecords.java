@@ -1,15 +1,25 @@
 package dev.cadastre.internal.text;
 
-import dev.cadastre.CadastreException;
+import static dev.cadastre.CadastreException.badInput;
+
+import de.siegmar.fastcsv.reader.AbstractBaseCsvCallbackHandler;
+import de.siegmar.fastcsv.reader.CsvParseException;
+import de.siegmar.fastcsv.reader.CsvReader;
+import de.siegmar.fastcsv.reader.FieldMismatchStrategy;
+import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.Reader;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Splits CSV text into records, with any line ends. It serves where DuckDB's reader cannot. */
+/**
+ * The records of CSV text, as FastCSV parses them. DuckDB's reader gives no line numbers, and
+ * cannot take mixed line ends without also taking broken quotes.
+ */
 public final class CsvRecords {
-  static final int LONGEST_RECORD = 32 << 20;
+  private static final int LONGEST_RECORD = 32 << 20;
 
   /** One field; {@code text} is without its quotes. */
   public record Field(String text, boolean quoted) {
@@ -30,54 +40,51 @@ public final class CsvRecords {
   }
 
   private final String file;
-  private final Reader in;
-  private final char separator;
-  private final char[] buffer = new char[1 << 14];
-  private int position;
-  private int limit;
-  private long line = 1;
-  private int length;
+  private final Iterator<Row> rows;
+  private long skippedLines;
+  private long line;
   private long emptyLines;
   private long emptyRows;
 
-  public CsvRecords(String file, Reader in, char separator) {
-    this.file = file;
-    this.in = in;
-    this.separator = separator;
-  }
-
-  /** Moves past whole lines, whatever quotes they hold, until {@code target} comes next. */
-  public void skipTo(long target) throws IOException {
-    while (line < target && peek() >= 0) {
-      length = 0;
-      take();
+  /** Starts at {@code firstLine}, whatever quotes the lines above it hold. */
+  public CsvRecords(String file, BufferedReader in, char separator, long firstLine)
+      throws IOException {
+    while (skippedLines + 1 < firstLine && in.readLine() != null) {
+      skippedLines++;
     }
+    this.file = file;
+    this.rows =
+        CsvReader.builder()
+            .fieldSeparator(separator)
+            .trimWhitespacesAroundQuotes(true)
+            .allowUnclosedQuote(false)
+            .skipEmptyLines(false)
+            .extraFieldStrategy(FieldMismatchStrategy.IGNORE)
+            .missingFieldStrategy(FieldMismatchStrategy.IGNORE)
+            .maxBufferSize(LONGEST_RECORD)
+            .build(new RowBuilder(), in)
+            .iterator();
   }
 
   /** The next record that has a value, or null at the end. */
   public @Nullable Row next() throws IOException {
-    while (peek() >= 0) {
-      length = 0;
-      long first = line;
-      List<Field> fields = new ArrayList<>();
-      int end;
-      do {
-        fields.add(field());
-        end = take();
-      } while (end == separator);
-      if (end == '\r' && peek() == '\n') {
-        take();
+    try {
+      while (rows.hasNext()) {
+        Row row = rows.next();
+        if (row.filled() > 0) {
+          return row;
+        } else if (row.fields().size() > 1) {
+          emptyRows++;
+        } else {
+          emptyLines++;
+        }
       }
-      Row row = new Row(first, fields);
-      if (row.filled() > 0) {
-        return row;
-      } else if (fields.size() == 1) {
-        emptyLines++;
-      } else {
-        emptyRows++;
-      }
+      return null;
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    } catch (CsvParseException e) {
+      throw badInput(file + ", line " + line + ": " + reason(String.valueOf(e.getMessage())));
     }
-    return null;
   }
 
   /** The records passed over so far. An empty line is one only where a record has one field. */
@@ -85,66 +92,42 @@ public final class CsvRecords {
     return width == 1 ? emptyLines + emptyRows : emptyRows;
   }
 
-  private Field field() throws IOException {
-    StringBuilder text = new StringBuilder();
-    while (peek() == ' ' && separator != ' ') {
-      text.append((char) take());
+  private static String reason(String message) {
+    if (message.startsWith("Unclosed")) {
+      return "a quote is never closed. The file may be cut short.";
+    } else if (message.contains("after closing quote")) {
+      return "text follows the closing quote of a field. Write a quote inside a field as two.";
+    } else if (message.contains("buffer size")) {
+      return "a row is longer than %s. A quote may never be closed."
+          .formatted(Units.bytes(LONGEST_RECORD));
     }
-    if (peek() == '"') {
-      return quoted();
-    }
-    while (!atFieldEnd()) {
-      text.append((char) take());
-    }
-    return new Field(text.toString(), false);
+    return message;
   }
 
-  private Field quoted() throws IOException {
-    long first = line;
-    StringBuilder text = new StringBuilder();
-    take();
-    for (int character = take(); character != '"' || peek() == '"'; character = take()) {
-      if (character < 0) {
-        throw CadastreException.badInput(
-            (file + ", line " + first) + ": a quote is never closed. The file may be cut short.");
+  /** FastCSV's own records do not tell empty quotes from an empty field, which is a null. */
+  private final class RowBuilder extends AbstractBaseCsvCallbackHandler<Row> {
+    private List<Field> fields = new ArrayList<>();
+    private long length;
+
+    @Override
+    protected void handleBegin(long startingLine) {
+      line = skippedLines + startingLine;
+      fields = new ArrayList<>();
+      length = 0;
+    }
+
+    @Override
+    protected void handleField(int index, char[] buffer, int offset, int count, boolean quoted) {
+      length += count + 1;
+      if (length > LONGEST_RECORD) {
+        throw new CsvParseException("The record exceeds the buffer size.");
       }
-      text.append((char) (character == '"' ? take() : character));
+      fields.add(new Field(new String(buffer, offset, count), quoted));
     }
-    while (peek() == ' ' && separator != ' ') {
-      take();
-    }
-    if (!atFieldEnd()) {
-      throw CadastreException.badInput(
-          (file + ", line " + first)
-              + ": text follows the closing quote of a field. Write a quote inside a field as two.");
-    }
-    return new Field(text.toString(), true);
-  }
 
-  private boolean atFieldEnd() throws IOException {
-    int next = peek();
-    return next < 0 || next == separator || next == '\n' || next == '\r';
-  }
-
-  private int peek() throws IOException {
-    if (position == limit) {
-      limit = Math.max(0, in.read(buffer));
-      position = 0;
+    @Override
+    protected Row buildRecord() {
+      return new Row(line, fields);
     }
-    return position < limit ? buffer[position] : -1;
-  }
-
-  private int take() throws IOException {
-    int character = peek();
-    position += character < 0 ? 0 : 1;
-    if (character == '\n' || (character == '\r' && peek() != '\n')) {
-      line++;
-    }
-    if (++length > LONGEST_RECORD) {
-      throw CadastreException.badInput(
-          "%s: a row is longer than %s. A quote above may never be closed."
-              .formatted((file + ", line " + line), Units.bytes(LONGEST_RECORD)));
-    }
-    return character;
   }
 }

@@ -1,22 +1,26 @@
 package dev.cadastre.internal.text;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
 import dev.cadastre.CadastreException;
 import java.io.BufferedInputStream;
+import java.io.ByteArrayInputStream;
+import java.io.CharConversionException;
+import java.io.Closeable;
 import java.io.EOFException;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.io.Writer;
 import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
-import java.nio.charset.CharsetDecoder;
-import java.nio.charset.CoderResult;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HexFormat;
-import java.util.Optional;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 
@@ -26,6 +30,11 @@ public final class TextFiles {
 
   private static final int BUFFER = 1 << 16;
   private static final int LONGEST_ARRAY = Integer.MAX_VALUE - 16;
+
+  /** Content that can be read from its start more than once. */
+  public interface Source<T extends Closeable> {
+    T open() throws IOException;
+  }
 
   private TextFiles() {}
 
@@ -42,11 +51,8 @@ public final class TextFiles {
         throw CadastreException.badInput(
             file + " holds more than " + Units.bytes(limit) + " of text. Split or shorten it.");
       }
-      Optional<Charset> wide = wideEncoding(bytes);
-      String text =
-          wide.isPresent()
-              ? wide.get().newDecoder().decode(ByteBuffer.wrap(bytes)).toString()
-              : decodeNarrow(bytes);
+      Charset charset = encoding(() -> new ByteArrayInputStream(bytes));
+      String text = charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
       return text.startsWith("\uFEFF") ? text.substring(1) : text;
     } catch (IOException e) {
       throw unreadable(file, e);
@@ -68,17 +74,28 @@ public final class TextFiles {
     }
   }
 
-  /** UTF-16 or UTF-32, told from a byte-order mark or from where the first zero bytes fall. */
-  public static Optional<Charset> wideEncoding(byte[] start) {
-    String mark = HexFormat.of().formatHex(start, 0, Math.min(start.length, 4));
-    if (mark.equals("fffe0000") || mark.equals("0000feff")) {
-      return Optional.of(Charset.forName(mark.startsWith("ff") ? "UTF-32LE" : "UTF-32BE"));
-    } else if (mark.startsWith("fffe") || mark.matches("(?!00)..00(?!00)..00")) {
-      return Optional.of(StandardCharsets.UTF_16LE);
-    } else if (mark.startsWith("feff") || mark.matches("00(?!00)..00(?!00)..")) {
-      return Optional.of(StandardCharsets.UTF_16BE);
+  /**
+   * The encoding of text for which the user names none. Jackson finds the form of Unicode, and what
+   * is not valid UTF-8 is Windows-1252. Statistical detectors do not serve: ICU takes English UTF-8
+   * with one accent for Latin-1, and juniversalchardet takes Western names for Greek or Cyrillic.
+   */
+  public static Charset encoding(Source<InputStream> bytes) throws IOException {
+    // Padded, so that a file with nothing but its byte-order mark is known too.
+    byte[] start = "    ".getBytes(UTF_8);
+    try (InputStream in = bytes.open()) {
+      in.readNBytes(start, 0, start.length);
     }
-    return Optional.empty();
+    try (JsonParser parser = new JsonFactory().createParser(new ByteArrayInputStream(start))) {
+      if (parser.getInputSource() instanceof Reader wide) {
+        return Charset.forName(wide instanceof InputStreamReader in ? in.getEncoding() : "UTF-32");
+      }
+    }
+    try (Reader in = new InputStreamReader(bytes.open(), UTF_8.newDecoder())) {
+      in.transferTo(Writer.nullWriter());
+      return UTF_8;
+    } catch (CharacterCodingException e) {
+      return WINDOWS_1252;
+    }
   }
 
   /** Says why a file could not be read, in the user's terms. */
@@ -90,24 +107,12 @@ public final class TextFiles {
     } else if (error instanceof EOFException || error instanceof ZipException) {
       return CadastreException.badInput(
           file + " is damaged: its gzip data is cut short or corrupt. Fetch it again.");
-    } else if (error instanceof CharacterCodingException) {
+    } else if (error instanceof CharacterCodingException
+        || error instanceof CharConversionException) {
       return CadastreException.badInput(
           file + " is damaged, or mixes text encodings. Save it again as UTF-8.");
     }
     return CadastreException.failure("Cannot read " + file, error);
-  }
-
-  /** UTF-8, taking any other byte as Windows-1252: logs are often pasted together from both. */
-  private static String decodeNarrow(byte[] bytes) {
-    CharsetDecoder decoder = StandardCharsets.UTF_8.newDecoder();
-    ByteBuffer in = ByteBuffer.wrap(bytes);
-    CharBuffer out = CharBuffer.allocate(bytes.length);
-    for (CoderResult result = decoder.decode(in, out, true);
-        result.isError();
-        result = decoder.decode(in, out, true)) {
-      out.put(new String(new byte[] {in.get()}, WINDOWS_1252));
-    }
-    return out.flip().toString();
   }
 
   /** The text without surrounding spaces, no-break ones included. */

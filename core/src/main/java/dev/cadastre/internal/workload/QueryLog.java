@@ -88,7 +88,7 @@ public record QueryLog(LakeTable table) {
   public List<Line> lines() {
     List<Line> lines = new ArrayList<>();
     for (Path file : List.of(file(".old"), file(".log"))) {
-      String text = Files.exists(file) ? TextFiles.read(file, 8 * FILE_BYTES) : "";
+      String text = Files.exists(file) ? text(file) : "";
       // A crash may have cut the last line short.
       for (String line : text.substring(0, text.lastIndexOf('\n') + 1).lines().toList()) {
         String[] parts = line.split(" ", 3);
@@ -103,6 +103,15 @@ public record QueryLog(LakeTable table) {
       }
     }
     return lines;
+  }
+
+  /** A character that a crash cut in two must spoil only its own line. */
+  private static String text(Path file) {
+    try {
+      return new String(Files.readAllBytes(file), UTF_8);
+    } catch (IOException e) {
+      throw TextFiles.unreadable(file, e);
+    }
   }
 
   /**

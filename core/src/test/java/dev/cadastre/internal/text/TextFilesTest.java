@@ -53,6 +53,14 @@ class TextFilesTest {
         .hasMessageContaining("There is no file");
   }
 
+  @Test
+  void oneAccentAfterMuchEnglishSettlesTheEncoding() throws IOException {
+    String text = "-- the state of the nation\n".repeat(10_000) + "SELECT 'Größe';";
+    assertThat(TextFiles.read(write(text.getBytes(UTF_8)), 1 << 20)).isEqualTo(text);
+    assertThat(TextFiles.read(write(text.getBytes(TextFiles.WINDOWS_1252)), 1 << 20))
+        .isEqualTo(text);
+  }
+
   private Path write(byte[] bytes) throws IOException {
     return Files.write(folder.resolve("text"), bytes);
   }

@@ -1,8 +1,8 @@
 package dev.cadastre.internal.load.text;
 
 import dev.cadastre.internal.text.CsvRecords;
+import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.Reader;
 import java.util.List;
 
 /**
@@ -22,9 +22,8 @@ record CsvDialect(
     List<String> notices) {
 
   /** The records of a file from its first row of data on. */
-  CsvRecords data(PlainText file, Reader in) throws IOException {
-    CsvRecords records = new CsvRecords(file.name(), in, separator);
-    records.skipTo(firstLine);
+  CsvRecords data(PlainText file, BufferedReader in) throws IOException {
+    CsvRecords records = new CsvRecords(file.name(), in, separator, firstLine);
     if (hasHeader) {
       records.next();
     }

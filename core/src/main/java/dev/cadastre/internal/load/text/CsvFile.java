@@ -12,9 +12,9 @@ import dev.cadastre.internal.text.CsvRecords;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.TextFiles;
 import dev.cadastre.internal.text.Units;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.Reader;
 import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,8 +26,8 @@ import java.util.stream.IntStream;
 import org.apache.iceberg.types.Types.NestedField;
 
 /**
- * Reads a CSV file. DuckDB's strict reader goes first. If it objects, the file is copied into a
- * tidy one, which either mends it or finds the line to blame.
+ * Reads a CSV file. DuckDB's strict reader goes first. If it objects, {@link CsvRecords} copies the
+ * file into a tidy one, which either mends it or finds the line to blame.
  */
 public final class CsvFile {
   private static final int TAIL = 4096;
@@ -92,13 +92,9 @@ public final class CsvFile {
   /** Empty rows are rare, so they are counted only once the first has stopped the read. */
   private Staged stageInPlace(LoadOptions options) {
     String all = read(file.content(), dialect.separator(), dialect.hasHeader());
-    String fields =
-        IntStream.range(0, dialect.names().size()).mapToObj(i -> "c" + i).collect(joining(", "));
     String filled =
         all
-            + " WHERE CASE WHEN c0 >= '!' THEN true WHEN trim(concat("
-            + fields
-            + "), ' ') <> '' THEN true ELSE ";
+            + " WHERE CASE WHEN c0 >= '!' THEN true WHEN trim(concat(*COLUMNS(*)), ' ') <> '' THEN true ELSE ";
     try {
       return Typing.stage(duck, rows(filled + "error('" + EMPTY_ROW + "') END"), options);
     } catch (CadastreException e) {
@@ -146,7 +142,7 @@ public final class CsvFile {
   private Path tidyCopy() throws IOException {
     Path copy = duck.newFolder("csv").resolve("tidy.csv");
     int width = dialect.names().size();
-    try (Reader in = file.open();
+    try (BufferedReader in = file.open();
         Writer out = Files.newBufferedWriter(copy)) {
       CsvRecords records = dialect.data(file, in);
       for (CsvRecords.Row row = records.next(); row != null; row = records.next()) {
@@ -176,7 +172,7 @@ public final class CsvFile {
   }
 
   private String place(long rowNumber) {
-    try (Reader in = file.open()) {
+    try (BufferedReader in = file.open()) {
       CsvRecords records = dialect.data(file, in);
       CsvRecords.Row row = records.next();
       for (long passed = 0; passed < rowNumber && row != null; passed++) {

@@ -1,56 +1,24 @@
 package dev.cadastre.internal.load.text;
 
-import static java.util.stream.Collectors.counting;
-import static java.util.stream.Collectors.groupingBy;
-
 import dev.cadastre.CadastreException;
 import dev.cadastre.LoadOptions;
 import dev.cadastre.internal.load.value.Evidence;
 import dev.cadastre.internal.text.CsvRecords;
+import dev.cadastre.internal.text.CsvSample;
 import dev.cadastre.internal.text.Units;
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.Reader;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.iceberg.types.Types.NestedField;
-import org.jspecify.annotations.Nullable;
 
 /** Finds a CSV file's separator and header from its first rows. */
 final class CsvSniffer {
-  private static final int ROWS_SEEN = 200;
-  private static final int LONGEST_PREAMBLE = 30;
-  private static final int MOST_COLUMNS = 10_000;
-  private static final String SEPARATORS = ",;\t|";
-  private static final Pattern EXCEL_HINT = Pattern.compile("(?i)\"?sep=(.)\"?");
-
-  /** The first rows under one separator, and the error that ended them early, if any. */
-  private record Head(
-      char separator, List<CsvRecords.Row> rows, @Nullable CadastreException error) {
-    int width() {
-      Map<Integer, Long> counts =
-          rows.stream().collect(groupingBy(row -> row.fields().size(), TreeMap::new, counting()));
-      return counts.entrySet().stream()
-          .max(
-              Map.Entry.<Integer, Long>comparingByValue().thenComparing(Map.Entry.comparingByKey()))
-          .map(Map.Entry::getKey)
-          .orElse(0);
-    }
-
-    /** The share of rows that have the usual number of fields; 0 when that is one. */
-    double evenness() {
-      int width = width();
-      long even = rows.stream().filter(row -> row.fields().size() == width).count();
-      return width < 2 ? 0 : (double) even / (rows.size() + (error == null ? 0 : 1));
-    }
-  }
+  private static final Pattern EXCEL_HINT = Pattern.compile("(?i)\"?sep=([^\"])\"?");
 
   private final PlainText file;
   private final List<NestedField> target;
@@ -67,21 +35,21 @@ final class CsvSniffer {
   }
 
   CsvDialect sniff() throws IOException {
-    Head head = bestHead();
-    if (head.rows().isEmpty()) {
-      throw head.error() != null
-          ? head.error()
+    CsvSample sample = bestSample();
+    if (sample.rows().isEmpty()) {
+      throw sample.error() != null
+          ? sample.error()
           : CadastreException.badInput(
               file.name()
                   + (start > 1 ? " has nothing from line " + start + " on." : " is empty."));
     }
     boolean hasHeader = options.headerLine().orElse(1) > 0;
-    int index = options.headerLine().isPresent() ? 0 : headerIndex(head);
-    CsvRecords.Row header = head.rows().get(index);
-    List<CsvRecords.Row> table = head.rows().subList(index, head.rows().size());
+    int index = options.headerLine().isPresent() ? 0 : headerIndex(sample);
+    CsvRecords.Row header = sample.rows().get(index);
+    List<CsvRecords.Row> table = sample.rows().subList(index, sample.rows().size());
     List<CsvRecords.Field> afterFirst = header.fields().subList(1, header.fields().size());
     return new CsvDialect(
-        head.separator(),
+        sample.separator(),
         header.line(),
         hasHeader,
         hasHeader ? names(table) : positionalNames(header),
@@ -98,8 +66,8 @@ final class CsvSniffer {
                     + " --header-line names another."));
   }
 
-  private Head bestHead() throws IOException {
-    String candidates = SEPARATORS;
+  private CsvSample bestSample() throws IOException {
+    String candidates = CsvSample.SEPARATORS;
     try (BufferedReader in = file.open()) {
       char[] first = new char[16];
       String opening = new String(first, 0, Math.max(0, in.read(first)));
@@ -112,73 +80,40 @@ final class CsvSniffer {
             file.line(1) + " is a code fence. Remove the ``` lines around the data.");
       }
     }
-    List<Head> heads = new ArrayList<>();
-    for (char separator :
-        options.separator().map(String::valueOf).orElse(candidates).toCharArray()) {
-      heads.add(head(separator));
-    }
-    Comparator<Head> merit =
-        Comparator.<Head>comparingLong(this::knownNames).thenComparingDouble(Head::evenness);
-    heads.sort(merit.reversed());
-    Head best = heads.get(0);
-    if (heads.size() > 1 && best.evenness() > 0 && merit.compare(best, heads.get(1)) == 0) {
+    String separators = options.separator().map(String::valueOf).orElse(candidates);
+    List<CsvSample> samples =
+        CsvSample.ranked(
+            file.name(), file::open, separators, start, name -> columns.find(name) != null);
+    CsvSample best = samples.get(0);
+    if (samples.size() > 1
+        && best.evenness() > 0
+        && CsvSample.BEST_FIRST.compare(best, samples.get(1)) == 0) {
       throw CadastreException.badInput(
           "%s is ambiguous: both '%s' and '%s' split it into columns. Name one with --separator."
-              .formatted(file.name(), best.separator(), heads.get(1).separator())
+              .formatted(file.name(), best.separator(), samples.get(1).separator())
               .replace("\t", "tab"));
     }
     return best;
   }
 
-  private Head head(char separator) throws IOException {
-    List<CsvRecords.Row> rows = new ArrayList<>();
-    try (Reader in = file.open()) {
-      CsvRecords records = new CsvRecords(file.name(), in, separator);
-      records.skipTo(start);
-      for (CsvRecords.Row row = records.next();
-          row != null && rows.size() < ROWS_SEEN;
-          row = records.next()) {
-        if (row.fields().size() > MOST_COLUMNS) {
-          throw CadastreException.badInput(
-              file.line(row.line())
-                  + " has more than "
-                  + Units.count(MOST_COLUMNS, "column")
-                  + ".");
-        }
-        rows.add(row);
-      }
-      return new Head(separator, rows, null);
-    } catch (CadastreException e) {
-      return new Head(separator, rows, e);
-    }
-  }
-
-  private long knownNames(Head head) {
-    return head.rows().stream().limit(LONGEST_PREAMBLE).mapToLong(this::knownNames).max().orElse(0);
-  }
-
-  private long knownNames(CsvRecords.Row row) {
-    return row.texts().stream().filter(name -> columns.find(name) != null).count();
-  }
-
-  private int headerIndex(Head head) {
-    List<CsvRecords.Row> rows = head.rows();
-    long known = knownNames(head);
+  private int headerIndex(CsvSample sample) {
+    List<CsvRecords.Row> rows = sample.rows();
+    long known = sample.knownNames();
     int[] filled = rows.stream().mapToInt(CsvRecords.Row::filled).sorted().toArray();
     int usual = filled[filled.length / 2];
-    int width = head.width();
+    int width = sample.width();
     int index =
-        IntStream.range(0, Math.min(rows.size(), LONGEST_PREAMBLE))
+        IntStream.range(0, Math.min(rows.size(), CsvSample.LONGEST_PREAMBLE))
             .filter(
                 i ->
                     known > 0
-                        ? knownNames(rows.get(i)) == known
+                        ? sample.knownNames(rows.get(i)) == known
                         : !isTitle(rows.get(i), usual, width))
             .findFirst()
             .orElse(0);
     Optional<String> value =
         rows.get(index).texts().stream().filter(Evidence::isNumberOrDate).findFirst();
-    if (index > 0 && !showsItselfAHeader(rows, index)) {
+    if (index > 0 && !showsItselfAHeader(sample, index)) {
       throw CadastreException.badInput(
           "%s is ambiguous: its header may be line %d, or line %d below a title. Name it with --header-line. If values hold the separator, quote them or, for a single column, pass a --separator that the file lacks."
               .formatted(file.name(), rows.get(0).line(), rows.get(index).line()));
@@ -192,9 +127,10 @@ final class CsvSniffer {
   }
 
   /** Width alone proves nothing: rows with stray separators are wider than their header too. */
-  private boolean showsItselfAHeader(List<CsvRecords.Row> rows, int index) {
+  private boolean showsItselfAHeader(CsvSample sample, int index) {
+    List<CsvRecords.Row> rows = sample.rows();
     CsvRecords.Row row = rows.get(index);
-    if (knownNames(row) >= Math.min(2, row.filled())) {
+    if (sample.knownNames(row) >= Math.min(2, row.filled())) {
       return true;
     }
     boolean prose = row.fields().stream().skip(1).anyMatch(field -> field.text().startsWith(" "));

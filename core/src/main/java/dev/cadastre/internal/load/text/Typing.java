@@ -7,7 +7,6 @@ import dev.cadastre.internal.load.value.Conventions;
 import dev.cadastre.internal.load.value.Evidence;
 import dev.cadastre.internal.load.value.Reading;
 import dev.cadastre.internal.load.value.ReadingSql;
-import dev.cadastre.internal.table.TypePromotion;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.TextFiles;
 import java.util.ArrayList;
@@ -164,34 +163,10 @@ public final class Typing {
   private List<String> notices(Conventions conventions) {
     List<String> notices = new ArrayList<>();
     for (Shape.Leaf leaf : leaves) {
-      Evidence evidence = leaf.evidence();
-      evidence
-          .withoutZone()
-          .ifPresent(
-              local ->
-                  notices.add(
-                      "%s: %s has no zone, unlike other times of the column. %s"
-                          .formatted(
-                              where(leaf, local),
-                              quote(local.text()),
-                              TypePromotion.ASSUMED_ZONE)));
-      evidence
-          .stray(conventions)
-          .ifPresent(
-              stray ->
-                  notices.add(
-                      "%s: %s is unlike most of the column, which is therefore kept as text. If it stands for no value, pass it with --null."
-                          .formatted(where(leaf, stray), quote(stray.text()))));
-      evidence
-          .disguise(conventions)
-          .ifPresent(
-              found ->
-                  notices.add(
-                      "%s: %s %s"
-                          .formatted(
-                              where(leaf, found.first()),
-                              quote(found.first().text()),
-                              found.remark())));
+      for (Evidence.Remark remark : leaf.evidence().remarks(conventions)) {
+        Evidence.Sighting value = remark.value();
+        notices.add(where(leaf, value) + ": " + quote(value.text()) + " " + remark.text());
+      }
     }
     return notices;
   }

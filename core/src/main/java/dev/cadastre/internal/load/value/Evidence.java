@@ -3,8 +3,10 @@ package dev.cadastre.internal.load.value;
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.table.TypePromotion;
 import dev.cadastre.internal.text.DateOrder;
 import dev.cadastre.internal.text.TextFiles;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -20,6 +22,12 @@ public final class Evidence {
   /** A value, and the row of the file that holds it, counting from 0. */
   public record Sighting(String text, long row) {}
 
+  /** A value, and the rest of a sentence that starts with it. */
+  public record Remark(Sighting value, String text) {}
+
+  private static final String KEPT_AS_TEXT =
+      "is unlike most of the column, which is therefore kept as text. If it stands for no value,"
+          + " pass it with --null.";
   private static final int MISSES_COUNTED = 25;
   private static final Type LONG_INTEGER = Types.DecimalType.of(38, 0);
   private static final Reading TEXT = new PlainReading(Types.StringType.get(), true);
@@ -91,8 +99,8 @@ public final class Evidence {
       pointVotes += point == comma || !proof ? 0 : point ? 1 : -1;
       return;
     }
-    boolean dayFirst = MomentReading.date(text, DateOrder.DAY_FIRST) != null;
-    boolean monthFirst = MomentReading.date(text, DateOrder.MONTH_FIRST) != null;
+    boolean dayFirst = MomentReading.isDate(text, DateOrder.DAY_FIRST);
+    boolean monthFirst = MomentReading.isDate(text, DateOrder.MONTH_FIRST);
     dayFirstVotes += dayFirst == monthFirst ? 0 : dayFirst ? 1 : -1;
     strangers += dayFirst || monthFirst ? 0 : 1;
   }
@@ -130,24 +138,22 @@ public final class Evidence {
         .orElse(TEXT);
   }
 
-  /** For a column that is guessed to be text although most of it is not, the value to blame. */
-  public Optional<Sighting> stray(Conventions file) {
+  /** What the user should know about how the column was read. */
+  public List<Remark> remarks(Conventions file) {
+    List<Remark> remarks = new ArrayList<>();
+    if (zoned && firstWithoutZone != null) {
+      String text = "has no zone, unlike other times of the column. " + TypePromotion.ASSUMED_ZONE;
+      remarks.add(new Remark(firstWithoutZone, text));
+    }
     Conventions own = file.shownBy(List.of(this));
-    return guesses(own)
+    guesses(own)
         .map(type -> tally(type, own))
         .min(Comparator.comparingLong(tally -> tally.misses))
         .filter(tally -> tally.fits > tally.misses)
-        .map(tally -> tally.firstMiss);
-  }
-
-  /** Numbers in a form that keeps them from the type which they may be meant to have. */
-  public Optional<Disguises.Found> disguise(Conventions file) {
-    return disguises.found(reading(file).type(), declared != null);
-  }
-
-  /** In a table's column of instants, a time without a zone among times that have one. */
-  public Optional<Sighting> withoutZone() {
-    return Optional.ofNullable(firstWithoutZone).filter(first -> zoned);
+        .map(tally -> tally.firstMiss)
+        .ifPresent(stray -> remarks.add(new Remark(stray, KEPT_AS_TEXT)));
+    disguises.found(reading(file).type(), declared != null).ifPresent(remarks::add);
+    return remarks;
   }
 
   private Stream<Type> guesses(Conventions own) {
@@ -179,8 +185,8 @@ public final class Evidence {
   public static boolean isNumberOrDate(String text) {
     return Mark.POINT.plain(text) != null
         || Mark.COMMA.plain(text) != null
-        || MomentReading.date(text, DateOrder.DAY_FIRST) != null
-        || MomentReading.date(text, DateOrder.MONTH_FIRST) != null;
+        || MomentReading.isDate(text, DateOrder.DAY_FIRST)
+        || MomentReading.isDate(text, DateOrder.MONTH_FIRST);
   }
 
   private static boolean isNumber(Type type) {

@@ -15,6 +15,7 @@ public enum Mark {
   UNKNOWN;
 
   private static final int LONGEST_NUMBER = 400;
+  private static final Pattern NOT_DIGIT = Pattern.compile("\\D");
   private static final Pattern WITH_POINT = grammar("\\.", ",");
   private static final Pattern WITH_COMMA = grammar(",", "\\.");
 
@@ -41,13 +42,7 @@ public enum Mark {
     if (text.length() > LONGEST_NUMBER || !number.matches()) {
       return null;
     }
-    String whole =
-        number
-            .group("whole")
-            .chars()
-            .filter(Character::isDigit)
-            .collect(StringBuilder::new, StringBuilder::appendCodePoint, StringBuilder::append)
-            .toString();
+    String whole = NOT_DIGIT.matcher(number.group("whole")).replaceAll("");
     String fraction = Objects.toString(number.group("fraction"), "");
     if (whole.isEmpty() && fraction.isEmpty()) {
       return null;

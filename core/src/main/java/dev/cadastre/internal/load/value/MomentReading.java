@@ -3,13 +3,14 @@ package dev.cadastre.internal.load.value;
 import dev.cadastre.internal.engine.DuckTypes;
 import dev.cadastre.internal.table.TypePromotion;
 import dev.cadastre.internal.text.DateOrder;
-import java.time.LocalDate;
+import java.time.DateTimeException;
 import java.time.LocalTime;
 import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoField;
 import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -22,68 +23,88 @@ import org.jspecify.annotations.Nullable;
  */
 record MomentReading(Type type, DateOrder order, boolean guessed, boolean roundNanos)
     implements Reading {
-  private static final String CLOCK =
-      "(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d{1,9}))?)?"
-          + "(?:\\h?(?<half>[AaPp])[Mm])?";
-  private static final Pattern TIME = Pattern.compile(CLOCK);
-  private static final Pattern MOMENT =
+  private static final Pattern TIME =
       Pattern.compile(
-          "(?<date>.{8,20}?)(?:(?:T|,? +)"
-              + CLOCK
-              + " ?(?<zone>Z|UTC|GMT|[-+](?:0\\d|1[0-7])(?::?[0-5]\\d)?)?)?");
+          "(?<clock>\\d\\d?:\\d\\d(?::\\d\\d(?:[.,]\\d{1,9})?)?)(?:\\h?(?<half>[AaPp])[Mm])?"
+              + " ?(?:(?<utc>Z|UTC|GMT)|(?<offset>[-+](?:0\\d|1[0-7])(?::?[0-5]\\d)?))?");
   private static final String USUAL =
       "\\d{4}-\\d\\d-\\d\\d[T ]([01]\\d|2[0-3]):\\d\\d:\\d\\d(\\.\\d{1,6})?";
   private static final String USUAL_ZONE = "(Z|[-+](0\\d|1[0-7])(:[0-5]\\d)?)";
-  private static final DateTimeFormatter CLOCK_FORMAT = DateTimeFormatter.ISO_LOCAL_TIME;
 
-  /** The date in the text under an order, whatever follows it. */
-  static @Nullable LocalDate date(String text, DateOrder order) {
-    Matcher parts = MOMENT.matcher(text);
-    return parts.matches() ? order.date(parts.group("date")) : null;
+  private record Time(LocalTime local, @Nullable ZoneOffset zone) {
+    static @Nullable Time of(DateOrder.@Nullable Dated dated) {
+      if (dated == null) {
+        return null;
+      }
+      return dated.time() == null ? new Time(LocalTime.MIDNIGHT, null) : parse(dated.time());
+    }
+
+    static @Nullable Time parse(String text) {
+      Matcher parts = TIME.matcher(text.indexOf(':') == 1 ? "0" + text : text);
+      if (!parts.matches()) {
+        return null;
+      }
+      try {
+        LocalTime time = LocalTime.parse(parts.group("clock").replace(',', '.'));
+        String half = parts.group("half");
+        if (half != null && time.getHour() > 12) {
+          return null;
+        } else if (half != null) {
+          time = time.with(ChronoField.AMPM_OF_DAY, half.equalsIgnoreCase("p") ? 1 : 0);
+        }
+        String zone = parts.group("utc") == null ? parts.group("offset") : "Z";
+        return new Time(time, zone == null ? null : ZoneOffset.of(zone));
+      } catch (DateTimeException e) {
+        return null;
+      }
+    }
+  }
+
+  /** Whether the text is a date under an order, alone or before what looks like a time. */
+  static boolean isDate(String text, DateOrder order) {
+    DateOrder.Dated dated = order.read(text);
+    return dated != null && (dated.time() == null || TIME.matcher(dated.time()).matches());
   }
 
   @Override
   public @Nullable String canonical(String text) {
     if (type.typeId() == Type.TypeID.TIME) {
-      Matcher clock = TIME.matcher(text);
+      Time time = Time.parse(text);
       // Without seconds, 12:30 is as likely a score or a duration.
-      boolean timeLike = clock.matches() && !(guessed && clock.group("second") == null);
-      LocalTime time = timeLike ? time(clock) : null;
-      return time == null ? null : CLOCK_FORMAT.format(time);
+      boolean doubtful = guessed && text.indexOf(':') == text.lastIndexOf(':');
+      return time == null || time.zone() != null || doubtful ? null : kept(time.local());
     }
-    Matcher parts = MOMENT.matcher(text);
-    LocalDate date = parts.matches() ? order.date(parts.group("date")) : null;
-    if (date == null) {
-      return null;
-    }
-    boolean hasTime = parts.group("hour") != null;
-    LocalTime time = hasTime ? time(parts) : LocalTime.MIDNIGHT;
-    String zone = parts.group("zone");
-    ZoneOffset offset = zone == null || zone.matches("\\w+") ? ZoneOffset.UTC : ZoneOffset.of(zone);
-    if (guessed && hasZone() && zone == null) {
-      return null;
-    } else if (time == null
-        || (!hasZone() && zone != null && (guessed || offset.getTotalSeconds() != 0))) {
+    DateOrder.Dated dated = order.read(text);
+    Time time = Time.of(dated);
+    if (dated == null || time == null || !fits(time.zone())) {
       return null;
     } else if (type.typeId() == Type.TypeID.DATE) {
-      return time.equals(LocalTime.MIDNIGHT) && !(guessed && hasTime) ? date.toString() : null;
+      boolean whole = dated.time() == null || (!guessed && "00:00:00".equals(kept(time.local())));
+      return whole ? dated.date().toString() : null;
     }
-    return date + " " + CLOCK_FORMAT.format(time) + (hasZone() && zone != null ? offset : "");
+    String clock = kept(time.local());
+    String zone = hasZone() ? Objects.toString(time.zone(), "") : "";
+    return clock == null ? null : dated.date() + " " + clock + zone;
   }
 
-  private @Nullable LocalTime time(Matcher clock) {
-    int hour = Integer.parseInt(clock.group("hour"));
-    int minute = Integer.parseInt(clock.group("minute"));
-    int second = Integer.parseInt(Objects.toString(clock.group("second"), "0"));
-    String fraction = Objects.toString(clock.group("fraction"), "") + "000000000";
-    int nanos = Integer.parseInt(fraction.substring(0, 9));
-    String half = clock.group("half");
-    boolean tooFine = nanos % 1000 != 0 && type.typeId() != Type.TypeID.TIMESTAMP_NANO;
-    if (hour > (half == null ? 23 : 12) || minute > 59 || second > 59 || (tooFine && !roundNanos)) {
+  /** The time of day as the type keeps it, or null if digits would be lost unasked. */
+  private @Nullable String kept(LocalTime time) {
+    int lost =
+        type.typeId() == Type.TypeID.TIMESTAMP_NANO
+            ? 0
+            : time.get(ChronoField.NANO_OF_SECOND) % 1000;
+    if (lost != 0 && !roundNanos) {
       return null;
     }
-    int hourOfDay = half == null ? hour : hour % 12 + (half.equalsIgnoreCase("p") ? 12 : 0);
-    return LocalTime.of(hourOfDay, minute, second, tooFine ? nanos - nanos % 1000 : nanos);
+    String text = time.minusNanos(lost).toString();
+    return text.length() == "00:00".length() ? text + ":00" : text;
+  }
+
+  private boolean fits(@Nullable ZoneOffset zone) {
+    if (guessed) {
+      return hasZone() == (zone != null);
+    }
+    return hasZone() || zone == null || zone.equals(ZoneOffset.UTC);
   }
 
   /** Whether this is a guess of instants, and the text lacks only a zone to be one. */
@@ -96,8 +117,9 @@ record MomentReading(Type type, DateOrder order, boolean guessed, boolean roundN
 
   /** Whether the text is a timestamp with a zone. */
   static boolean statesZone(String text) {
-    Matcher parts = MOMENT.matcher(text);
-    return parts.matches() && parts.group("zone") != null;
+    return Stream.of(DateOrder.DAY_FIRST, DateOrder.MONTH_FIRST)
+        .map(order -> Time.of(order.read(text)))
+        .anyMatch(time -> time != null && time.zone() != null);
   }
 
   private boolean hasZone() {
@@ -119,20 +141,18 @@ record MomentReading(Type type, DateOrder order, boolean guessed, boolean roundN
 
   @Override
   public String objection(String text) {
-    boolean dayFirst = date(text, DateOrder.DAY_FIRST) != null;
-    boolean monthFirst = date(text, DateOrder.MONTH_FIRST) != null;
+    boolean dayFirst = isDate(text, DateOrder.DAY_FIRST);
+    boolean monthFirst = isDate(text, DateOrder.MONTH_FIRST);
     if (missesOnlyTheZone(text)) {
       return "is ambiguous: it has no zone, and other times of the column have one. "
           + TypePromotion.MIXED_ZONES;
     } else if (new MomentReading(type, order, guessed, true).canonical(text) != null) {
       return "has nanoseconds, but the table keeps microseconds. Pass --round-nanos to round them down.";
-    } else if (date(text, order) != null) {
-      Reading widest = new MomentReading(Types.TimestampType.withZone(), order, false, true);
-      return widest.canonical(text) == null
-          ? "does not fit type " + type + ": its time is impossible."
-          : "does not fit type "
-              + type
-              + ": its time or zone would be lost. Correct it, or widen the column.";
+    } else if (Time.of(order.read(text)) != null) {
+      return "does not fit type %s: its time or zone would be lost. Correct it, or widen the column."
+          .formatted(type);
+    } else if (isDate(text, order)) {
+      return "does not fit type " + type + ": its time is impossible.";
     } else if (dayFirst && monthFirst) {
       return "is ambiguous: the day or the month may come first."
           + " Pass --date-order dmy or --date-order mdy to settle it.";

@@ -8,8 +8,10 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.cadastre.internal.text.CsvRecords;
+import dev.cadastre.internal.text.CsvSample;
 import dev.cadastre.internal.text.SqlLexer;
 import dev.cadastre.internal.text.TextFiles;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Path;
@@ -18,9 +20,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -134,21 +136,18 @@ public final class LogFile {
   }
 
   private boolean readCsv(String text) throws IOException {
-    List<String> firstLines = text.lines().limit(30).toList();
-    for (int line = 0;
-        line < firstLines.size() && !STATEMENT.matcher(firstLines.get(line)).matches();
-        line++) {
-      for (char separator : ",;\t|".toCharArray()) {
-        List<String> header =
-            Stream.of(firstLines.get(line).split(Pattern.quote("" + separator), -1))
-                .map(LogFile::fold)
-                .toList();
-        if (!firstLines.get(line).strip().matches("(--|/\\*).*")
-            && header.stream().anyMatch(ExportRow.TEXT_NAMES::contains)) {
-          // Under a lone header, commas belong to the queries.
-          readRows(text, header.size() == 1 ? '\0' : separator, line + 2, header);
-          return true;
-        }
+    List<String> lines = text.lines().limit(CsvSample.LONGEST_PREAMBLE).toList();
+    // Line by line, since a query below the header may list more such names than it does.
+    for (int i = 0; i < lines.size() && !STATEMENT.matcher(lines.get(i)).matches(); i++) {
+      String line = lines.get(i);
+      Predicate<String> isText = name -> ExportRow.TEXT_NAMES.contains(fold(name));
+      CsvSample best =
+          CsvSample.ranked("", () -> reader(line), CsvSample.SEPARATORS, 1, isText).get(0);
+      if (best.knownNames() > 0 && !line.strip().matches("(--|/\\*).*")) {
+        List<String> header = best.rows().get(0).texts().stream().map(LogFile::fold).toList();
+        // Under a lone header, commas belong to the queries.
+        readRows(text, header.size() == 1 ? '\0' : best.separator(), i + 2, header);
+        return true;
       }
     }
     if (file.toString().matches("(?i).*\\.[ct]sv(\\.gz)?") && !STATEMENT.matcher(text).matches()) {
@@ -160,8 +159,7 @@ public final class LogFile {
 
   private void readRows(String text, char separator, int firstLine, List<String> header)
       throws IOException {
-    CsvRecords records = new CsvRecords(file.toString(), new StringReader(text), separator);
-    records.skipTo(firstLine);
+    CsvRecords records = new CsvRecords(file.toString(), reader(text), separator, firstLine);
     for (CsvRecords.Row row = records.next(); row != null; row = records.next()) {
       Map<String, String> fields = new HashMap<>();
       List<String> texts = row.texts();
@@ -175,6 +173,10 @@ public final class LogFile {
       }
       add(fields, row.line());
     }
+  }
+
+  private static BufferedReader reader(String text) {
+    return new BufferedReader(new StringReader(text));
   }
 
   private void readJson(String text) throws IOException {

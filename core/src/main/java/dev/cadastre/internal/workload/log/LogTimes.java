@@ -1,7 +1,6 @@
 package dev.cadastre.internal.workload.log;
 
 import dev.cadastre.internal.text.DateOrder;
-import java.time.LocalDate;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.regex.Matcher;
@@ -10,16 +9,15 @@ import java.util.regex.Pattern;
 /** Reads the days on which a log's statements ran, however its dates are spelled. */
 public record LogTimes(DateOrder order) {
   private static final Pattern SINCE_1970 = Pattern.compile("(\\d{10})(\\d{3})?([.,]\\d+)?");
-  private static final Pattern DATED = Pattern.compile("(.{8,20}?)((T|,? +)\\d\\d?:.*)?");
 
   /** One date such as 13/01/2026 settles the order of day and month for all. */
   public static LogTimes of(List<String> times) {
     long dayFirst = new LogTimes(DateOrder.DAY_FIRST).readable(times);
     long monthFirst = new LogTimes(DateOrder.MONTH_FIRST).readable(times);
-    return new LogTimes(
-        dayFirst == monthFirst
-            ? DateOrder.UNKNOWN
-            : dayFirst > monthFirst ? DateOrder.DAY_FIRST : DateOrder.MONTH_FIRST);
+    if (dayFirst == monthFirst) {
+      return new LogTimes(DateOrder.UNKNOWN);
+    }
+    return new LogTimes(dayFirst > monthFirst ? DateOrder.DAY_FIRST : DateOrder.MONTH_FIRST);
   }
 
   /** The day since 1970 of a date, a time, or a number of seconds or milliseconds. */
@@ -28,8 +26,8 @@ public record LogTimes(DateOrder order) {
     if (parts.matches()) {
       return OptionalLong.of(Long.parseLong(parts.group(1)) / 86_400);
     }
-    LocalDate date = parts.usePattern(DATED).matches() ? order.date(parts.group(1)) : null;
-    return date == null ? OptionalLong.empty() : OptionalLong.of(date.toEpochDay());
+    DateOrder.Dated dated = order.read(time);
+    return dated == null ? OptionalLong.empty() : OptionalLong.of(dated.date().toEpochDay());
   }
 
   /** Why a time has no {@link #day}. */
