@@ -7,6 +7,7 @@ import dev.cadastre.internal.text.TextFiles;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -262,5 +263,14 @@ class LoadTest extends OnLake {
   void timesAreReadInTheirUsualSpellingsAndTheRestStaysText(String text, String stored) {
     cadastre.load("t", lake.write("a.csv", "id,v\n1,\"" + text + "\"\n"));
     assertThat(lake.value("SELECT v::VARCHAR FROM t")).isEqualTo(stored);
+  }
+
+  @Test
+  void textThatWindows1252WouldGarbleIsRefusedUntilItsEncodingIsNamed() {
+    Charset cyrillic = Charset.forName("windows-1251");
+    Path file = lake.write("a.csv", "id,city\n1,Москва\n".getBytes(cyrillic));
+    Lake.refuses(() -> cadastre.load("t", file), "line 2", "--encoding");
+    cadastre.load("t", List.of(file), new LoadOptions().encoding(cyrillic));
+    assertThat(lake.value("SELECT city FROM t")).isEqualTo("Москва");
   }
 }

@@ -1,11 +1,9 @@
 package dev.cadastre.bench;
 
-import dev.cadastre.bench.workload.Workload;
-
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.cadastre.bench.chart.Chart;
 import dev.cadastre.bench.chart.Figures;
-
-import com.fasterxml.jackson.databind.JsonNode;
+import dev.cadastre.bench.workload.Workload;
 import dev.cadastre.internal.text.Units;
 import java.io.IOException;
 import java.nio.file.Files;

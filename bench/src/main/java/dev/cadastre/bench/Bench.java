@@ -1,9 +1,8 @@
 package dev.cadastre.bench;
 
-import dev.cadastre.bench.workload.Workload;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.cadastre.bench.workload.Workload;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.text.Sql;
 import java.io.IOException;

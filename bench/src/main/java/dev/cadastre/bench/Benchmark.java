@@ -1,7 +1,6 @@
 package dev.cadastre.bench;
 
 import dev.cadastre.bench.chart.Figures;
-
 import java.io.IOException;
 
 /** One measurement. To add one, implement this and list it in {@link Main}. */

@@ -2,7 +2,6 @@ package dev.cadastre.bench;
 
 import dev.cadastre.bench.chart.Chart;
 import dev.cadastre.bench.chart.Figures;
-
 import dev.cadastre.internal.text.Sql;
 import java.io.File;
 import java.io.IOException;

@@ -1,14 +1,12 @@
 package dev.cadastre.bench;
 
-import dev.cadastre.bench.workload.Workload;
-
-import dev.cadastre.bench.chart.Figures;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.Cadastre;
 import dev.cadastre.MaintainOptions;
 import dev.cadastre.OptimizeOptions;
+import dev.cadastre.bench.chart.Figures;
+import dev.cadastre.bench.workload.Workload;
 import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.Sql;
 import java.io.IOException;

@@ -1,7 +1,6 @@
 package dev.cadastre.bench;
 
 import dev.cadastre.bench.chart.Figures;
-
 import dev.cadastre.internal.text.NearMatch;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,9 +1,8 @@
 package dev.cadastre.bench;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.cadastre.bench.chart.Chart;
 import dev.cadastre.bench.chart.Figures;
-
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.cadastre.internal.text.Sql;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,9 +1,8 @@
 package dev.cadastre.bench;
 
-import dev.cadastre.bench.workload.Term;
-
 import static java.util.stream.Collectors.joining;
 
+import dev.cadastre.bench.workload.Term;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.text.Sql;
 import java.nio.file.Path;

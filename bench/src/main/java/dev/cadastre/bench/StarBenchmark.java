@@ -1,11 +1,10 @@
 package dev.cadastre.bench;
 
-import dev.cadastre.bench.chart.Chart;
-import dev.cadastre.bench.chart.Figures;
-
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.cadastre.bench.chart.Chart;
+import dev.cadastre.bench.chart.Figures;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,11 +1,10 @@
 package dev.cadastre.bench;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.cadastre.bench.workload.Draws;
 import dev.cadastre.bench.workload.Term;
 import dev.cadastre.bench.workload.Workload;
-
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.text.Sql;
 import java.nio.file.Path;

@@ -1,10 +1,9 @@
 package dev.cadastre.cli;
 
-import dev.cadastre.cli.output.Printer;
-
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.Settings;
+import dev.cadastre.cli.output.Printer;
 import dev.cadastre.internal.text.Units;
 import java.nio.file.Path;
 import java.time.Duration;

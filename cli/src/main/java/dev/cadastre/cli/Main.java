@@ -1,8 +1,5 @@
 package dev.cadastre.cli;
 
-import dev.cadastre.cli.output.Console;
-import dev.cadastre.cli.output.Printer;
-
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.util.Objects.requireNonNullElse;
@@ -10,6 +7,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.cadastre.Cadastre;
 import dev.cadastre.CadastreException;
 import dev.cadastre.Settings;
+import dev.cadastre.cli.output.Console;
+import dev.cadastre.cli.output.Printer;
 import dev.cadastre.internal.text.NearMatch;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -55,9 +55,7 @@ final class ReadingOptions {
   @Option(names = "--add-columns", description = "Add the columns that the table lacks.")
   boolean addColumns;
 
-  @Option(
-      names = "--round-nanos",
-      description = "Round nanoseconds down to microseconds.")
+  @Option(names = "--round-nanos", description = "Round nanoseconds down to microseconds.")
   boolean roundNanos;
 
   /** The order of a date's parts. */

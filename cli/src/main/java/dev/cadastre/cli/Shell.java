@@ -1,12 +1,11 @@
 package dev.cadastre.cli;
 
-import dev.cadastre.cli.output.Console;
-import dev.cadastre.cli.output.Printer;
-
 import static dev.cadastre.CadastreException.failure;
 
 import dev.cadastre.Cadastre;
 import dev.cadastre.CadastreException;
+import dev.cadastre.cli.output.Console;
+import dev.cadastre.cli.output.Printer;
 import dev.cadastre.internal.session.CatalogConfig;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.SqlLexer;

@@ -1,13 +1,12 @@
 package dev.cadastre.cli;
 
-import dev.cadastre.cli.output.Console;
-
 import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cadastre.Cadastre;
 import dev.cadastre.CadastreException;
+import dev.cadastre.cli.output.Console;
 import dev.cadastre.internal.text.SqlLexer;
 import dev.cadastre.internal.text.TextFiles;
 import dev.cadastre.internal.text.Units;

@@ -23,6 +23,9 @@ final class StatusCommand implements Action {
   public int run(Main main) {
     Report status = table == null ? main.cadastre().status() : main.cadastre().status(table);
     main.printer().print(status);
-    boolean healthy = status.all(TableFailure.class).isEmpty() && status.all(TableStatus.class).stream().allMatch(each -> each.problems().isEmpty()); return check && !healthy ? Console.FAILURE : 0;
+    boolean healthy =
+        status.all(TableFailure.class).isEmpty()
+            && status.all(TableStatus.class).stream().allMatch(each -> each.problems().isEmpty());
+    return check && !healthy ? Console.FAILURE : 0;
   }
 }

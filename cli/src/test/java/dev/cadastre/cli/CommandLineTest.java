@@ -1,8 +1,5 @@
 package dev.cadastre.cli;
 
-import dev.cadastre.cli.output.Console;
-import dev.cadastre.cli.output.Printer;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.cadastre.OnLake;
+import dev.cadastre.cli.output.Console;
+import dev.cadastre.cli.output.Printer;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

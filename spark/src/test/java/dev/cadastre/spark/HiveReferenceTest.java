@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.cadastre.internal.format.hive.HiveHash;
 import dev.cadastre.internal.folder.HivePaths;
+import dev.cadastre.internal.format.hive.HiveHash;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;

@@ -22,9 +22,9 @@ import java.util.concurrent.TimeUnit;
 /** Results go to standard output; progress, notices and errors go to standard error. */
 public final class Console implements Listener {
   /** The exit codes. */
- public static final int FAILURE = 1;
+  public static final int FAILURE = 1;
 
- public static final int BAD_INPUT = 2;
+  public static final int BAD_INPUT = 2;
 
   private static final int BAR = 20;
 

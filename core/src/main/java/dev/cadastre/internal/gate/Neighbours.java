@@ -71,7 +71,7 @@ public final class Neighbours {
   }
 
   /** Answers for single files, whose locations must be {@linkplain Locations#real real}. */
-  public final class Claims {
+  public static final class Claims {
     private final List<String> own;
     private final List<Neighbour> others = new ArrayList<>();
     private final List<TableName> unreadable = new ArrayList<>();

@@ -54,7 +54,7 @@ record CatalogEdits(Workspace workspace) {
     }
     CatalogEntry entry = warehouse().require(typed);
     TableName name = entry.name();
-    if (view != (entry.isView())) {
+    if (view != entry.isView()) {
       throw badInput(
           "'" + name + "' is a " + (view ? "table. Use DROP TABLE." : "view. Use DROP VIEW."));
     } else if (view) {

@@ -14,19 +14,27 @@ import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.io.LineNumberReader;
 import java.io.Reader;
 import java.io.Writer;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.regex.Pattern;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.ZipException;
 
 /** Decodes text files as people save them: gzipped or not, in UTF-8, UTF-16 or Windows-1252. */
 public final class TextFiles {
   public static final Charset WINDOWS_1252 = Charset.forName("windows-1252");
+
+  /** UTF-8's accents and punctuation, runs of accents as in Greek or Cyrillic, and unused bytes. */
+  private static final Pattern NOT_WESTERN =
+      Pattern.compile(
+          "[\\xC2\\xC3][\\x80-\\xBF]|\\xE2[\\x80-\\xBF]{2}|[\\xC0-\\xFF]{4}|[\\x80-\\xFF]{6}|[\\x00\\x81\\x8D\\x8F\\x90\\x9D]");
 
   private static final int BUFFER = 1 << 16;
   private static final int LONGEST_ARRAY = Integer.MAX_VALUE - 16;
@@ -51,7 +59,7 @@ public final class TextFiles {
         throw CadastreException.badInput(
             file + " holds more than " + Units.bytes(limit) + " of text. Split or shorten it.");
       }
-      Charset charset = encoding(() -> new ByteArrayInputStream(bytes));
+      Charset charset = encoding(file.toString(), () -> new ByteArrayInputStream(bytes));
       String text = charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
       return text.startsWith("\uFEFF") ? text.substring(1) : text;
     } catch (IOException e) {
@@ -79,7 +87,7 @@ public final class TextFiles {
    * is not valid UTF-8 is Windows-1252. Statistical detectors do not serve: ICU takes English UTF-8
    * with one accent for Latin-1, and juniversalchardet takes Western names for Greek or Cyrillic.
    */
-  public static Charset encoding(Source<InputStream> bytes) throws IOException {
+  public static Charset encoding(String name, Source<InputStream> bytes) throws IOException {
     // Padded, so that a file with nothing but its byte-order mark is known too.
     byte[] start = "    ".getBytes(UTF_8);
     try (InputStream in = bytes.open()) {
@@ -94,6 +102,7 @@ public final class TextFiles {
       in.transferTo(Writer.nullWriter());
       return UTF_8;
     } catch (CharacterCodingException e) {
+      refuseGarbling(name, bytes);
       return WINDOWS_1252;
     }
   }
@@ -130,5 +139,17 @@ public final class TextFiles {
 
   private static boolean isSpace(char character) {
     return Character.isWhitespace(character) || Character.isSpaceChar(character);
+  }
+
+  /** Nearly any bytes decode as Windows-1252, so another encoding would be stored as wrong text. */
+  private static void refuseGarbling(String name, Source<InputStream> bytes) throws IOException {
+    try (LineNumberReader in =
+        new LineNumberReader(new InputStreamReader(bytes.open(), StandardCharsets.ISO_8859_1))) {
+      if (in.lines().anyMatch(NOT_WESTERN.asPredicate())) {
+        throw CadastreException.badInput(
+            "%s is not UTF-8 throughout, and line %d is not Windows-1252. Save it again as UTF-8 or, to load text in one other encoding, name that with --encoding."
+                .formatted(name, in.getLineNumber()));
+      }
+    }
   }
 }

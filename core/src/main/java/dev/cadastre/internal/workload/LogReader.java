@@ -60,7 +60,7 @@ public final class LogReader {
     this.name = name;
     this.times = times;
     this.standIns = new StandIns(workspace, table, files, name);
-    this.workload = new WorkloadBuilder(new Present(workspace, table, files), name);
+    this.workload = new WorkloadBuilder(new Present(table, files), name);
     this.markers =
         new BindParameters(
             table.schema(), column -> workload.present().sortedValues(column.fieldId()));

@@ -1,6 +1,5 @@
 package dev.cadastre.internal.workload;
 
-import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Fields;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Query;
@@ -26,15 +25,14 @@ final class Present {
   /** An order is worth keeping if look-ups read less than this share of the table by it. */
   private static final double ORDERED = 0.6;
 
-  private final Workspace workspace;
   private final LakeTable table;
   private final List<TableFile> files;
   private final Map<Integer, List<Object>> values = new HashMap<>();
   private final Map<Integer, Boolean> ordered = new HashMap<>();
   private @Nullable Blocks blocks;
 
-  Present(Workspace workspace, LakeTable table, List<TableFile> files) {
-    this.workspace = workspace;
+  Present(LakeTable table, List<TableFile> files) {
+
     this.table = table;
     this.files = files;
   }

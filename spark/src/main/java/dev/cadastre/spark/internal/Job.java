@@ -17,8 +17,7 @@ import org.apache.spark.util.Utils;
  *
  * @param memory the bytes that each task's DuckDB may use
  */
-record Job(WritableTable.Portable table, long memory, int threads)
-    implements Serializable {
+record Job(WritableTable.Portable table, long memory, int threads) implements Serializable {
   private static final long DEFAULT_MEMORY = 1L << 30;
 
   static Job of(LakeTable table, SparkSession spark) {
@@ -32,8 +31,8 @@ record Job(WritableTable.Portable table, long memory, int threads)
   /** A workspace whose files all lie in Spark's own local folder. */
   Host host() {
     Path local = Path.of(Utils.getLocalDir(SparkEnv.get().conf()));
-    Host host = new Host(
-            new Settings().warehouse(local.resolve("cadastre")).scratch(local).memory(memory));
+    Host host =
+        new Host(new Settings().warehouse(local.resolve("cadastre")).scratch(local).memory(memory));
     host.duck().execute("SET threads = " + threads);
     return host;
   }

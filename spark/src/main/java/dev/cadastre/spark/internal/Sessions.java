@@ -44,7 +44,9 @@ final class Sessions {
   /** The jars that executors need and Spark lacks. */
   private static List<Path> jars() {
     List<Class<?>> classes =
-        new ArrayList<>(List.of(Sessions.class, Cadastre.class, DuckDBDriver.class, Schema.class, Failsafe.class));
+        new ArrayList<>(
+            List.of(
+                Sessions.class, Cadastre.class, DuckDBDriver.class, Schema.class, Failsafe.class));
     try {
       classes.add(
           Class.forName(

@@ -64,8 +64,7 @@ record Shuffle(
   /** Each key is a file's name, a line break, and the piece's place in that file. */
   Iterator<Tuple2<String, byte[]>> map(Split split) {
     Host host = job.host();
-    TaskContext.get()
-        .addTaskCompletionListener((TaskCompletionListener) context -> host.close());
+    TaskContext.get().addTaskCompletionListener((TaskCompletionListener) context -> host.close());
     LakeTable table = job.table().open(host);
     Schema schema = table.rewriteSchema();
     List<Arrangement.Divider> dividers = TableWriter.partitionDividers(table);
@@ -120,7 +119,8 @@ record Shuffle(
                   .map(
                       file ->
                           table
-                              .host().duck()
+                              .host()
+                              .duck()
                               .scoped(() -> write(table, file.getKey(), file.getValue())))
                   .toList();
           return new Tally(

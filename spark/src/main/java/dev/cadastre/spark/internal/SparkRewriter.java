@@ -66,7 +66,9 @@ public final class SparkRewriter implements Rewriter {
     List<Split> splits = Split.of(files, context.defaultParallelism());
     List<Drawn> parts =
         collect(
-            () -> numbers(splits).map(i -> job.run(remote -> draw(remote, splits.get(i), ids, rate))));
+            () ->
+                numbers(splits)
+                    .map(i -> job.run(remote -> draw(remote, splits.get(i), ids, rate))));
     Map<Integer, List<@Nullable Object>> values = new HashMap<>();
     parts.forEach(
         part ->

@@ -16,9 +16,16 @@ import org.apache.iceberg.types.Types.NestedField;
  */
 record Split(int first, List<TableFile> files) implements Serializable {
 
-static List<Split> of(List<TableFile> files, int parallelism) { long bytes = Math.max(1, Math.min(Target.DEFAULT_BYTES, TableFile.bytes(files) / parallelism)); List<Split> splits = new ArrayList<>(); int first = 0;
- for (List<TableFile> bin : TableFile.pack(files, bytes)) { splits.add(new Split(first, new ArrayList<>(bin))); first += bin.size(); }
- return splits; }
+  static List<Split> of(List<TableFile> files, int parallelism) {
+    long bytes = Math.max(1, Math.min(Target.DEFAULT_BYTES, TableFile.bytes(files) / parallelism));
+    List<Split> splits = new ArrayList<>();
+    int first = 0;
+    for (List<TableFile> bin : TableFile.pack(files, bytes)) {
+      splits.add(new Split(first, new ArrayList<>(bin)));
+      first += bin.size();
+    }
+    return splits;
+  }
 
   /** Its rows, with the positions that they have in the whole group. */
   Rows rows(LakeTable table, List<NestedField> columns) {

@@ -29,7 +29,9 @@ public record PlainText(String name, Path content, List<String> notices) {
       throws IOException {
     Optional<Charset> given = options.encoding();
     Charset charset =
-        given.isPresent() ? given.get() : TextFiles.encoding(() -> Files.newInputStream(file));
+        given.isPresent()
+            ? given.get()
+            : TextFiles.encoding(name, () -> Files.newInputStream(file));
     if (charset.equals(UTF_8)) {
       return new PlainText(name, file, List.of());
     }
