@@ -19,6 +19,14 @@ public interface Advice {
 
   List<String> keys();
 
+  /** The columns that get bloom filters. */
+  List<String> bloomFilters();
+
+  /** One of append-only, copy-on-write and merge-on-read. */
+  String writeMode();
+
+  long targetFileBytes();
+
   List<String> reasons();
 
   List<String> warnings();

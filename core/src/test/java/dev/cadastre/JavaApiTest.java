@@ -14,6 +14,7 @@ import java.util.NoSuchElementException;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.inmemory.InMemoryCatalog;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -187,5 +188,47 @@ class JavaApiTest extends OnLake {
       assertThat(catalog.loadTable(TableIdentifier.of("default", "t")).currentSnapshot().summary())
           .containsEntry("total-records", "4");
     }
+  }
+
+  @Test
+  void aFileIoOfItsOwnIsNotMixedWithTheDisk() throws IOException {
+    Path onDisk = lake.folder.resolve("elsewhere");
+    for (String warehouse : List.of(onDisk.toString(), "mem://bucket")) {
+      try (InMemoryCatalog memory = new InMemoryCatalog()) {
+        memory.initialize("memory", Map.of("warehouse", warehouse));
+        try (Lake own =
+            new Lake(
+                lake.folder,
+                new Settings()
+                    .icebergCatalog(
+                        memory,
+                        Map.of("cadastre.state", lake.folder.resolve("state").toString())))) {
+          if (warehouse.startsWith("/")) {
+            own.refuses("CREATE TABLE t AS FROM range(3) r(a)", "has no scheme");
+            assertThat(onDisk).doesNotExist();
+          } else {
+            own.run("CREATE TABLE t AS FROM range(3) r(a)");
+            Report receipt = own.cadastre.erase("t", EraseOptions.where("a = 1"));
+            assertThat(receipt.as(EraseResult.class))
+                .returns(List.of(), EraseResult::filesWithRows)
+                .returns(false, EraseResult::complete);
+            assertThat(receipt.text()).contains("cannot list");
+            assertThat(own.rows("FROM t ORDER BY a")).containsExactly("0", "2");
+          }
+        }
+      }
+    }
+  }
+
+  @Test
+  void aReplaceNamesThePropertyInItsWay() {
+    lake.run("CREATE TABLE t (id INT, c STRING) CLUSTER BY (c); ALTER TABLE t CLUSTER BY NONE");
+    lake.refuses(
+        "CREATE OR REPLACE TABLE t AS SELECT 1 AS a",
+        "UNSET TBLPROPERTIES ('write.metadata.metrics.column.c')");
+    lake.run(
+        "ALTER TABLE t UNSET TBLPROPERTIES ('write.metadata.metrics.column.c'); CREATE OR REPLACE TABLE t AS SELECT 1 AS a");
+    assertThat(lake.run("CREATE TABLE IF NOT EXISTS t (b INT)").as(WriteResult.class).created())
+        .isFalse();
   }
 }

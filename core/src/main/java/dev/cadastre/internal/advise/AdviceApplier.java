@@ -4,6 +4,7 @@ import static dev.cadastre.CadastreException.badInput;
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.Advice;
+import dev.cadastre.CadastreException;
 import dev.cadastre.OptimizeOptions;
 import dev.cadastre.Report;
 import dev.cadastre.internal.catalog.Workspace;
@@ -41,13 +42,15 @@ public final class AdviceApplier {
     Study study = given.study();
     LakeTable then = study.table();
     checkTarget(then);
+    workspace.warehouse().require(then.name());
     LakeTable now = then.refreshed();
     if (!now.schema().sameSchema(then.schema())
         || !now.spec().equals(then.spec())
         || !now.readableLayout().stamp().equals(then.readableLayout().stamp())) {
-      throw Change.conflict(
-          now.name(),
-          "it has other columns, partitions or another layout than when the advice was given",
+      throw new CadastreException(
+          CadastreException.Kind.CONFLICT,
+          "The columns, partitions, layout or target file size of '%s' have changed since this advice was given, or it was applied already. Call advise again."
+              .formatted(now.name()),
           null);
     }
     Report.Builder report = Report.builder().result(advice).put("table", advice.table());
@@ -90,9 +93,9 @@ public final class AdviceApplier {
   }
 
   static void describe(Optional<Optimization> applied, Report.Builder report, String gap) {
-    report.put("applied", applied.isPresent());
+
     if (applied.isEmpty()) {
-      report.line(gap + "There is nothing to apply.");
+      report.line(gap + "There is nothing to apply.").put("applied", false);
       return;
     }
     Optimization done = applied.get();
@@ -104,7 +107,8 @@ public final class AdviceApplier {
         .put("row_group_share_read_achieved", done.achieved().map(Share::rowGroups).orElse(null))
         .put("files_after", done.filesAfter())
         .put("bytes_written", done.bytesWritten())
-        .put("table_bytes_after", requireNonNull(done.done()).bytes());
+        .put("table_bytes_after", requireNonNull(done.done()).bytes())
+        .put("applied", true);
   }
 
   private static Change declaration(Recommendation advice, LakeTable table) {

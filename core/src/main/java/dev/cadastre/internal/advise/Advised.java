@@ -1,6 +1,7 @@
 package dev.cadastre.internal.advise;
 
 import dev.cadastre.Advice;
+import dev.cadastre.internal.engine.Target;
 import dev.cadastre.internal.table.FilterText;
 import java.util.List;
 import java.util.Locale;
@@ -68,5 +69,23 @@ record Advised(Study study) implements Advice {
 
   private Design design() {
     return study.advice().chosen().design();
+  }
+
+  @Override
+  public List<String> bloomFilters() {
+    return design().bloomColumns().stream().map(study.advice().facts()::name).sorted().toList();
+  }
+
+  @Override
+  public String writeMode() {
+    return study.advice().writeMode();
+  }
+
+  @Override
+  public long targetFileBytes() {
+    Target target = study.advice().target();
+    return target.rows() > 0
+        ? Math.round(target.rows() * study.advice().facts().bytesPerRow())
+        : target.bytes();
   }
 }

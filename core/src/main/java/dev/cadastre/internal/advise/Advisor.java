@@ -75,7 +75,7 @@ public final class Advisor {
   private void describe() {
     Facts facts = advice.facts();
     Score chosen = advice.chosen();
-    Design design = chosen.design();
+
     Advice shown = new Advised(study);
     report.result(shown).put("table", shown.table());
     facts.workload().coverage().describe(report);
@@ -101,14 +101,8 @@ public final class Advisor {
     report.put("advice", chosen.label()).put("change", !advice.changesNothing());
     report.put("partitioned_by", shown.partitionedBy());
     report.put("layout", shown.layout()).put("keys", shown.keys());
-    report
-        .put("bloom_filters", design.bloomColumns().stream().map(facts::name).sorted().toList())
-        .put("write_mode", advice.writeMode());
-    report.put(
-        "target_file_bytes",
-        advice.target().rows() > 0
-            ? Math.round(advice.target().rows() * facts.bytesPerRow())
-            : advice.target().bytes());
+    report.put("bloom_filters", shown.bloomFilters()).put("write_mode", advice.writeMode());
+    report.put("target_file_bytes", shown.targetFileBytes());
     report
         .put("share_read_before", advice.scores().get(0).share().files())
         .put("row_group_share_read_before", advice.scores().get(0).share().rowGroups());

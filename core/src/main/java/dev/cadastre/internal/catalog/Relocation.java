@@ -23,7 +23,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 
@@ -100,7 +99,7 @@ public final class Relocation {
         FileIO io = new LakeFileIO();
         io.initialize(workspace.host().config().properties());
         try (io) {
-          shared.add(TableMetadataParser.read(io, pointer).location());
+          shared.add(MetadataMove.tableLocation(io, pointer));
         } catch (NotFoundException e) {
           // The original has dropped it, so it can no longer be opened here either.
         }

@@ -40,7 +40,7 @@ public record TombstoneFiles(LakeTable table) {
   }
 
   public Content read(TombstonePage page) {
-    if (!table.storage().io().newInputFile(page.location()).exists()) {
+    if (!table.storage().exists(page.location())) {
       throw missing(page);
     }
     Duck duck = table.host().duck();

@@ -16,7 +16,11 @@ record Wave(MergeOutcome rows, Tally tally, @Nullable TableName view) {
     Report.Builder report;
     if (view != null) {
       report =
-          rows.counts()
+          Report.builder()
+              .result(rows)
+              .put("table", rows.table())
+              .put("dry_run", rows.dryRun())
+              .put("rows_inserted", rows.rowsInserted())
               .put("view", view.toString())
               .line(
                   "%s %s to %s. The view %s shows each key's latest row."

@@ -152,8 +152,7 @@ record Receipt(String table, Before before, @Nullable After after) implements Er
         .put("rows_deleted", left.deleted())
         .put("complete", complete())
         .put("rows_remain_in", rows)
-        .put("values_may_remain_in", left.traces())
-        .put("inboxes", left.inboxes());
+        .put("values_may_remain_in", left.traces());
     if (complete()) {
       report.line("Checked: no file of the table holds a row that meets the condition any more.");
     } else if (rows.isEmpty()) {
@@ -161,6 +160,7 @@ record Receipt(String table, Before before, @Nullable After after) implements Er
     }
     list(report, "NOT ERASED. Whole rows remain in:", rows);
     describeDoubts(report);
+    report.put("inboxes", left.inboxes());
     list(
         report,
         "Whole rows may remain in the change files of these watched folders, which are yours to clear:",

@@ -21,7 +21,6 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
-import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.SupportsPrefixOperations;
 
 /**
@@ -161,16 +160,16 @@ final class Whereabouts {
     FileIO io = table.storage().io();
     List<RowSearch.Target> strays = new ArrayList<>();
     for (String location : formerHolders) {
-      InputFile file = io.newInputFile(location);
-      if (!referenced.contains(location) && file.exists()) {
-        strays.add(new RowSearch.Target(location, file.getLength(), null));
+      if (!referenced.contains(location) && table.storage().exists(location)) {
+        strays.add(new RowSearch.Target(location, io.newInputFile(location).getLength(), null));
       }
     }
     Neighbours.Claims claims = neighbours.of(table);
     Set<String> metadata = inventory.all().stream().map(Locations::real).collect(toSet());
     for (String folder : table.folders()) {
       if (!(io instanceof SupportsPrefixOperations listing)) {
-        unsearched.put(folder, "its storage cannot be listed");
+        unsearched.put(
+            folder, "its FileIO cannot list, so files that no snapshot names may lie there");
         continue;
       }
       for (FileInfo file : listing.listPrefix(folder + "/")) {

@@ -56,8 +56,11 @@ public final class Loader {
     List<TableFile> data = TableWriter.of(wider).append(rows, wider.schema());
     table.forWriting().commit(added.change().and(Change.of("load", new FileChange.Append(data))));
     return new NewRows(table.name().toString(), existing.isEmpty(), rows.count(), data.size())
-        .describe(existing.isPresent() ? "Appended to" : "Created")
-        .put("created", existing.isEmpty())
+        .describe(
+            Report.builder()
+                .put("table", table.name().toString())
+                .put("created", existing.isEmpty()),
+            existing.isPresent() ? "Appended to" : "Created")
         .build();
   }
 

@@ -142,13 +142,16 @@ public record Optimization(
       proposal.outlook().describe(report);
     }
     describePlan(report);
-    report.put("refused", objection);
+    if (objection == null) {
+      report.put("refused", null);
+    }
     if (done != null) {
       describe(report, done);
     }
     if (forecast != null) {
       forecast.describe(report, achieved().orElse(null));
     }
+    report.put("refused", objection);
     if (objection != null && proposal.isOneGroup()) {
       report.line(
           "The table is too small to skip any of it, so nothing is rewritten. Later writes follow this layout.");

@@ -46,7 +46,9 @@ record Creator(Workspace workspace, Statement.CreateTable statement) {
     Optional<CatalogEntry> taken = warehouse.find(typed);
 
     if (taken.isPresent() && statement.ifExists() == Statement.IfExists.SKIP) {
-      return ListResult.done("'" + typed + "' already exists.");
+      Report skipped = ListResult.done("'" + typed + "' already exists.").report().orElseThrow();
+      return ListResult.of(
+          skipped.toBuilder().result(new NewRows(typed.toString(), false, 0, 0)).build());
     } else if (taken.isPresent()
         && (statement.ifExists() == Statement.IfExists.FAIL
             || !taken.get().supports(Feature.HISTORY)

@@ -108,7 +108,7 @@ record Inserter(Workspace workspace, LakeTable table) {
     }
     table.forWriting().commit(change);
     return new NewRows(table.name().toString(), false, rows.count(), files.size())
-        .describe(insert.overwrite() ? "Overwrote" : "Inserted into")
+        .describe(Report.builder(), insert.overwrite() ? "Overwrote" : "Inserted into")
         .build();
   }
 

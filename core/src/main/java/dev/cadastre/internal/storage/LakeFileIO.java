@@ -22,10 +22,13 @@ import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.apache.iceberg.io.SupportsStorageCredentials;
 import org.apache.iceberg.util.SerializableMap;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Iceberg's access to files: local ones directly, and those in S3 through Iceberg's S3FileIO. */
 public final class LakeFileIO
     implements SupportsPrefixOperations, SupportsStorageCredentials, Configurable<Object> {
+  private static final Logger LOG = LoggerFactory.getLogger(LakeFileIO.class);
   private static final long serialVersionUID = 1L;
   private static final String S3_FILE_IO = "org.apache.iceberg.aws.s3.S3FileIO";
 
@@ -95,6 +98,11 @@ public final class LakeFileIO
 
   @Override
   public void deleteFile(String location) {
+    if (location.contains(
+        ".metadata.json")) { // Iceberg deletes these by itself, where a table's properties ask for
+      // it.
+      LOG.info("Deleting the metadata file {}", location);
+    }
     if (Locations.isLocal(location)) {
       try {
         Files.deleteIfExists(Locations.path(location));

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.InputFile;
 import org.slf4j.Logger;
@@ -121,5 +122,14 @@ public record Storage(FileIO io, RangeCache cache, Transfers downloads, Traffic 
   private RemoteFile remote(String location, long length) {
     InputFile file = io.newInputFile(location, length);
     return new RemoteFile(file instanceof RemoteFile counted ? counted.object() : file, traffic);
+  }
+
+  /** Some stores fail when they are asked for a file that they lack. */
+  public boolean exists(String location) {
+    try {
+      return io.newInputFile(location).exists();
+    } catch (NotFoundException e) {
+      return false;
+    }
   }
 }

@@ -43,6 +43,7 @@ public interface LakeTable {
     return List.of(Locations.real(location()));
   }
 
+  /** The way to its files, with the credentials that the catalog gives for them. */
   Storage storage();
 
   /** Whether it may ever delete a file. */
@@ -162,6 +163,7 @@ public interface LakeTable {
     return work.get();
   }
 
+  /** Each way in which new files are bucketed; none if they are not. */
   List<Buckets> buckets();
 
   /** SQL for a row's bucket, out of {@code count}, under this format's hash. */

@@ -10,8 +10,10 @@ public interface TableFormat {
   /** Whether its tables can have a feature. */
   boolean supports(Feature feature);
 
+  /** Its tables in a namespace, found without opening any. */
   List<TableName> list(String namespace);
 
+  /** The newest version of a table, by the name that {@link #list} gives. */
   LakeTable load(TableName name);
 
   /** A table to look at, but not to write. It fails at once if the table is damaged. */
@@ -22,6 +24,7 @@ public interface TableFormat {
   /** A table that appears, or takes the place of its namesake, with its first commit. */
   WritableTable create(TableName name, TableDefinition definition, boolean replace);
 
+  /** Changes a name to one that is free, and moves no file. */
   void rename(TableName from, TableName to);
 
   /** Takes a name out of the catalog, and touches no file of the table. */

@@ -84,13 +84,8 @@ public final class IcebergCommit {
    */
   IcebergTable run(BiConsumer<Transaction, IcebergTable> updates) {
     try {
-      IcebergTable after = Retries.run(ATTEMPTS, this::isPassing, number -> attempt(updates));
-      LOG.info(
-          "Committed {} to table {}, at snapshot {}",
-          change.command().isEmpty() ? "metadata" : change.command(),
-          table.name(),
-          after.snapshot().map(Snapshot::snapshotId).orElse(null));
-      return after;
+      return Retries.run(ATTEMPTS, this::isPassing, number -> attempt(updates));
+
     } catch (RuntimeException e) {
       if (e instanceof CadastreException ours
           && ours.kind() == CadastreException.Kind.COMMIT_UNKNOWN) {
@@ -142,7 +137,15 @@ public final class IcebergCommit {
             && !made.equals(fresh.snapshot().orElse(null))
             && !(change.files() instanceof FileChange.Rollback);
     try {
+      TableMetadata before = fresh.metadata();
       transaction.commitTransaction();
+      if (table.creation() != null || !before.equals(fresh.metadata())) {
+        LOG.info(
+            "Committed {} to table {}, at snapshot {}",
+            change.command().isEmpty() ? "metadata" : change.command(),
+            table.name(),
+            made == null ? null : made.snapshotId());
+      }
       return table.creation() == null ? fresh.with(fresh.iceberg()) : table.refreshed();
     } catch (RuntimeException e) {
       Optional<IcebergTable> landed = isNew ? landed(requireNonNull(made), e) : Optional.empty();

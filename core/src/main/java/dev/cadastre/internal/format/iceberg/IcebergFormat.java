@@ -3,8 +3,10 @@ package dev.cadastre.internal.format.iceberg;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.CadastreException;
+import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.gate.Directory;
 import dev.cadastre.internal.session.Host;
+import dev.cadastre.internal.storage.LakeFileIO;
 import dev.cadastre.internal.storage.Locations;
 import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.LakeTable;
@@ -12,13 +14,17 @@ import dev.cadastre.internal.table.TableDefinition;
 import dev.cadastre.internal.table.TableFormat;
 import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.table.WritableTable;
+import dev.cadastre.internal.text.Sql;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.iceberg.BaseTable;
 import org.apache.iceberg.StaticTableOperations;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.Transaction;
@@ -80,7 +86,8 @@ public final class IcebergFormat implements TableFormat {
   @Override
   public IcebergTable load(TableName name) {
     if (!TableName.isMetadataFile(name.name())) {
-      return new IcebergTable(host, this, name, catalog().loadTable(name.identifier()), null);
+      return new IcebergTable(
+          host, this, name, onThisDisk(catalog().loadTable(name.identifier())), null);
     }
     FileIO io = host.config().newIo();
     if (!io.newInputFile(name.name()).exists()) {
@@ -134,7 +141,7 @@ public final class IcebergFormat implements TableFormat {
       refuseOccupied(creation.table().io(), location);
       directory.refuseListedFolder(Locations.real(location));
     }
-    return new IcebergTable(host, this, name, creation.table(), creation).forWriting();
+    return new IcebergTable(host, this, name, onThisDisk(creation.table()), creation).forWriting();
   }
 
   /** What Cadastre noted of the old table does not hold for the new one. */
@@ -149,6 +156,14 @@ public final class IcebergFormat implements TableFormat {
       cleared.commit();
       return creation;
     } catch (IllegalArgumentException | ValidationException e) {
+      Matcher metrics =
+          Pattern.compile("write\\.metadata\\.metrics\\.column\\.\\S+")
+              .matcher(String.valueOf(e.getMessage()));
+      if (metrics.find()) {
+        throw badInput(
+            "A property of '%s' names a column that the new table lacks. Run ALTER TABLE %s UNSET TBLPROPERTIES (%s) first."
+                .formatted(name, name.sql(), Sql.string(metrics.group())));
+      }
       throw clash(name, e);
     }
   }
@@ -182,5 +197,22 @@ public final class IcebergFormat implements TableFormat {
   @Override
   public void forget(TableName name) {
     catalog().dropTable(name.identifier(), false);
+  }
+
+  /**
+   * DuckDB takes a location without a scheme from this machine's disk, so another FileIO must do so
+   * too.
+   */
+  private Table onThisDisk(Table table) {
+    if (table.io() instanceof LakeFileIO || !table.location().startsWith("/")) {
+      return table;
+    }
+    Duck duck = host.duck();
+    if (!duck.scoped(() -> host.storage(table.io()).exists(duck.newFolder("probe").toString()))) {
+      throw badInput(
+          "The location %s has no scheme, and its FileIO does not take it for a folder on this machine. Give the catalog's warehouse a scheme, as in hdfs://."
+              .formatted(table.location()));
+    }
+    return table;
   }
 }

@@ -40,9 +40,12 @@ import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.util.ContentFileUtil;
 import org.apache.iceberg.util.DeleteFileSet;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The files that a table's snapshots refer to. Each manifest is read once. */
 public final class Reachable implements Inventory {
+  private static final Logger LOG = LoggerFactory.getLogger(Reachable.class);
   private static final Pattern METADATA =
       Pattern.compile(
           ".*(\\.(metadata\\.json(\\.gz)?|puffin|stats)|/version-hint\\.text|/snap-[^/]*\\.avro|-m\\d+\\.avro)");
@@ -183,6 +186,7 @@ public final class Reachable implements Inventory {
     Set<String> freed = needed();
     try {
       expiry.cleanupLevel(ExpireSnapshots.CleanupLevel.NONE).commit();
+      LOG.info("Committed an expiry to table {}", table.name());
     } catch (CommitFailedException e) {
       throw new CadastreException(
           CadastreException.Kind.CONFLICT,

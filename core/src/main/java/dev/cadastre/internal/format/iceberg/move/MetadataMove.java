@@ -17,7 +17,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.zip.GZIPInputStream;
+import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -105,5 +107,10 @@ public final class MetadataMove {
       boolean compressed = file.toString().matches(".*\\.(gz\\.metadata\\.json|json\\.gz)");
       return JSON.readValue(compressed ? new GZIPInputStream(in) : in, ObjectNode.class);
     }
+  }
+
+  /** The folder of the table that a metadata file describes. */
+  public static String tableLocation(FileIO io, String metadataFile) {
+    return TableMetadataParser.read(io, metadataFile).location();
   }
 }
