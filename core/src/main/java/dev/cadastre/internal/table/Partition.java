@@ -7,6 +7,7 @@ import dev.cadastre.internal.layout.Bytes;
 import dev.cadastre.internal.layout.Values;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.iceberg.PartitionSpec;
@@ -19,6 +20,10 @@ import org.jspecify.annotations.Nullable;
 /** One partition of one spec. The values are those of {@link Values}. */
 public record Partition(PartitionSpec spec, List<@Nullable Object> values)
     implements StructLike, Serializable {
+  public Partition { // A view of another list could not be sent to Spark.
+    values = Collections.unmodifiableList(new ArrayList<>(values));
+  }
+
   public static Partition of(PartitionSpec spec, StructLike stored) {
     List<@Nullable Object> values = new ArrayList<>();
     for (int i = 0; i < spec.fields().size(); i++) {
