@@ -207,4 +207,30 @@ class NothingLostTest extends OnLake {
         "Widen the column");
     assertThat(lake.rows("FROM t")).hasSize(2);
   }
+
+  @Test
+  void aPurgeLeavesAFileThatTheTableGaveUpAndAnotherUses() {
+    Path file = lake.parquet("source/a.parquet", "SELECT 1 AS a");
+    cadastre.adopt("t", file.getParent());
+    cadastre.adopt("u", file.getParent());
+    lake.run(
+        "ALTER TABLE t SET TBLPROPERTIES ('gc.enabled' = 'true', 'history.expire.max-snapshot-age-ms' = '0'); TRUNCATE TABLE t");
+    cadastre.maintain("t", new MaintainOptions());
+    lake.run("DROP TABLE t PURGE");
+    assertThat(lake.rows("FROM u")).containsExactly("1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3})
+  void aFilePartitionedByADroppedColumnIsNeverMasked(int version) {
+    lake.run(
+        "CREATE TABLE t PARTITIONED BY (p) TBLPROPERTIES ('format-version' = '%s', 'write.delete.mode' = 'merge-on-read') AS SELECT i AS id, i // 5 AS p FROM range(10) r(i)",
+        version);
+    lake.run(
+        "CREATE TABLE u PARTITIONED BY (p) TBLPROPERTIES ('write.delete.mode' = 'merge-on-read') AS FROM t; DELETE FROM u WHERE id = 1; ALTER TABLE u DROP PARTITION FIELD p");
+    lake.refuses("ALTER TABLE u DROP COLUMN p", "Run OPTIMIZE first");
+    lake.run(
+        "ALTER TABLE t DROP PARTITION FIELD p; ALTER TABLE t DROP COLUMN p; DELETE FROM t WHERE id = 1; DELETE FROM t WHERE id = 7");
+    assertThat(lake.value("SELECT sum(id) FROM t")).isEqualTo("37");
+  }
 }

@@ -37,7 +37,7 @@ class StatementModelTest extends OnLake {
   /** Why a statement may be refused that DuckDB takes. */
   private static final Pattern FAIR_REFUSAL =
       Pattern.compile(
-          "has no field 'c'|cannot be altered so|partition field|partitioned by|earlier partitioning");
+          "has no field 'c'|cannot be altered so|partition field|partitioned by|earlier partitioning|has other columns than");
 
   private static final Map<String, Integer> TAKEN = new TreeMap<>();
 

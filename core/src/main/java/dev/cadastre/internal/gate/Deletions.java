@@ -4,6 +4,7 @@ import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.CadastreException;
 import dev.cadastre.internal.storage.Locations;
+import dev.cadastre.internal.storage.Parallel;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.table.state.TombstonePage;
@@ -65,10 +66,13 @@ public final class Deletions {
     }
 
     public void delete() {
-      for (String location : cleared) {
-        table.storage().io().deleteFile(location);
-        LOG.info("Deleted {} of table {}", location, table.name());
-      }
+      Parallel.map(
+          cleared,
+          location -> {
+            table.storage().io().deleteFile(location);
+            LOG.info("Deleted {} of table {}", location, table.name());
+            return location;
+          });
     }
 
     private void add(String location, Optional<String> objection) {
@@ -127,7 +131,7 @@ public final class Deletions {
     return verdict;
   }
 
-  /** Lets {@code drop} delete the table with its files, unless another table uses any. */
+  /** Lets {@code drop} take the name away, and deletes the files, unless another table uses any. */
   public void purge(Runnable drop) {
     Verdict verdict = released(table.history().inventory().all());
     if (!verdict.kept.isEmpty()) {
@@ -140,8 +144,8 @@ public final class Deletions {
                 .filter(file -> claims.isInOwnFolder(Locations.real(file)))
                 .toList());
     drop.run();
-    verdict.cleared.forEach(file -> LOG.info("Purged {} of table {}", file, table.name()));
-    table.storage().discard(side.cleared);
+    verdict.delete();
+    side.delete();
   }
 
   /** Refuses a write to a listed folder that would remove a file that is not that table's alone. */

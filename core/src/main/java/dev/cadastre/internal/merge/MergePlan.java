@@ -8,6 +8,7 @@ import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.iceberg.Schema;
 
 /** What happens to each file that a merge touches. */
 record MergePlan(
@@ -38,7 +39,7 @@ record MergePlan(
                   || (mode == MergeOptions.Mode.AUTO && gone >= threshold * file.rows());
           if (row.getLong(3) == file.rows()) {
             dropped.add(file);
-          } else if (rewrite) {
+          } else if (rewrite || !canBeMasked(file, table.schema())) {
             rewritten.add(file);
           } else {
             masked.add(file);
@@ -74,5 +75,14 @@ record MergePlan(
 
   long changed() {
     return inserted + updated + deleted;
+  }
+
+  /**
+   * Once a partition's column is dropped its value cannot be written, and a mask must have its
+   * file's.
+   */
+  private static boolean canBeMasked(TableFile file, Schema schema) {
+    return file.spec().fields().stream()
+        .allMatch(field -> schema.findField(field.sourceId()) != null);
   }
 }

@@ -3,6 +3,7 @@ package dev.cadastre.internal.format.iceberg;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.Edit;
 import dev.cadastre.internal.table.Feature;
@@ -158,6 +159,13 @@ record IcebergEdits(IcebergTable base, Transaction transaction) {
           "The table is partitioned by '"
               + name
               + "'. Use DROP PARTITION FIELD, then OPTIMIZE, first.");
+    } else if (base.specs().size() > 1
+        && base.files(Filter.all(), List.of()).stream()
+            .anyMatch(
+                file ->
+                    !file.deletes().isEmpty() && !file.spec().getFieldsBySourceId(id).isEmpty())) {
+      throw badInput(
+          "Some files with deletes are still partitioned by '" + name + "'. Run OPTIMIZE first.");
     } else if (table.sortOrder().fields().stream().anyMatch(field -> field.sourceId() == id)) {
       throw badInput(
           "The table is ordered by '" + name + "'. Use CLUSTER BY NONE, or other keys, first.");

@@ -279,7 +279,8 @@ public final class IcebergTable implements WritableTable {
 
   @Override
   public boolean purge() {
-    gate().purge(() -> requireNonNull(format).catalog().dropTable(name.identifier(), true));
+    // Iceberg's own purge also deletes files that the table gave up, and that others may still use.
+    gate().purge(() -> requireNonNull(format).forget(name));
     return true;
   }
 
