@@ -90,6 +90,12 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <groupId>io.delta</groupId>
+      <artifactId>delta-spark_4.1_2.13</artifactId>
+      <version>4.4.0</version>
+      <scope>test</scope>
+    </dependency>
     <!-- The reference for Hive's hashes and folder names. Spark brings all else that they need. -->
     <dependency>
       <groupId>org.apache.hive</groupId>

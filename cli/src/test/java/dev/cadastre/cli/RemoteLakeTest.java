@@ -10,6 +10,7 @@ import dev.cadastre.CadastreException;
 import dev.cadastre.EraseOptions;
 import dev.cadastre.Lake;
 import dev.cadastre.MaintainOptions;
+import dev.cadastre.MaintainResult;
 import dev.cadastre.MergeOptions;
 import dev.cadastre.OptimizeOptions;
 import dev.cadastre.Report;
@@ -20,6 +21,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -326,5 +328,52 @@ class RemoteLakeTest {
                     .hasMessageNotContaining(Servers.SECRET);
               }
             });
+  }
+
+  @Test
+  void aDeltaTableOnS3IsWrittenOnlyByConditionalPuts() throws IOException {
+    String path = "s3://lake/delta/events";
+    String table = "delta.`" + path + "`";
+    try (Proxy storage = new Proxy(servers.s3Port);
+        Lake lake = open("rest", servers.rest(servers.restPort(), storage.port()));
+        Lake rival = rest()) {
+      lake.refuses("CREATE TABLE " + table + " AS SELECT 1 AS id", "cadastre.conditional-writers");
+      lake.run(
+          "CREATE TABLE %s TBLPROPERTIES ('cadastre.conditional-writers' = 'true', 'delta.enableDeletionVectors' = 'true', 'delta.checkpointInterval' = '2', 'delta.deletedFileRetentionDuration' = 'interval 0 hours') AS SELECT i * 7919 %% 4000 AS id, 'old' AS v FROM range(4000) r(i)",
+          table);
+      lake.cadastre.optimize(path, new OptimizeOptions().sort("id").targetFileRows(1000));
+      lake.cadastre.merge(
+          path,
+          List.of(lake.write("c.csv", "id,v,ts,op\n5,new,1,u\n6,,1,d\n")),
+          new MergeOptions("id").orderBy("ts").deleteWhen("op = 'd'"));
+      Predicate<String> commit = request -> request.matches("(?s)PUT \\S*_delta_log/\\d+\\.json.*");
+      storage.plan =
+          request -> {
+            if (commit.test(request)) {
+              storage.plan = later -> Proxy.Fault.NONE;
+              rival.run("INSERT INTO " + table + " VALUES (-1, 'rival')");
+            }
+            return Proxy.Fault.NONE;
+          };
+      lake.run("INSERT INTO " + table + " VALUES (-2, 'raced')");
+      storage.plan = request -> commit.test(request) ? Proxy.Fault.LOSE_REPLY : Proxy.Fault.NONE;
+      lake.run("INSERT INTO " + table + " VALUES (-3, 'unanswered')");
+      assertThat(storage.faults).hasPositiveValue();
+      storage.plan = request -> Proxy.Fault.NONE;
+      assertThat(
+              lake.cadastre
+                  .maintain(path, new MaintainOptions())
+                  .as(MaintainResult.class)
+                  .deletions())
+          .isNotEmpty();
+      assertThat(storage.requests.stream().filter(commit))
+          .allMatch(request -> request.toLowerCase(Locale.ROOT).contains("if-none-match: *"));
+      try (Lake reader = rest()) {
+        assertThat(
+                reader.rows("SELECT v FROM " + table + " WHERE id < 0 OR id IN (5, 6) ORDER BY id"))
+            .containsExactly("unanswered", "raced", "rival", "new");
+        assertThat(reader.value("SELECT count(v) FROM " + table)).isEqualTo("4002");
+      }
+    }
   }
 }

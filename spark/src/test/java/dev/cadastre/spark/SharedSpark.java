@@ -43,6 +43,20 @@ final class SharedSpark {
   }
 
   /** The session, made the active one, since Iceberg's procedures look it up. */
+  /** A session for Delta tables, which are named by their folders. */
+  static SharedSpark forDelta() {
+    SparkSession session = root().newSession();
+    session
+        .conf()
+        .set("spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog");
+    session.conf().set("spark.databricks.delta.snapshotPartitions", 1);
+    session.conf().set("spark.sql.shuffle.partitions", 1);
+    session.conf().set("spark.sql.adaptive.enabled", false);
+    session.conf().set("spark.sql.codegen.factoryMode", "NO_CODEGEN");
+    session.conf().set("spark.sql.sources.parallelPartitionDiscovery.parallelism", 1);
+    return new SharedSpark(session);
+  }
+
   SparkSession session() {
     SparkSession.setActiveSession(session);
     return session;
@@ -98,7 +112,7 @@ final class SharedSpark {
                   "spark.sql.warehouse.dir", Path.of("target/spark-warehouse").toUri().toString())
               .config(
                   "spark.sql.extensions",
-                  "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions")
+                  "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions,io.delta.sql.DeltaSparkSessionExtension")
               .getOrCreate();
     }
     return root;

@@ -15,13 +15,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.iceberg.PartitionField;
-import org.apache.iceberg.Table;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -37,7 +38,7 @@ class StatementModelTest extends OnLake {
   /** Why a statement may be refused that DuckDB takes. */
   private static final Pattern FAIR_REFUSAL =
       Pattern.compile(
-          "has no field 'c'|cannot be altered so|partition field|partitioned by|earlier partitioning|has other columns than");
+          "has no field 'c'|cannot be altered so|partition field|partitioned by|earlier partitioning|has other columns than|Delta table can only be added to|partitioning is fixed|timestampNtz|already exists|vacuumed or erased|has other columns or|cannot be replaced here");
 
   private static final Map<String, Integer> TAKEN = new TreeMap<>();
 
@@ -50,6 +51,7 @@ class StatementModelTest extends OnLake {
   private Random random;
   private RandomSql sql;
   private String properties;
+  private boolean delta;
 
   static IntStream seeds() {
     return IntStream.range(FIRST_SEED, FIRST_SEED + STEPS / STEPS_A_TABLE);
@@ -81,6 +83,11 @@ class StatementModelTest extends OnLake {
     properties =
         "TBLPROPERTIES ('format-version' = '%s', 'cadastre.target-file-rows' = '16', 'history.expire.max-snapshot-age-ms' = '0', 'write.%s.mode' = '%s')"
             .formatted(2 + seed % 2, sql.any(List.of("merge", "update", "delete")), mode);
+    if (delta) {
+      properties =
+          "USING DELTA TBLPROPERTIES ('cadastre.target-file-rows' = '16', 'delta.deletedFileRetentionDuration' = 'interval 0 hours', 'delta.enableDeletionVectors' = '%s', 'cadastre.merge.rewrite-share' = '0.5')"
+              .formatted(seed % 2 == 0);
+    }
     try (Duck duck = new Duck(1L << 28, lake.folder.resolve("plain"))) {
       plain = duck;
       both(
@@ -98,6 +105,14 @@ class StatementModelTest extends OnLake {
       throw new AssertionError(
           "Seed " + seed + ": " + e + "\nafter\n" + String.join(";\n", script), e);
     }
+  }
+
+  @ParameterizedTest
+  @MethodSource("seeds")
+  @EnabledIfEnvironmentVariable(named = "CADASTRE_LONG_TESTS", matches = "1")
+  void soDoesADeltaTable(int seed) {
+    delta = true;
+    theTableHoldsWhatAPlainOneHolds(seed);
   }
 
   private void step() {
@@ -127,7 +142,7 @@ class StatementModelTest extends OnLake {
       lake.age(Duration.ofDays(4));
       Report run = cadastre.maintain("t", new MaintainOptions());
       assertThat(run.count("failures")).as(run.text()).isZero();
-      assertThat(lake.snapshots("t")).isLessThanOrEqualTo(1);
+      assertThat(delta || lake.snapshots("t") <= 1).isTrue();
     }
   }
 
@@ -208,7 +223,7 @@ class StatementModelTest extends OnLake {
   }
 
   private void evolvePartitions() {
-    List<PartitionField> fields = lake.iceberg("t").spec().fields();
+    List<PartitionField> fields = delta ? List.of() : lake.iceberg("t").spec().fields();
     int kind = random.nextInt(4);
     if (kind == 0) {
       both(
@@ -239,13 +254,21 @@ class StatementModelTest extends OnLake {
   }
 
   private void saveOrRestore() {
-    Table table = lake.iceberg("t");
-    saved.removeIf(id -> table.snapshot(id) == null);
+    List<Long> versions =
+        lake.rows("DESCRIBE HISTORY t").stream()
+            .map(row -> Long.valueOf(row.split(" ")[0]))
+            .toList();
+    Optional<Long> current =
+        lake.rows("DESCRIBE HISTORY t").stream()
+            .filter(row -> row.endsWith(" true"))
+            .map(row -> Long.valueOf(row.split(" ")[0]))
+            .findFirst();
+    saved.retainAll(versions);
     if (!saved.isEmpty()) {
       long id = saved.remove(0);
       both("RESTORE TABLE t TO VERSION AS OF " + id, "CREATE OR REPLACE TABLE t AS FROM at_" + id);
-    } else if (table.currentSnapshot() != null) {
-      saved.add(table.currentSnapshot().snapshotId());
+    } else if (current.isPresent()) {
+      saved.add(current.get());
       plain.execute("CREATE OR REPLACE TABLE at_" + saved.get(0) + " AS FROM t");
     }
   }
@@ -272,9 +295,10 @@ class StatementModelTest extends OnLake {
   private void compareInSpark() {
     Path expected = lake.folder.resolve("expected.parquet");
     plain.execute("COPY t TO " + Sql.string(expected.toString()));
-    SharedSpark spark = SharedSpark.on(lake.warehouse);
+    SharedSpark spark = delta ? SharedSpark.forDelta() : SharedSpark.on(lake.warehouse);
+    String table = delta ? "delta.`" + lake.warehouse.resolve("default/t") + "`" : "t";
     String rows = "SELECT to_json(struct(*)) FROM ";
-    assertThat(spark.sql(rows + "t"))
+    assertThat(spark.sql(rows + table))
         .containsExactlyInAnyOrderElementsOf(spark.sql(rows + "parquet.`" + expected + "`"));
   }
 }

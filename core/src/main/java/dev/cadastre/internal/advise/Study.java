@@ -13,6 +13,7 @@ import dev.cadastre.internal.maintain.MaintenancePolicy;
 import dev.cadastre.internal.optimize.Proposal;
 import dev.cadastre.internal.optimize.Survey;
 import dev.cadastre.internal.optimize.TableGauge;
+import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.Props;
 import dev.cadastre.internal.table.TableFile;
@@ -131,6 +132,9 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendati
           ? "Writers overwrite or drop whole partitions, and under other partitions they would replace other rows"
           : "Writers overwrite the whole table, and under partitions they would replace only some of it";
     }
+    if (table.supports(Feature.REWRITES) && !table.supports(Feature.REPARTITIONING)) {
+      return "This table's format cannot change its partitions";
+    }
     boolean byTime =
         table.spec().fields().stream()
             .anyMatch(
@@ -152,7 +156,7 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendati
 
   private static boolean isPath(Workspace workspace, String subject) {
     boolean named =
-        subject.matches("[^/\\\\.]+(\\.[^/\\\\.]+)*")
+        subject.matches("(?s)[^\\\\.]+(\\.[^\\\\.]+)*|.*/.*")
             && workspace.warehouse().find(workspace.warehouse().name(subject)).isPresent();
     return !named
         && !TableName.isMetadataFile(subject)

@@ -5,6 +5,7 @@ import static dev.cadastre.CadastreException.failure;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.cadastre.CadastreException;
+import dev.cadastre.internal.format.delta.DeltaFormat;
 import dev.cadastre.internal.format.hive.HiveFormat;
 import dev.cadastre.internal.format.hive.HiveTable;
 import dev.cadastre.internal.format.iceberg.IcebergFormat;
@@ -57,6 +58,7 @@ public final class Warehouse implements Directory, AutoCloseable {
   private final Host host;
   private final IcebergFormat iceberg;
   private final HiveFormat hive;
+  private final DeltaFormat delta;
   private final List<TableFormat> formats;
   private final CatalogConfig config;
   private final @Nullable Path folder;
@@ -78,7 +80,8 @@ public final class Warehouse implements Directory, AutoCloseable {
         new IcebergFormat(
             host, this, this::catalog, name -> home().flatMap(place -> place.pointer(name)));
     this.hive = new HiveFormat(host, this);
-    this.formats = List.of(iceberg, hive);
+    this.delta = new DeltaFormat(host, this);
+    this.formats = List.of(iceberg, hive, delta);
   }
 
   /** The catalog. A local one is created here, so reading alone leaves no folder behind. */
@@ -106,6 +109,11 @@ public final class Warehouse implements Directory, AutoCloseable {
 
   /** The name that its parts stand for, whether or not it exists. */
   public TableName name(List<String> parts) {
+    if (parts.size() == 2
+        && parts.get(0).equalsIgnoreCase(delta.name())
+        && parts.get(1).contains("/")) {
+      return new TableName("", Locations.canonical(parts.get(1)));
+    }
     List<String> levels = parts.subList(0, parts.size() - 1);
     return new TableName(namespace(levels), parts.get(parts.size() - 1));
   }
@@ -114,6 +122,8 @@ public final class Warehouse implements Directory, AutoCloseable {
   public TableName name(String typed) {
     if (TableName.isMetadataFile(typed)) {
       return new TableName("", typed);
+    } else if (typed.contains("/") && !typed.matches("(?is)delta\\.[`\"].*")) {
+      return new TableName("", Locations.canonical(typed));
     } else if (typed.contains("\"") || typed.contains("`")) {
       TokenCursor in = new TokenCursor(typed);
       List<String> parts = in.qualifiedName("a table name");
@@ -244,6 +254,9 @@ public final class Warehouse implements Directory, AutoCloseable {
   }
 
   public Optional<CatalogEntry> find(TableName name) {
+    if (name.isPath()) {
+      return Optional.of(new CatalogEntry(name, delta)).filter(entry -> delta.isAt(name.name()));
+    }
     return TableName.isMetadataFile(name.name())
         ? Optional.of(new CatalogEntry(new TableName("", name.name()), iceberg))
         : find(name.name(), entries(name.namespace()));
@@ -260,6 +273,12 @@ public final class Warehouse implements Directory, AutoCloseable {
   }
 
   public CadastreException unknown(TableName name) {
+    if (name.isPath()) {
+      return badInput(
+          "There is no Delta table at "
+              + name
+              + ": it has no _delta_log. For plain files, use cadastre load or cadastre adopt.");
+    }
     List<String> known =
         entries(name.namespace()).stream().map(entry -> entry.name().name()).toList();
     String where = folder == null ? "catalog '" + config.name() + "'" : "the warehouse " + folder;
@@ -283,7 +302,7 @@ public final class Warehouse implements Directory, AutoCloseable {
   public LakeTable load(CatalogEntry entry) {
     try {
       LakeTable table = entry.tableFormat().load(entry.name());
-      if (!TableName.isMetadataFile(entry.name().name())) {
+      if (!entry.name().namespace().isEmpty()) {
         checkReadable(table.location());
       }
       return table;
@@ -300,12 +319,21 @@ public final class Warehouse implements Directory, AutoCloseable {
 
   /** A table that appears, or takes the place of its namesake, with its first commit. */
   public WritableTable create(TableName name, TableDefinition definition, boolean replace) {
-    TableFormat format =
-        formats.stream()
-            .filter(known -> known.name().equals(definition.format()))
-            .findFirst()
-            .orElseThrow();
-    return format.create(prepare(name), definition, replace);
+    return format(definition.format())
+        .create(prepare(name, definition.format()), definition, replace);
+  }
+
+  /** Gives a name to the table that lies in a folder. */
+  public LakeTable attach(TableName name, String format, String location) {
+    return format(format).attach(prepare(name, format), location);
+  }
+
+  private TableFormat format(String name) {
+    return formats.stream().filter(known -> known.name().equals(name)).findFirst().orElseThrow();
+  }
+
+  private TableName prepare(TableName name, String format) {
+    return name.isPath() && format.equals(delta.name()) ? name : prepare(name);
   }
 
   @Override
@@ -397,6 +425,7 @@ public final class Warehouse implements Directory, AutoCloseable {
 
   @Override
   public void close() {
+    delta.close();
     try {
       if (host.settings().icebergCatalog().isEmpty() && catalog instanceof Closeable closeable) {
         closeable.close();

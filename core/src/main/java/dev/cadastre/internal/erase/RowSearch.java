@@ -114,7 +114,7 @@ final class RowSearch {
   }
 
   private Finding read(Path file, Inventory.@Nullable Stored entry) {
-    FileColumn root = ParquetFile.open(file).root();
+    FileColumn root = table.identified(ParquetFile.open(file)).root();
     String path = "cadastre_stored";
     if (root.children().stream().anyMatch(RowSearch::isPathOfDelete)) {
       // A position delete may keep the row that it deletes.

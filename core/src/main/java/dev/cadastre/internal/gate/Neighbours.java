@@ -34,7 +34,7 @@ public final class Neighbours {
    * @param adopts whether it may refer to files outside those folders
    */
   private record Neighbour(
-      CatalogEntry entry, boolean lists, List<String> folders, boolean adopts) {}
+      CatalogEntry entry, String identity, boolean lists, List<String> folders, boolean adopts) {}
 
   public Neighbours(Directory directory) {
     this.directory = directory;
@@ -58,6 +58,7 @@ public final class Neighbours {
         }
       }
     }
+    claims.others.removeIf(other -> other.identity().equals(table.identity()));
     return claims;
   }
 
@@ -65,6 +66,7 @@ public final class Neighbours {
     LakeTable table = entry.tableFormat().peek(entry.name());
     return new Neighbour(
         entry,
+        table.identity(),
         !table.supports(Feature.HISTORY),
         table.folders(),
         table.properties().containsKey(TableProperties.DEFAULT_NAME_MAPPING));

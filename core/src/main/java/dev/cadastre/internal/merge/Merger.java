@@ -3,7 +3,7 @@ package dev.cadastre.internal.merge;
 import dev.cadastre.CadastreException;
 import dev.cadastre.MergeOptions;
 import dev.cadastre.internal.catalog.Workspace;
-import dev.cadastre.internal.session.Retries;
+import dev.cadastre.internal.storage.Retries;
 import dev.cadastre.internal.table.Change;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.workload.QueryLog;

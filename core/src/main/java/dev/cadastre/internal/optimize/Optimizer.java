@@ -16,7 +16,7 @@ import dev.cadastre.internal.scan.Blocks;
 import dev.cadastre.internal.scan.Damage;
 import dev.cadastre.internal.scan.FilePruner;
 import dev.cadastre.internal.scan.TableSample;
-import dev.cadastre.internal.session.Retries;
+import dev.cadastre.internal.storage.Retries;
 import dev.cadastre.internal.table.Edit;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;

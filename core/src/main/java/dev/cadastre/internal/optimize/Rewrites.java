@@ -75,6 +75,9 @@ public final class Rewrites {
    * Rewrites a group that was planned on {@code base}, and meanwhile fetches the next one's files.
    */
   public void run(LakeTable base, Group group, Optional<Group> next) {
+    if (group.kind() != Group.Kind.PURGE) {
+      base.forWriting().checkRewritable(group.files());
+    }
     if (next.isPresent() && base.host().settings().spark().isEmpty()) {
       base.storage()
           .readAhead(

@@ -127,6 +127,8 @@ final class Names implements Tables {
     List<String> parts = reference.parts();
     if (TableName.isMetadataFile(reference.name())) {
       return warehouse.find(new TableName("", reference.name()));
+    } else if (warehouse.name(parts).isPath()) {
+      return Optional.of(warehouse.require(warehouse.name(parts)));
     } else if (parts.size() > 1
         && !reference.certain()
         && !knownNamespaces()

@@ -69,7 +69,7 @@ record Alterer(Workspace workspace, LakeTable table) {
     } else if (change instanceof Alteration.OfColumns columns) {
       return Change.of(columns.edit());
     } else if (change instanceof Alteration.ChangePartitioning partitioning) {
-      table.require(Feature.EVOLUTION, "This ALTER TABLE");
+      table.require(Feature.REPARTITIONING, "This ALTER TABLE");
       return Change.of(repartition(partitioning));
     }
     table.require(Feature.REWRITES, "This ALTER TABLE");

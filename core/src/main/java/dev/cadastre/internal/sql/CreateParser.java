@@ -57,7 +57,15 @@ final class CreateParser {
       clause();
     }
     String query = in.accept("AS") || !in.atEnd() ? clauses.query() : null;
-    if (query == null && columns.isEmpty()) {
+    boolean attaches =
+        table.storage == Storage.DELTA
+            && table.location != null
+            && table.partitioning.isEmpty()
+            && table.properties.isEmpty()
+            && table.clustering == null
+            && table.order.isEmpty()
+            && table.buckets == null;
+    if (query == null && columns.isEmpty() && !attaches) {
       throw in.expected("a list of columns, or AS and a query,");
     }
     return new Statement.CreateTable(name, ifExists, columns, table, query);
@@ -81,7 +89,9 @@ final class CreateParser {
 
   private void clause() {
     if (in.accept("USING", "STORED BY")) {
-      storage(Map.of("iceberg", Storage.ICEBERG), "ICEBERG, or STORED AS TEXTFILE or PARQUET");
+      storage(
+          Map.of("iceberg", Storage.ICEBERG, "delta", Storage.DELTA),
+          "ICEBERG or DELTA, or STORED AS TEXTFILE or PARQUET");
     } else if (in.accept("STORED AS")) {
       storage(
           Map.of(

@@ -42,7 +42,13 @@ record Creator(Workspace workspace, Statement.CreateTable statement) {
   Result create() {
     Warehouse warehouse = workspace.warehouse();
     TableName typed = warehouse.name(statement.table());
-    Folders.checkName(typed.name());
+    String format =
+        typed.isPath() || clauses().storage == TableClauses.Storage.DELTA
+            ? TableDefinition.DELTA_FORMAT
+            : TableDefinition.DEFAULT_FORMAT;
+    if (!typed.isPath()) {
+      Folders.checkName(typed.name());
+    }
     Optional<CatalogEntry> taken = warehouse.find(typed);
 
     if (taken.isPresent() && statement.ifExists() == Statement.IfExists.SKIP) {
@@ -51,12 +57,20 @@ record Creator(Workspace workspace, Statement.CreateTable statement) {
           skipped.toBuilder().result(new NewRows(typed.toString(), false, 0, 0)).build());
     } else if (taken.isPresent()
         && (statement.ifExists() == Statement.IfExists.FAIL
-            || !taken.get().supports(Feature.HISTORY)
+            || !taken.get().kind().equals(format)
             || hasHiveClauses())) {
       throw badInput(
           "'"
               + typed
               + "' already exists. Drop it first or, for an Iceberg table, use CREATE OR REPLACE TABLE.");
+    }
+    if (statement.columns().isEmpty() && statement.query() == null && clauses().location != null) {
+      return ListResult.done(
+          "Created table "
+              + typed
+              + " for "
+              + warehouse.attach(typed, format, clauses().location).location()
+              + ".");
     }
     Inserter.Staged rows =
         statement.query() == null
@@ -66,7 +80,9 @@ record Creator(Workspace workspace, Statement.CreateTable statement) {
     TableName name = taken.map(CatalogEntry::name).orElse(typed);
     List<String> queryOrder = columns.stream().map(Statement.Column::name).toList();
     TableDefinition definition =
-        hasHiveClauses() ? withHiveClauses(partitionsLast(columns)) : define(schema(columns));
+        hasHiveClauses()
+            ? withHiveClauses(partitionsLast(columns))
+            : define(format, schema(columns));
     WritableTable table = warehouse.create(name, definition, taken.isPresent());
     NewRows written = fill(table, rows, queryOrder);
     long count = written.rows();
@@ -122,10 +138,11 @@ record Creator(Workspace workspace, Statement.CreateTable statement) {
   }
 
   private boolean hasHiveClauses() {
-    return clauses().storageOrDefault() != TableClauses.Storage.ICEBERG;
+    return clauses().storageOrDefault() == TableClauses.Storage.HIVE_TEXT
+        || clauses().storageOrDefault() == TableClauses.Storage.HIVE_PARQUET;
   }
 
-  private TableDefinition define(Schema schema) {
+  private TableDefinition define(String format, Schema schema) {
     Map<String, String> properties = Declarations.properties(schema, clauses().properties);
     if (clauses().clustering != null && clauses().clustering.automatic()) {
       properties.put(StoredLayout.AUTO, "true");
@@ -133,8 +150,7 @@ record Creator(Workspace workspace, Statement.CreateTable statement) {
     PartitionSpec spec = Declarations.spec(schema, clauses());
     // A mistyped key is refused before the catalog is touched.
     Declarations.layout(schema, clauses());
-    return new TableDefinition(
-        TableDefinition.DEFAULT_FORMAT, schema, spec, properties, clauses().location, null);
+    return new TableDefinition(format, schema, spec, properties, clauses().location, null);
   }
 
   /** Writes the query's rows, if there is one, and makes the table's first commit. */

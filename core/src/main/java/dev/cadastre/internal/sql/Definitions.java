@@ -69,6 +69,10 @@ final class Definitions {
         "CREATE TABLE "
             + table.name().sql()
             + columns(schema.columns(), column -> type(column.type())));
+    TableDefinition definition = table.definition();
+    if (!definition.format().equals(TableDefinition.DEFAULT_FORMAT)) {
+      lines.add("USING " + definition.format().toUpperCase(Locale.ROOT));
+    }
     Layout layout = table.readableLayout().layout();
     if (table.spec().isPartitioned()) {
       lines.add("PARTITIONED BY (" + FilterText.partitioning(table.spec(), schema) + ")");

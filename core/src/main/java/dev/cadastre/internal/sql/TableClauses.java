@@ -11,6 +11,7 @@ final class TableClauses {
   /** How the table is stored. */
   enum Storage {
     ICEBERG,
+    DELTA,
     HIVE_TEXT,
     HIVE_PARQUET
   }

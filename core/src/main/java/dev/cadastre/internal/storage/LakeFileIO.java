@@ -167,4 +167,9 @@ public final class LakeFileIO
     }
     return s3;
   }
+
+  boolean createIfAbsent(String location, byte[] content) {
+    traffic().add(1, 0, content.length);
+    return ConditionalPut.create(remote(location), location, content);
+  }
 }

@@ -1,13 +1,17 @@
 package dev.cadastre.internal.storage;
 
+import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
+import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.parquet.ByteSource;
 import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.parquet.Stitcher;
+import dev.cadastre.internal.text.Folders;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -103,6 +107,34 @@ public record Storage(FileIO io, RangeCache cache, Transfers downloads, Traffic 
     try (Publication publication = new Publication(this)) {
       locations.forEach(publication::add);
       publication.finish();
+    }
+  }
+
+  /** Creates a file whole, unless it exists. Of several writers, exactly one does. */
+  public boolean createIfAbsent(String location, byte[] content) {
+    if (!Locations.isLocal(location)) {
+      if (io instanceof LakeFileIO lake) {
+        return lake.createIfAbsent(location, content);
+      }
+      throw badInput("A commit to " + location + " needs conditional puts. Leave io-impl unset.");
+    }
+    Path file = Locations.path(location);
+    Path folder = requireNonNull(file.getParent());
+    Path draft = folder.resolve("." + UUID.randomUUID() + ".tmp");
+    try {
+      Folders.createDurably(folder);
+      Files.write(draft, content);
+      Folders.sync(draft);
+      // A rename would replace another writer's file, and a link does not.
+      Files.createLink(file, draft);
+      Folders.sync(folder);
+      return true;
+    } catch (FileAlreadyExistsException e) {
+      return false;
+    } catch (IOException e) {
+      throw failure("Cannot write " + location, e);
+    } finally {
+      draft.toFile().delete();
     }
   }
 

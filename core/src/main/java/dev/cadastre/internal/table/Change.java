@@ -95,4 +95,12 @@ public record Change(
             + "' was given to another table meanwhile. Check which is meant, and run it again.",
         new NoSuchTableException("%s", table));
   }
+
+  public static CadastreException unknown(LakeTable table, RuntimeException cause) {
+    return new CadastreException(
+        CadastreException.Kind.COMMIT_UNKNOWN,
+        "The commit to '%s' was not confirmed (%s). It either landed whole or not at all; see DESCRIBE HISTORY %s before running it again."
+            .formatted(table.name(), table.host().explain(cause).getMessage(), table.name().sql()),
+        cause);
+  }
 }

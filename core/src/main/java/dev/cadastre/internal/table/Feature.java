@@ -12,8 +12,10 @@ public enum Feature {
   ROW_CHANGES,
   /** Rows can be deleted without rewriting their file. */
   MASKS,
-  /** Columns and partitioning can change. */
+  /** Columns can be added. */
   EVOLUTION,
+  /** The partitioning of new files can change. */
+  REPARTITIONING,
   /** A partition can exist without rows. */
   EMPTY_PARTITIONS
 }

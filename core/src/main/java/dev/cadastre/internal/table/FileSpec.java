@@ -6,8 +6,11 @@ import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.table.state.Placement;
 import dev.cadastre.internal.write.Arrangement;
 import dev.cadastre.internal.write.WrittenFile;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.mapping.NameMapping;
+import org.apache.parquet.format.SchemaElement;
 
 /** What a format asks of {@link TableWriter}. */
 public interface FileSpec {
@@ -17,6 +20,11 @@ public interface FileSpec {
   }
 
   Encoding encoding();
+
+  /** What turns the name and the field id of each column into those that the format stores. */
+  default Optional<Consumer<SchemaElement>> labels() {
+    return Optional.empty();
+  }
 
   /** How rows are parted inside a partition. It refuses rows that the format cannot hold. */
   default Arrangement arrange(Rows rows, Arrangement wanted) {

@@ -35,6 +35,11 @@ public interface LakeTable {
   /** Tells this table from any other that has had its name. */
   String id();
 
+  /** Equal for two names of one table, whose commits both see. */
+  default String identity() {
+    return name().sql();
+  }
+
   /** The table's own folder. */
   String location();
 
@@ -138,6 +143,11 @@ public interface LakeTable {
 
   /** The file's footer, unless it is not Parquet. */
   Optional<ParquetFile> footer(TableFile file);
+
+  /** A footer with only those field ids that are this table's. */
+  default ParquetFile identified(ParquetFile stored) {
+    return stored;
+  }
 
   /** The names by which files without field ids hold the columns. */
   NameMapping names();

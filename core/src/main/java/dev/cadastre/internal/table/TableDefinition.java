@@ -23,6 +23,8 @@ public record TableDefinition(
     @Nullable HiveClauses hive) {
   public static final String DEFAULT_FORMAT = "iceberg";
 
+  public static final String DELTA_FORMAT = "delta";
+
   /** The format that Hive's clauses ask for. */
   public static final String HIVE_FORMAT = "hive";
 

@@ -1,5 +1,7 @@
 package dev.cadastre.internal.table;
 
+import static dev.cadastre.CadastreException.badInput;
+
 import java.util.List;
 
 /** The tables of one format in one catalog. */
@@ -23,6 +25,11 @@ public interface TableFormat {
 
   /** A table that appears, or takes the place of its namesake, with its first commit. */
   WritableTable create(TableName name, TableDefinition definition, boolean replace);
+
+  /** Gives a name to the table that lies in a folder. */
+  default LakeTable attach(TableName name, String location) {
+    throw badInput("A new table needs its columns, or AS SELECT.");
+  }
 
   /** Changes a name to one that is free, and moves no file. */
   void rename(TableName from, TableName to);

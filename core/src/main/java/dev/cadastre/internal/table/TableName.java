@@ -16,7 +16,15 @@ public record TableName(String namespace, String name) {
     return TableIdentifier.of(levels(namespace), name);
   }
 
+  /** Whether it is the folder or the URI of a table, which then has no namespace. */
+  public boolean isPath() {
+    return namespace.isEmpty() && name.contains("/") && !isMetadataFile(name);
+  }
+
   public String sql() {
+    if (isPath()) {
+      return "delta.`" + name.replace("`", "``") + "`";
+    }
     return (namespace.equals(DEFAULT_NAMESPACE) ? "" : Sql.nameIfNeeded(namespace) + ".")
         + Sql.nameIfNeeded(name);
   }

@@ -10,6 +10,7 @@ import dev.cadastre.internal.engine.Target;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Node;
 import dev.cadastre.internal.parquet.ParquetFile;
+import dev.cadastre.internal.parquet.Relabeling;
 import dev.cadastre.internal.session.Host;
 import dev.cadastre.internal.session.Session;
 import dev.cadastre.internal.storage.Publication;
@@ -31,6 +32,7 @@ import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.apache.parquet.format.SchemaElement;
 
 /** Writes data files for a table, in its partitions and by its layout. It commits nothing. */
 public final class TableWriter {
@@ -185,12 +187,22 @@ public final class TableWriter {
               publication.add(file.path(), location);
             }
           };
+      // A file is checked under our own names, and must not be sent before it has the format's.
+      Consumer<SchemaElement> labels = spec.labels().orElse(null);
       FileWriter.Output output =
           writing.apply(
               new FileWriter(
-                  host.duck(), spec.columns(schema), spec.encoding(), host.listener(), send));
+                  host.duck(),
+                  spec.columns(schema),
+                  spec.encoding(),
+                  host.listener(),
+                  labels == null ? send : file -> {}));
       List<TableFile> files = new ArrayList<>();
       for (WrittenFile file : output.files()) {
+        if (labels != null) {
+          Relabeling.apply(file.parquet(), labels);
+          send.accept(file);
+        }
         String location = requireNonNull(locations.get(file.path()));
         files.add(
             spec.describe(

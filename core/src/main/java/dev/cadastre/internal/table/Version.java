@@ -50,4 +50,15 @@ public record Version(
   public boolean isOf(String... commands) {
     return command != null && List.of(commands).contains(command);
   }
+
+  /** A version is known by its id. Two readings of it may differ in how much they could count. */
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Version version && version.id == id;
+  }
+
+  @Override
+  public int hashCode() {
+    return Long.hashCode(id);
+  }
 }

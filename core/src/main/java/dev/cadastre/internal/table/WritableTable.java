@@ -35,6 +35,9 @@ public interface WritableTable extends LakeTable {
    */
   LakeTable commit(Change change);
 
+  /** Refuses to lay out anew files whose order is another program's. */
+  default void checkRewritable(List<TableFile> files) {}
+
   /** The steps that remove what the table no longer needs, to be run in order. */
   default List<Cleanup.Step> cleanup(Cleanup policy) {
     throw refusal(Feature.HISTORY, "maintain");

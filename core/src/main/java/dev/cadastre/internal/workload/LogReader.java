@@ -92,7 +92,7 @@ public final class LogReader {
             workspace,
             table,
             files,
-            nameless ? likeliestName(table, entries) : table.name().name(),
+            nameless || table.name().isPath() ? likeliestName(table, entries) : table.name().name(),
             LogTimes.of(entries.stream().map(LogFile.Entry::time).toList()));
     log.read(entries.stream().flatMap(entry -> log.prepare(entry).stream()).toList());
     return log.workload.build(entries.size(), new ReaderModel(reader, TableFile.bytes(files)));
@@ -251,7 +251,7 @@ public final class LogReader {
         // It is counted, with its reason, when the log is read.
       }
     }
-    String own = table.name().name();
+    String own = Locations.fileName(table.name().name());
     return votes.containsKey(own.toLowerCase(Locale.ROOT))
         ? own
         : votes.entrySet().stream()

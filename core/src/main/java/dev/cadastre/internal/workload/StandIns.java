@@ -72,6 +72,9 @@ final class StandIns implements Tables {
    */
   Optional<Named> find(List<String> parts, String namespace) {
     String name = parts.get(parts.size() - 1);
+    if (workspace.warehouse().name(parts).equals(target.name())) {
+      return Optional.of(new Table(targetStandIn));
+    }
     String typed = parts.size() > 1 ? parts.get(parts.size() - 2) : namespace;
     String home = target.name().namespace();
     Optional<CatalogEntry> entry = typed.isEmpty() ? Optional.empty() : entry(typed, name);

@@ -53,6 +53,11 @@ abstract class FormatContract extends OnLake {
   /** What follows the columns and the partitioning in CREATE TABLE. */
   abstract String clauses();
 
+  /** What lets old versions go at once. */
+  Edit noRetention() {
+    return Edit.set(TableProperties.MAX_SNAPSHOT_AGE_MS, "0");
+  }
+
   /** The features that it lacks, each with some words of its refusal. */
   abstract Map<Feature, String> lacks();
 
@@ -84,9 +89,9 @@ abstract class FormatContract extends OnLake {
   @Test
   void partitionsAndBoundsSkipFilesButNoMatchingRow() {
     LakeTable table = table();
-    assertThat(read(table, new FilePruner(table, Filter.equalTo(3, 2L)).files()))
+    assertThat(read(table, new FilePruner(table, Filter.equalTo(id(table(), "p"), 2L)).files()))
         .containsExactly("3 c 2");
-    List<TableFile> byBounds = new FilePruner(table, Filter.equalTo(1, 3L)).files();
+    List<TableFile> byBounds = new FilePruner(table, Filter.equalTo(id(table(), "id"), 3L)).files();
     assertThat(read(table, byBounds)).contains("3 c 2");
     if (has(Feature.STATISTICS)) {
       assertThat(byBounds).hasSize(1);
@@ -110,7 +115,10 @@ abstract class FormatContract extends OnLake {
 
   @Test
   void anOverwriteReplacesOnlyThePartitionsThatItSelects() {
-    commit(table(), new FileChange.Overwrite(write(table(), "(7, 'x', 1)"), Filter.equalTo(3, 1L)));
+    commit(
+        table(),
+        new FileChange.Overwrite(
+            write(table(), "(7, 'x', 1)"), Filter.equalTo(id(table(), "p"), 1L)));
     assertThat(rows()).containsExactly("3 c 2", "7 x 1");
     commit(table(), new FileChange.ReplacePartitions(write(table(), "(8, 'y', 2), (9, 'z', 3)")));
     assertThat(rows()).containsExactly("7 x 1", "8 y 2", "9 z 3");
@@ -328,7 +336,7 @@ abstract class FormatContract extends OnLake {
     LakeTable first = table();
     List<String> old = first.files().stream().map(TableFile::location).toList();
     commit(first, rewrite(first));
-    table().forWriting().commit(Change.of(Edit.set(TableProperties.MAX_SNAPSHOT_AGE_MS, "0")));
+    table().forWriting().commit(Change.of(noRetention()));
     List<String> orphans = write(table(), "(6, 'f', 1)").stream().map(TableFile::location).toList();
     Path foreign =
         lake.write(
@@ -426,12 +434,14 @@ abstract class FormatContract extends OnLake {
         inPartition(table, 1),
         List.of(),
         List.of(),
-        Filter.equalTo(1, 1L),
+        Filter.equalTo(id(table, "id"), 1L),
         1);
   }
 
   private static List<TableFile> inPartition(LakeTable table, long value) {
-    return table.files().stream().filter(table.partitionTest(Filter.equalTo(3, value))).toList();
+    return table.files().stream()
+        .filter(table.partitionTest(Filter.equalTo(id(table, "p"), value)))
+        .toList();
   }
 
   private static List<TableFile> write(LakeTable table, String values) {
@@ -439,8 +449,8 @@ abstract class FormatContract extends OnLake {
     String rows =
         duck.keep(
             "rows",
-            "SELECT id::BIGINT AS c1, v AS c2, p AS c3 FROM (VALUES %s) given(id, v, p)"
-                .formatted(values));
+            "FROM (SELECT id::BIGINT, v, p FROM (VALUES %s) given(id, v, p)) typed(%s)"
+                .formatted(values, Rows.columns(table.schema().columns())));
     return TableWriter.of(table).append(Rows.of(duck, rows), table.schema());
   }
 
@@ -449,8 +459,14 @@ abstract class FormatContract extends OnLake {
         .host()
         .duck()
         .list(
-            "SELECT concat_ws(' ', c1, c2, c3) FROM (%s) ORDER BY c1"
-                .formatted(table.scan(files, table.schema().columns(), Filter.all())),
+            "SELECT concat_ws(' ', %s) FROM (%s) ORDER BY 1"
+                .formatted(
+                    Rows.columns(table.schema().columns()),
+                    table.scan(files, table.schema().columns(), Filter.all())),
             row -> row.getString(1));
+  }
+
+  private static int id(LakeTable table, String column) {
+    return table.schema().findField(column).fieldId();
   }
 }

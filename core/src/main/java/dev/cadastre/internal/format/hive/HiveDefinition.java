@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.cadastre.internal.folder.NameFiles;
 import dev.cadastre.internal.layout.Key;
 import dev.cadastre.internal.table.Props;
 import dev.cadastre.internal.table.TableDefinition;
@@ -57,7 +58,7 @@ public record HiveDefinition(
   }
 
   public static Path file(Path state, TableName name) {
-    return HiveNames.folder(state, name.namespace()).resolve(name.name() + ".json");
+    return NameFiles.of(state, TableDefinition.HIVE_FORMAT, name);
   }
 
   public HiveDefinition withProperties(Map<String, String> changed) {

@@ -3,6 +3,7 @@ package dev.cadastre.internal.format.hive;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.internal.folder.FolderValues;
+import dev.cadastre.internal.folder.NameFiles;
 import dev.cadastre.internal.folder.ParquetFolder;
 import dev.cadastre.internal.gate.Directory;
 import dev.cadastre.internal.session.Host;
@@ -34,7 +35,7 @@ public record HiveFormat(Host host, Directory directory) implements TableFormat 
 
   @Override
   public List<TableName> list(String namespace) {
-    return HiveNames.in(host.state(), namespace);
+    return NameFiles.in(host.state(), name(), namespace);
   }
 
   @Override

@@ -3,7 +3,7 @@ package dev.cadastre.internal.format.iceberg;
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.CadastreException;
-import dev.cadastre.internal.session.Retries;
+import dev.cadastre.internal.storage.Retries;
 import dev.cadastre.internal.table.Change;
 import dev.cadastre.internal.table.Edit;
 import dev.cadastre.internal.table.FileChange;
@@ -154,7 +154,7 @@ public final class IcebergCommit {
       } else if (e instanceof CleanableFailure || e instanceof AlreadyExistsException) {
         throw e;
       }
-      throw unknown(e);
+      throw Change.unknown(table, e);
     }
   }
 
@@ -218,16 +218,8 @@ public final class IcebergCommit {
     } catch (NoSuchTableException e) {
       return Optional.empty();
     } catch (RuntimeException e) {
-      throw unknown(cause);
+      throw Change.unknown(table, cause);
     }
-  }
-
-  private CadastreException unknown(RuntimeException cause) {
-    return new CadastreException(
-        CadastreException.Kind.COMMIT_UNKNOWN,
-        "The commit to '%s' was not confirmed (%s). It either landed whole or not at all; see DESCRIBE HISTORY %s before running it again."
-            .formatted(table.name(), table.host().explain(cause).getMessage(), table.name().sql()),
-        cause);
   }
 
   private RuntimeException failed(RuntimeException cause) {

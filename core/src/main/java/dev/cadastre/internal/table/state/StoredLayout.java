@@ -23,6 +23,7 @@ import java.util.stream.Stream;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.TableProperties;
+import org.jspecify.annotations.Nullable;
 
 /** A table's layout and target size, as kept in its properties and its format's sort order. */
 public record StoredLayout(Layout layout, Target target) {
@@ -31,18 +32,21 @@ public record StoredLayout(Layout layout, Target target) {
   public static final String AUTO = "cadastre.cluster-by-auto";
   public static final String TARGET_ROWS = "cadastre.target-file-rows";
 
-  /** {@code declared} is the format's own sort order, or {@link Layout#PACKED}. */
+  /**
+   * {@code declared} is the format's own sort order, or {@link Layout#PACKED}; null if the format
+   * has none.
+   */
   public static StoredLayout read(
       Map<String, String> properties,
       Schema schema,
       PartitionSpec spec,
-      Layout declared,
+      @Nullable Layout declared,
       long today) {
     String text = properties.get(LAYOUT);
     Layout layout = text == null ? Layout.PACKED : LayoutCodec.read(text);
     List<Key> sorted = layout.strategy() == Layout.Strategy.SORT ? layout.keys() : List.of();
     // Another engine may have set or removed the sort order, which then is the newer wish.
-    if (!sorted.equals(declared.keys())) {
+    if (declared != null && !sorted.equals(declared.keys())) {
       layout = declared;
     }
     layout = RelativeDates.advance(withoutDropped(layout, schema), properties, schema, today);

@@ -1,4 +1,4 @@
-package dev.cadastre.internal.session;
+package dev.cadastre.internal.storage;
 
 import dev.cadastre.CadastreException;
 import dev.failsafe.Failsafe;
