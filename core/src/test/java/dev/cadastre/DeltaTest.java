@@ -74,6 +74,13 @@ class DeltaTest extends OnLake {
     lake.run("CREATE TABLE again USING DELTA LOCATION '%s'", path);
     assertThat(lake.rows("SHOW TABLES")).containsExactly("again default delta");
     Lake.refuses(() -> cadastre.status(lake.folder.toString()), "no _delta_log");
+    long versions = lake.snapshots("again");
+    MergeOptions appending =
+        new MergeOptions("id").orderBy("k").contract(MergeOptions.Contract.APPEND_ONLY);
+    Lake.refuses(
+        () -> cadastre.merge(path, List.of(lake.write("e.csv", "id,k\n-3,1\n")), appending),
+        "needs a name");
+    assertThat(lake.snapshots("again")).isEqualTo(versions);
   }
 
   @ParameterizedTest
@@ -144,6 +151,7 @@ class DeltaTest extends OnLake {
     create("", "FROM range(5) r(a)");
     edit(0, "\"stats\":\".*\"tags\":\\{.*?}", "\"tags\":null");
     assertThat(lake.value("SELECT count(*) FROM t")).isEqualTo("5");
+    assertThat(lake.value("SHOW CREATE TABLE t")).endsWith("USING DELTA");
     lake.run("DELETE FROM t WHERE a = 1; OPTIMIZE t ZORDER BY (a)");
     assertThat(lake.value("SELECT sum(a) FROM t")).isEqualTo("9");
   }

@@ -42,6 +42,10 @@ record AppendOnly(ChangeBatch changes, MergeOptions options, String deleteWhen) 
   }
 
   static void checkView(Warehouse warehouse, LakeTable table) {
+    if (table.name().isPath()) {
+      throw badInput(
+          "--append-only keeps a view beside the table, so the table needs a name. Give it one with CREATE TABLE name USING DELTA LOCATION '...'.");
+    }
     if (!(warehouse.catalog() instanceof ViewCatalog views)) {
       throw badInput("--append-only keeps a view, but this catalog cannot store views.");
     }

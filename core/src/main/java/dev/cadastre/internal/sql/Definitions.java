@@ -96,8 +96,9 @@ final class Definitions {
             key ->
                 key.matches(
                     "cadastre\\.(layout|cluster-by-auto|merge\\.(ledger|progress|key|source|inboxes|watcher)).*"));
-
-    lines.add(properties(properties));
+    if (!properties.isEmpty()) {
+      lines.add(properties(properties));
+    }
     return String.join("\n", lines);
   }
 
