@@ -99,7 +99,7 @@ public final class DeltaFormat implements TableFormat {
     DeltaTable.Place place = place(name, name.isPath() ? name.name() : stored(name));
     DeltaLog log = place.list();
     if (log.latest() < 0) {
-      throw failure(
+      throw badInput(
           "%s has no Delta log with a commit. Restore it, or drop the table '%s'."
               .formatted(place.root(), name));
     }
