@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import os
 import sys
 
 import pyarrow as pa
@@ -36,8 +37,10 @@ def main(action: str, path: str, number: str) -> None:
     dataset = table.to_pyarrow_dataset()
     ids = dataset.to_table()["id"].to_pylist()
     files = len(list(dataset.get_fragments(ds.field("k") == int(number))))
-    print(f"rows={len(ids)} sum={sum(ids)} files={files}")
+    print(f"rows={len(ids)} sum={sum(ids)} files={files}", flush=True)
 
 
 if __name__ == "__main__":
     main(*sys.argv[1:])
+    # The native threads of delta-rs can abort the interpreter while it shuts down.
+    os._exit(0)
