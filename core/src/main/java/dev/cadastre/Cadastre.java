@@ -1,4 +1,5 @@
 package dev.cadastre;
+import dev.cadastre.internal.maintain.Selection;
 
 import static dev.cadastre.CadastreException.badInput;
 
@@ -7,6 +8,7 @@ import dev.cadastre.internal.advise.AdviceApplier;
 import dev.cadastre.internal.advise.Advisor;
 import dev.cadastre.internal.advise.Design;
 import dev.cadastre.internal.advise.Page;
+import dev.cadastre.internal.advise.Ranker;
 import dev.cadastre.internal.catalog.Relocation;
 import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.cdc.ChangeMerger;
@@ -123,8 +125,10 @@ public final class Cadastre implements AutoCloseable {
    * {@link Advice}.
    */
   public Report advise(String tableOrPath, AdviseOptions options) {
-    return reporting(() -> Advisor.run(workspace, tableOrPath, options, ideas(options)));
-  }
+    return reporting(() -> Advisor.run(workspace, tableOrPath, options, ideas(options))); }
+
+/** Ranks every table of the catalog by what a new layout would save a log. The report has a {@link RankedTable} for each, the best first. */
+public Report advise(AdviseOptions options) { return reporting(() -> Ranker.run(workspace, options)); }
 
   /**
    * Carries out advice that this instance gave, unless the table has had its columns, partitions or
@@ -136,8 +140,10 @@ public final class Cadastre implements AutoCloseable {
 
   /** Writes an HTML page that draws a table's files, as they are and as advised. */
   public Report report(String tableOrPath, AdviseOptions options, Path file) {
-    return reporting(() -> Page.write(workspace, tableOrPath, options, ideas(options), file));
-  }
+    return reporting(() -> Page.ofTable(workspace, tableOrPath, options, ideas(options), file)); }
+
+/** Writes the ranking of the whole catalog as one HTML page. */
+public Report report(AdviseOptions options, Path file) { return reporting(() -> Page.ofLake(workspace, options, file)); }
 
   /**
    * Applies files of changes to a table, by key. Events with schemas can create the table. Gives a
@@ -166,24 +172,30 @@ public final class Cadastre implements AutoCloseable {
 
   /** The health of every table. Gives a {@link TableStatus} or a {@link TableFailure} for each. */
   public Report status() {
-    return reporting(() -> Status.of(workspace, null));
+    return status(List.of(), new StatusOptions());
   }
 
   public Report status(String table) {
-    return reporting(() -> Status.of(workspace, name(table)));
-  }
+    return reporting(() -> Status.of(workspace, Selection.of(workspace, name(table), "status"), new StatusOptions())); }
+
+/**
+ * The health of the tables that some names or patterns, such as {@code sales.*}, stand for; of all, if there are none. With a log, the report also has a {@link ReplayResult} for each.
+ */
+public Report status(List<String> tables, StatusOptions options) { return reporting(() -> Status.of(workspace, Selection.of(workspace, tables, "status"), options)); }
 
   /**
    * Does for every table whatever pays under its policy. Gives a {@link MaintainResult} for each,
    * and any {@link TableFailure}s.
    */
   public Report maintain(MaintainOptions options) {
-    return reporting(() -> Maintainer.run(workspace, null, options));
+    return maintain(List.of(), options);
   }
 
   public Report maintain(String table, MaintainOptions options) {
-    return reporting(() -> Maintainer.run(workspace, name(table), options));
-  }
+    return reporting(() -> Maintainer.run(workspace, Selection.of(workspace, name(table), "maintain"), options)); }
+
+/** Maintains the tables that some names or patterns, such as {@code sales.*}, stand for; all, if there are none. */
+public Report maintain(List<String> tables, MaintainOptions options) { return reporting(() -> Maintainer.run(workspace, Selection.of(workspace, tables, "maintain"), options)); }
 
   /** Makes a warehouse that was copied or moved name its own files, so that it can be written. */
   public Report relocate() {

@@ -1,5 +1,6 @@
 package dev.cadastre;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +12,8 @@ public final class MaintainOptions {
   private long byteBudget = Long.MAX_VALUE;
   private @Nullable Duration timeBudget;
   private boolean dryRun;
+private @Nullable Path log;
+private @Nullable Reader reader;
 
   /** The most bytes to rewrite, over all tables. */
   public MaintainOptions byteBudget(long bytes) {
@@ -41,4 +44,14 @@ public final class MaintainOptions {
   public boolean dryRun() {
     return dryRun;
   }
+
+/** A query log, or a folder of them, to relearn layouts from in place of the queries run here. */
+public MaintainOptions queries(Path fileOrFolder) { log = fileOrFolder; return this; }
+
+public Optional<Path> log() { return Optional.ofNullable(log); }
+
+/** The engine that ran them. By default, the one that each layout was learned for. */
+public MaintainOptions reader(Reader engine) { reader = engine; return this; }
+
+public Optional<Reader> reader() { return Optional.ofNullable(reader); }
 }

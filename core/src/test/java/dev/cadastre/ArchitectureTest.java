@@ -176,7 +176,7 @@ class ArchitectureTest {
         .that()
         .resideInAPackage("..internal..")
         .and()
-        .haveNameNotMatching(".*\\.(ListResult|Page)")
+        .haveNameNotMatching(".*\\.(ListResult|TableView)")
         .should()
         .accessTargetWhere(
             DescribedPredicate.describe(

@@ -4,6 +4,7 @@ import dev.cadastre.Cadastre;
 import dev.cadastre.CadastreException;
 import dev.cadastre.MaintainOptions;
 import dev.cadastre.Report;
+import dev.cadastre.StatusOptions;
 import dev.cadastre.TableFailure;
 import dev.cadastre.cli.output.Console;
 import dev.cadastre.cli.output.Printer;
@@ -12,6 +13,9 @@ import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.Units;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -23,11 +27,17 @@ import picocli.CommandLine.Parameters;
     footer = {
       "  cadastre maintain --dry-run",
       "  cadastre maintain events --budget 20GB",
+"  cadastre maintain 'sales.*' --queries exports/",
       "  cadastre maintain --every 10m --format json --metrics-file cadastre.prom"
     })
 final class MaintainCommand implements Action {
-  @Parameters(arity = "0..1", paramLabel = "TABLE", description = "The table. Default: all.")
-  @Nullable String table;
+  @Parameters(paramLabel = "TABLE", description = "Names, or patterns such as 'sales.*'. Default: all.")
+List<String> tables = new ArrayList<>();
+
+@Option(names = "--queries", paramLabel = "LOG", description = "A query log, or a folder of them, to relearn from. Default: the queries run here.")
+@Nullable Path queries;
+
+@Mixin ReaderOption reader;
 
   @Option(
       names = "--every",
@@ -56,7 +66,9 @@ final class MaintainCommand implements Action {
   @Override
   public int run(Main main) {
     MaintainOptions options = new MaintainOptions().dryRun(dryRun);
-    if (budget != null) {
+    Optional.ofNullable(queries).ifPresent(options::queries);
+Optional.ofNullable(reader.engine).ifPresent(options::reader);
+if (budget != null) {
       options =
           budget.strip().matches("(?i).*[\\dbkgt]")
               ? options.byteBudget(Units.parseBytes(budget))
@@ -79,12 +91,12 @@ final class MaintainCommand implements Action {
   }
 
   private int once(Main main, Cadastre cadastre, MaintainOptions options) {
-    Report run = table == null ? cadastre.maintain(options) : cadastre.maintain(table, options);
+    Report run = cadastre.maintain(tables, options);
     main.printer().print(run);
     if (metricsFile != null) {
       Folders.replace(
           metricsFile,
-          Prometheus.of(run, table == null ? cadastre.status() : cadastre.status(table)));
+          Prometheus.of(run, cadastre.status(tables, new StatusOptions())));
     }
     return run.all(TableFailure.class).isEmpty() ? 0 : Console.FAILURE;
   }

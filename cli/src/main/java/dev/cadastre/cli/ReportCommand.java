@@ -6,8 +6,8 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
-    description = "Draw a table's files, as they are and as advised, on one HTML page.",
-    footer = "  cadastre report flights --queries queries.sql -o flights.html")
+    description = "Show the saving and the files of all tables, or of one, on an HTML page.",
+    footer = {"  cadastre report --queries history.csv --price-per-tb 5 -o lake.html", "  cadastre report flights --queries queries.sql -o flights.html"})
 final class ReportCommand implements Action {
   @Mixin AdviceOptions advice;
 
@@ -20,6 +20,7 @@ final class ReportCommand implements Action {
 
   @Override
   public int run(Main main) {
-    return main.printer().print(main.cadastre().report(advice.subject, advice.toOptions(), output));
+    if (advice.subject == null) { return main.printer().print(main.cadastre().report(advice.toOptions(), output)); }
+return main.printer().print(main.cadastre().report(advice.subject, advice.toOptions(), output));
   }
 }

@@ -1,27 +1,43 @@
 package dev.cadastre.cli;
 
 import dev.cadastre.Report;
+import dev.cadastre.StatusOptions;
 import dev.cadastre.TableFailure;
 import dev.cadastre.TableStatus;
 import dev.cadastre.cli.output.Console;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
     description = "Show the health of one table or all, and what to do next.",
-    footer = {"  cadastre status", "  cadastre status events --check"})
+    footer = {"  cadastre status", "  cadastre status events --check", "  cadastre status 'sales.*' --queries exports/"})
 final class StatusCommand implements Action {
-  @Parameters(arity = "0..1", paramLabel = "TABLE", description = "The table. Default: all.")
-  @Nullable String table;
+  @Parameters(paramLabel = "TABLE", description = "Names, or patterns such as 'sales.*'. Default: all.")
+List<String> tables = new ArrayList<>();
+
+@Option(names = "--queries", paramLabel = "LOG", description = "A query log, or a folder of them, to replay against the files.")
+@Nullable Path queries;
+
+@Mixin ReaderOption reader;
+@Mixin PeriodOption period;
 
   @Option(names = "--check", description = "Exit with 1 if a table is outside its policy.")
   boolean check;
 
   @Override
   public int run(Main main) {
-    Report status = table == null ? main.cadastre().status() : main.cadastre().status(table);
+    StatusOptions options = new StatusOptions();
+Optional.ofNullable(queries).ifPresent(options::queries);
+Optional.ofNullable(reader.engine).ifPresent(options::reader);
+Optional.ofNullable(period.covered).ifPresent(options::period);
+Report status = main.cadastre().status(tables, options);
     main.printer().print(status);
     boolean healthy =
         status.all(TableFailure.class).isEmpty()

@@ -86,8 +86,7 @@ public final class AdviceApplier {
             true,
             advice.facts().workload(),
             sameRows ? study.survey() : null,
-            sameRows ? choice : null,
-            null);
+            sameRows ? choice : null, null, advice.expectation());
     return Optional.of(
         Optimizer.run(workspace, altered, new OptimizeOptions().full(true), proposal));
   }

@@ -9,6 +9,8 @@ import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.text.TextTable;
 import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.workload.Replay;
+import dev.cadastre.internal.workload.log.LogPeriod;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Function;
@@ -34,6 +36,7 @@ public final class Advisor {
       Function<Schema, List<Design>> ideas) {
     Advisor advisor = new Advisor(Study.of(workspace, subject, options, ideas));
     advisor.describe();
+Price.of(options).ifPresent(advisor::describeMoney);
     options
         .dialect()
         .ifPresent(
@@ -115,7 +118,16 @@ public final class Advisor {
         .put("candidates", advice.scores().stream().map(score -> values(advice, score)).toList());
   }
 
-  private String comparison() {
+  private void describeMoney(Price price) {
+  LogPeriod period = study.period().orElseThrow();
+  Ranked ranked = Ranked.studied(study, period, Replay.bytes(study.table(), study.files(), study.advice().facts().workload()));
+  report.line("\nThe log is %s.".formatted(period.account()))
+      .line("Its queries cost %s a month %s. The advice saves %s of that, and its rewrite costs about %s.".formatted(
+          price.text(ranked.bytesRead()), price, price.text(ranked.bytesSaved()), price.text(ranked.rewriteCost())))
+      .put("bytes_read", ranked.bytesRead()).put("bytes_saved", ranked.bytesSaved()).put("money_saved", price.of(ranked.bytesSaved()));
+}
+
+private String comparison() {
     TextTable table =
         new TextTable()
             .row("", "read by", "read by", "files", "bytes", "requests", "", "", "repaid")

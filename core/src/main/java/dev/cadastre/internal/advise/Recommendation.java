@@ -1,7 +1,11 @@
 package dev.cadastre.internal.advise;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.layout.Choice;
 import dev.cadastre.internal.optimize.Outlook;
+import dev.cadastre.internal.table.state.Expectation;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -25,4 +29,18 @@ record Recommendation(
   boolean changesNothing() {
     return chosen.choice() == null;
   }
+
+/** The share of today's bytes that the log would still read. */
+double remaining() {
+  Choice choice = chosen.choice();
+  if (outlook == null || choice == null || outlook.before().scanBytes() <= 0) { return 1; }
+  // The outlook goes by min and max alone.
+  double byBloomFilters = chosen.share().rowGroups() / Math.max(1e-12, choice.predicted().rowGroups());
+  return byBloomFilters * outlook.after().scanBytes() / outlook.before().scanBytes();
+}
+
+Expectation expectation() {
+  double before = requireNonNull(outlook).before().scanBytes() / Math.max(1, facts.sample().rows());
+  return new Expectation(before, before * remaining(), facts.workload().reader().reader());
+}
 }

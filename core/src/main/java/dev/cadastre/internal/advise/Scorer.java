@@ -42,7 +42,7 @@ final class Scorer {
   private static final double SECONDS_A_FILE = 2e-6;
 
   /** A rewrite reads, sorts and writes, at about a fifth of the speed of a scan. */
-  private static final double REWRITE_FACTOR = 5;
+  static final double REWRITE_FACTOR = 5;
 
   private static final double FALSE_POSITIVES = 0.01;
   private static final int MOST_QUERIES = 1024;

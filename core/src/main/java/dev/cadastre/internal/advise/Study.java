@@ -24,6 +24,7 @@ import dev.cadastre.internal.workload.Coverage;
 import dev.cadastre.internal.workload.LogReader;
 import dev.cadastre.internal.workload.QueryLog;
 import dev.cadastre.internal.workload.Workload;
+import dev.cadastre.internal.workload.log.LogPeriod;
 import dev.cadastre.internal.workload.log.LogSource;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,7 +38,7 @@ import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** A table or a folder, with all that was read of it in order to advise on it. */
-record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendation advice) {
+record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendation advice, Optional<LogPeriod> period) {
 
   /** {@code subject} is a table's name or, if there is no such table, a path. */
   static Study of(
@@ -45,14 +46,15 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendati
       String subject,
       AdviseOptions options,
       Function<Schema, List<Design>> ideas) {
-    boolean path = isPath(workspace, subject);
+    if (options.top().isPresent()) { throw badInput("--top is for the ranking of all tables. Leave it out, or leave out the table."); }
+boolean path = isPath(workspace, subject);
     LakeTable table = open(workspace, subject);
     if (options.apply()) {
       AdviceApplier.checkTarget(table);
     }
     List<Design> whatIfs = ideas.apply(table.schema());
     List<TableFile> files = table.described();
-    Optional<LogSource> source = LogSource.of(options.log(), options.statements());
+    Optional<LogSource> source = LogSource.of(options.log(), options.statements(), workspace.listener());
     Workload workload =
         source
             .map(
@@ -79,7 +81,13 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendati
     } else if (files.isEmpty()) {
       throw badInput("Table '" + table.name() + "' is empty, so there is nothing to lay out yet.");
     }
-    Layout layout = table.readableLayout().layout();
+    Optional<LogPeriod> period = source.map(log -> LogPeriod.of(log, options.period()));
+if (Price.of(options).isPresent() && period.isEmpty()) { throw badInput("--price-per-tb needs an engine's own history. Give --queries a file."); }
+return of(table, files, workload, whatIfs, options, period);
+}
+
+static Study of(LakeTable table, List<TableFile> files, Workload workload, List<Design> whatIfs, AdviseOptions options, Optional<LogPeriod> period) {
+Layout layout = table.readableLayout().layout();
     Design current =
         new Design(
             table.spec(),
@@ -96,7 +104,7 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendati
                 Stream.concat(whatIfs.stream(), Stream.of(current)).toList(),
                 options),
             target);
-    workspace.listener().progress("Weighing designs", 0.4);
+    table.host().listener().progress("Weighing designs", 0.4);
     Facts facts =
         new Facts(
             table.schema(),
@@ -111,8 +119,7 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendati
     boolean given =
         options.targetFileSize() > 0 || !target.equals(new Target(Target.DEFAULT_BYTES, 0));
     return new Study(
-        table, files, survey, Judge.advise(facts, given ? target : null, whatIfs, options));
-  }
+        table, files, survey, Judge.advise(facts, given ? target : null, whatIfs, options), period); }
 
   private static String why(Coverage coverage) {
     return coverage.unused().stream()

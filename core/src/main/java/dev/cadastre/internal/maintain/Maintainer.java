@@ -6,25 +6,23 @@ import dev.cadastre.CadastreException;
 import dev.cadastre.MaintainOptions;
 import dev.cadastre.Report;
 import dev.cadastre.TableFailure;
-import dev.cadastre.internal.catalog.Warehouse;
 import dev.cadastre.internal.catalog.Workspace;
-import dev.cadastre.internal.table.CatalogEntry;
-import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.TableName;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.Optional;
 
 /** Maintains one table or all. A failure on one does not stop the others. */
 public final class Maintainer {
   private Maintainer() {}
 
-  public static Report run(Workspace workspace, @Nullable TableName only, MaintainOptions options) {
+  public static Report run(Workspace workspace, Selection selection, MaintainOptions options) {
     Budget budget = new Budget(options, workspace.host().clock());
-    List<TableName> names = new ArrayList<>(tables(workspace, only, "maintain"));
+    List<TableName> names = new ArrayList<>(selection.tables());
+Optional<Exports> exports = Exports.of(workspace, options.log(), options.reader());
     if (names.size() > 1
         && (options.byteBudget() < Long.MAX_VALUE || options.timeBudget().isPresent())) {
       Map<TableName, Double> worth =
@@ -38,7 +36,7 @@ public final class Maintainer {
       try {
         maintenance =
             new TableMaintenance(
-                workspace.warehouse().load(names.get(i)).forWriting(), budget, options.dryRun());
+                workspace.warehouse().load(names.get(i)).forWriting(), budget, options.dryRun(), exports);
         maintenance.run(workspace.warehouse());
         tables.add(maintenance.outcome(null));
       } catch (RuntimeException e) {
@@ -46,7 +44,7 @@ public final class Maintainer {
         stopped = error.kind() == CadastreException.Kind.CANCELLED;
         if (maintenance != null) {
           tables.add(maintenance.outcome(stopped ? null : error.getMessage()));
-        } else if (only == null) {
+        } else if (!selection.single()) {
           tables.add(MaintenanceOutcome.unopened(names.get(i), error.getMessage()));
         } else {
           throw error;
@@ -62,7 +60,7 @@ public final class Maintainer {
     List<Report> each = tables.stream().map(table -> table.report(dryRun)).toList();
     each.forEach(table -> report.line(table.text()));
     if (tables.isEmpty()) {
-      report.line("There is no Iceberg table to maintain.");
+      report.line("There is no Iceberg or Delta table to maintain.");
     } else if (stopped) {
       report.line("Stopped.");
     }
@@ -84,19 +82,6 @@ public final class Maintainer {
         .put("failures", failures)
         .put("tables", each)
         .build();
-  }
-
-  /** The named table, or every Iceberg table of the catalog. */
-  static List<TableName> tables(Workspace workspace, @Nullable TableName only, String operation) {
-    Warehouse warehouse = workspace.warehouse();
-    if (only != null) {
-      return List.of(warehouse.load(only).require(Feature.REWRITES, operation).name());
-    }
-    warehouse.requireExisting();
-    return warehouse.tables().stream()
-        .filter(entry -> entry.supports(Feature.REWRITES))
-        .map(CatalogEntry::name)
-        .toList();
   }
 
   private static double bestWorth(Workspace workspace, TableName name) {

@@ -2,6 +2,7 @@ package dev.cadastre.internal.maintain;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.Query;
 import dev.cadastre.internal.layout.learn.Digest;
@@ -14,12 +15,11 @@ import dev.cadastre.internal.table.state.Baseline;
 import dev.cadastre.internal.table.state.StoredLayout;
 import dev.cadastre.internal.workload.QueryLog;
 import dev.cadastre.internal.workload.Workload;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
 /** Decides whether the queries have changed enough to repay a new layout. */
-record Relearning(Needs needs) {
+record Relearning(Needs needs, Optional<Exports> exports) {
   private static final int FEWEST_QUERIES = 20;
 
   /** A new layout must read less than this share of what the present one does. */
@@ -28,20 +28,28 @@ record Relearning(Needs needs) {
   /** A rewrite costs about as much as reading the table this many times. */
   private static final double REWRITE_COST = 5;
 
-  Optional<Proposal> proposal() {
+  boolean learns() { return needs.table().props().flag(StoredLayout.AUTO, false) || !needs.stored().layout().queries().isEmpty(); }
+
+Optional<Proposal> proposal() {
     LakeTable table = needs.table();
     Layout layout = needs.stored().layout();
     long learnedAt = Baseline.of(table, layout).map(Baseline::time).orElse(0L);
-    boolean learns = table.props().flag(StoredLayout.AUTO, false) || !layout.queries().isEmpty();
-    if (!learns
+    if (!learns()
         || !needs.policy().relearn()
         || needs.files().isEmpty()
         || table.host().clock().millis() - learnedAt < needs.policy().relearnAfter().toMillis()) {
       return Optional.empty();
     }
-    QueryLog log = new QueryLog(table);
-    long recent = log.lines().stream().filter(line -> line.time() >= learnedAt / 1000).count();
-    Workload logged = log.workload();
+    Workload logged;
+double recent;
+if (exports.isPresent()) {
+  logged = exports.get().workload(table, table.described(), learnedAt);
+  recent = logged.runs();
+} else {
+  QueryLog log = new QueryLog(table);
+  logged = log.workload();
+  recent = (double) log.lines().stream().filter(line -> line.time() >= learnedAt / 1000).count();
+}
     if (recent < FEWEST_QUERIES || !logged.hasFilters()) {
       return Optional.empty();
     }
@@ -60,17 +68,14 @@ record Relearning(Needs needs) {
         Survey.of(table, files, Digest.columns(both.queries()), needs.stored().target());
     Proposal proposal = Proposal.learn(table, files, both, survey, needs.stored().target());
     double then = now * requireNonNull(proposal.outlook()).ratio();
-    return then < CLEAR_GAIN * now && recent * (now - then) >= REWRITE_COST
+    return proposal.objection().isEmpty() && then < CLEAR_GAIN * now && recent * (now - then) >= REWRITE_COST
         ? Optional.of(proposal)
         : Optional.empty();
   }
 
-  private static Workload withEarlier(Workload logged, List<Query> earlier) {
-    List<Query> all = new ArrayList<>(logged.queries());
-    all.addAll(
-        Digest.atMost(earlier, Math.max(1, logged.queries().size() / 3)).stream()
-            .map(query -> new Query(query.filter(), 1))
-            .toList());
-    return Workload.of(all, logged.usage());
-  }
+private static Workload withEarlier(Workload logged, List<Query> earlier) {
+  int votes = (int) Math.max(1, logged.runs() / 3);
+  List<Filter> kept = Digest.atMost(earlier, votes).stream().map(Query::filter).toList();
+  return logged.plus(kept, (double) votes / Math.max(1, kept.size()));
+}
 }

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.summingLong;
 
 import dev.cadastre.CadastreException;
 import dev.cadastre.Report;
+import dev.cadastre.StatusOptions;
 import dev.cadastre.TableFailure;
 import dev.cadastre.internal.catalog.Warehouse;
 import dev.cadastre.internal.catalog.Workspace;
@@ -26,6 +27,7 @@ import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.table.state.Baseline;
 import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.workload.log.LogPeriod;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -36,9 +38,8 @@ import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
-import org.jspecify.annotations.Nullable;
 
-/** A table's health, from metadata alone. */
+/** The health of tables, from metadata alone, and what a log reads of them. */
 public final class Status {
   /** Overlap is measured from some files to all, and from fewer as the table grows. */
   private static final int MOST_COMPARISONS = 4_000_000;
@@ -55,19 +56,30 @@ public final class Status {
     this.files = needs.files();
   }
 
-  public static Report of(Workspace workspace, @Nullable TableName only) {
+  public static Report of(Workspace workspace, Selection selection, StatusOptions options) {
+Exports exports = Exports.of(workspace, options.log(), options.reader()).orElse(null);
+LogPeriod period = exports == null ? null : LogPeriod.of(exports.log().source(), options.period());
+List<Proof> proofs = new ArrayList<>();
     Report.Builder report = Report.builder();
     List<Report> tables = new ArrayList<>();
     boolean healthy = true;
-    for (TableName name : Maintainer.tables(workspace, only, "status")) {
+    for (TableName name : selection.tables()) {
       try {
-        Health health = new Status(workspace.warehouse().load(name)).measure(workspace.warehouse());
+        LakeTable table = workspace.warehouse().load(name);
+Health health = new Status(table).measure(workspace.warehouse());
+Report shown = health.report();
+if (exports != null && period != null) {
+  Proof proof = workspace.scoped(() -> Proof.of(table, exports, period));
+  proofs.add(proof);
+  report.result(proof);
+  shown = proof.describe(shown.toBuilder());
+}
         healthy &= health.problems().isEmpty();
         report.result(health);
-        tables.add(health.report());
+        tables.add(shown);
       } catch (RuntimeException e) {
         CadastreException error = workspace.host().explain(e);
-        if (only != null) {
+        if (selection.single() || error.kind() == CadastreException.Kind.CANCELLED) {
           throw error;
         }
         healthy = false;
@@ -81,11 +93,9 @@ public final class Status {
                 .build());
       }
     }
-    return report
-        .line(
-            tables.isEmpty()
-                ? "There is no Iceberg table yet."
-                : tables.stream().map(Report::text).collect(joining("\n\n")))
+    report.line(tables.isEmpty() ? "There is no Iceberg or Delta table yet." : tables.stream().map(Report::text).collect(joining("\n\n")));
+if (exports != null && period != null) { Proof.describeAll(proofs, exports.log(), period, report); }
+return report
         .put("healthy", healthy)
         .put("tables", tables)
         .build();

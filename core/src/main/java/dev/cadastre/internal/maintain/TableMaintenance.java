@@ -22,6 +22,7 @@ import dev.cadastre.internal.text.Units;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,7 @@ final class TableMaintenance {
 
   private final Budget budget;
   private final boolean dryRun;
+private final Optional<Exports> exports;
   private final List<String> done = new ArrayList<>();
   private final List<String> left = new ArrayList<>();
   private final List<String> deletions = new ArrayList<>();
@@ -38,7 +40,8 @@ final class TableMaintenance {
   private long commits;
   private long bytesWritten;
 
-  TableMaintenance(LakeTable table, Budget budget, boolean dryRun) {
+  TableMaintenance(LakeTable table, Budget budget, boolean dryRun, Optional<Exports> exports) {
+this.exports = exports;
     this.needs = Needs.of(table);
     this.budget = budget;
     this.dryRun = dryRun;
@@ -119,8 +122,11 @@ final class TableMaintenance {
    * any.
    */
   private void relearn() {
-    Proposal proposal =
-        needs.table().host().duck().scoped(() -> new Relearning(needs).proposal()).orElse(null);
+    Relearning relearning = new Relearning(needs, exports);
+if (!relearning.learns() && exports.filter(given -> given.log().scans(needs.table().name()) > 0).isPresent()) {
+  left.add("its layout, which was not learned from queries: see cadastre advise, or set CLUSTER BY AUTO");
+}
+Proposal proposal = needs.table().host().duck().scoped(relearning::proposal).orElse(null);
     if (proposal != null) {
       Layout layout = proposal.stored().layout();
       String step =

@@ -48,7 +48,7 @@ public record Outlook(
 
   /** The scans that filter the same columns, and their say in the layout. */
   public record Kind(String name, double runs, double weight, Cost before, Cost after) {
-    boolean isSlower() {
+    public boolean isSlower() {
       return after.bytes() > SLOWER * before.bytes();
     }
   }

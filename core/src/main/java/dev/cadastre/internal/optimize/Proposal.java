@@ -23,6 +23,7 @@ import dev.cadastre.internal.table.Edit;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.state.Baseline;
+import dev.cadastre.internal.table.state.Expectation;
 import dev.cadastre.internal.table.state.RelativeDates;
 import dev.cadastre.internal.table.state.StoredLayout;
 import dev.cadastre.internal.workload.LogReader;
@@ -47,6 +48,7 @@ import org.jspecify.annotations.Nullable;
  * @param workload the log that it was learned from, if one was read
  * @param learned the comparison that chose it, if it was learned in this run
  * @param outlook what the log would gain by it, if it was learned in this run
+ * @param expectation the sum of that, to store with it
  */
 public record Proposal(
     StoredLayout stored,
@@ -54,7 +56,7 @@ public record Proposal(
     @Nullable Workload workload,
     @Nullable Survey survey,
     @Nullable Choice learned,
-    @Nullable Outlook outlook) {
+    @Nullable Outlook outlook, @Nullable Expectation expectation) {
   /** The stored layout stays unless a new one reads less than this share of what it does. */
   private static final double BETTER = 0.95;
 
@@ -85,7 +87,7 @@ public record Proposal(
       }
       Survey survey = Survey.of(table, files, columns, target);
       Proposal kept =
-          new Proposal(new StoredLayout(current, target), false, workload, survey, null, null);
+          new Proposal(new StoredLayout(current, target), false, workload, survey, null, null, null);
       // The same log again, as after an interruption, must not start over.
       if (mayStay && isSame(Digest.of(workload.queries(), survey.sample()), current.queries())) {
         return kept;
@@ -105,11 +107,7 @@ public record Proposal(
     return new Proposal(
         new StoredLayout(layout, target),
         !same || retargeted || readable.isEmpty(),
-        workload,
-        null,
-        null,
-        null);
-  }
+        workload, null, null, null, null); }
 
   public static Proposal learn(
       LakeTable table, List<TableFile> files, Workload workload, Survey survey, Target target) {
@@ -122,13 +120,14 @@ public record Proposal(
             workload,
             new TableGauge(table, files));
     Prediction best = search.best();
+Outlook outlook = Outlook.of(search, best, table.schema());
+double rows = (double) Math.max(1, survey.sample().rows());
     return new Proposal(
         new StoredLayout(best.choice().layout(), target),
         true,
         workload,
         survey,
-        best.choice(),
-        Outlook.of(search, best, table.schema()));
+        best.choice(), outlook, new Expectation(outlook.before().scanBytes() / rows, outlook.after().scanBytes() / rows, workload.reader().reader()));
   }
 
   /** Why the table is better left as it is, if it is. */
@@ -194,7 +193,8 @@ public record Proposal(
           Baseline.PROPERTY,
           new Baseline(host.clock().millis(), learned.predicted().files()).write(layout));
     }
-    boolean byHand = learned == null && layout.queries().isEmpty() && !layout.keys().isEmpty();
+    if (expectation != null) { set.put(Expectation.PROPERTY, expectation.write(layout)); }
+boolean byHand = learned == null && layout.queries().isEmpty() && !layout.keys().isEmpty();
     return new Edit.SetProperties(set, byHand ? List.of(StoredLayout.AUTO) : List.of());
   }
 
@@ -230,7 +230,7 @@ public record Proposal(
       boolean required) {
 
     Workload workload =
-        LogSource.of(options.log(), options.statements())
+        LogSource.of(options.log(), options.statements(), workspace.listener())
             .map(
                 file ->
                     LogReader.read(

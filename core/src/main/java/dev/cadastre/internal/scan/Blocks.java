@@ -61,7 +61,10 @@ public final class Blocks {
     return new Share(ofFiles, Math.min(ofFiles, ofGroups));
   }
 
-  /** From metadata alone. */
+  /** Every row group, unless there are too many footers to read. */
+public Optional<List<CostModel.Block>> rowGroups() { return files.size() > MOST_FOOTERS ? Optional.empty() : Optional.of(footers().groups()); }
+
+/** From metadata alone. */
   public double byFile(List<Query> log) {
     return CostModel.share(projected(log), byFile);
   }

@@ -19,7 +19,7 @@ public record Coverage(
   private static final int EXAMPLE_LENGTH = 90;
 
   /** A reason, how many statements it applies to, and the first of them. */
-  public record Reason(String text, long count, long line, String example) {}
+  public record Reason(String text, long count, long line, String example, String file) {}
 
   /** Counts reasons as they come. */
   static final class Tally {
@@ -30,8 +30,8 @@ public record Coverage(
       reasons.put(
           reason,
           old == null
-              ? new Reason(reason, 1, entry.line(), example(entry.text()))
-              : new Reason(reason, old.count() + 1, old.line(), old.example()));
+              ? new Reason(reason, 1, entry.line(), example(entry.text()), entry.file())
+              : new Reason(reason, old.count() + 1, old.line(), old.example(), old.file()));
     }
 
     List<Reason> reasons() {
@@ -74,7 +74,7 @@ public record Coverage(
     for (Reason reason : reasons.subList(0, Math.min(reasons.size(), REASONS_SHOWN))) {
       report.line("  %s %s: %s.".formatted(Units.number(reason.count()), label, reason.text()));
       if (!reason.example().isEmpty()) {
-        report.line("      line %s: %s".formatted(reason.line(), reason.example()));
+        report.line("      %sline %s: %s".formatted(reason.file().isEmpty() ? "" : reason.file() + ", ", reason.line(), reason.example()));
       }
     }
     long rest = reasons.stream().skip(REASONS_SHOWN).mapToLong(Reason::count).sum();
@@ -92,7 +92,7 @@ public record Coverage(
                 Report.builder()
                     .put("reason", reason.text())
                     .put("count", reason.count())
-                    .put("first_line", reason.line())
+                    .put("first_file", reason.file()).put("first_line", reason.line())
                     .put("example", reason.example())
                     .build())
         .toList();

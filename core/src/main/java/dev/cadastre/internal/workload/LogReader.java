@@ -1,6 +1,5 @@
 package dev.cadastre.internal.workload;
 
-import static dev.cadastre.CadastreException.badInput;
 import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.CadastreException;
@@ -17,7 +16,6 @@ import dev.cadastre.internal.workload.log.LogFile;
 import dev.cadastre.internal.workload.log.LogSource;
 import dev.cadastre.internal.workload.log.LogText;
 import dev.cadastre.internal.workload.log.LogTimes;
-import dev.cadastre.internal.workload.log.Prepared;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -77,23 +75,14 @@ public final class LogReader {
       LogSource source,
       boolean nameless,
       @Nullable Reader reader) {
-    workspace.listener().progress("Reading " + Locations.fileName(source.name()), 0.01);
-    Prepared prepared = new Prepared();
-    List<LogFile.Entry> entries =
-        source.entries().get().stream()
-            .map(
-                entry -> prepared.resolve(entry.withText(LogText.withStandardQuotes(entry.text()))))
-            .toList();
-    if (entries.isEmpty()) {
-      throw badInput(source.name() + " holds no statement.");
-    }
+    List<LogFile.Entry> entries = source.entries();
     LogReader log =
         new LogReader(
             workspace,
             table,
             files,
             nameless || table.name().isPath() ? likeliestName(table, entries) : table.name().name(),
-            LogTimes.of(entries.stream().map(LogFile.Entry::time).toList()));
+            source.times());
     log.read(entries.stream().flatMap(entry -> log.prepare(entry).stream()).toList());
     return log.workload.build(entries.size(), new ReaderModel(reader, TableFile.bytes(files)));
   }

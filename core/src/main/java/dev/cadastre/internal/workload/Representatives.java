@@ -26,7 +26,7 @@ final class Representatives {
     Map<LoggedStatement, LoggedStatement> chosen = new HashMap<>();
     if (joining.size() > MOST_READ) {
       for (List<LoggedStatement> alike :
-          joining.stream().collect(groupingBy(Representatives::form)).values()) {
+          joining.stream().collect(groupingBy(each -> form(each.sql()))).values()) {
         long read =
             Math.min(
                 alike.size(),
@@ -40,8 +40,8 @@ final class Representatives {
     return chosen;
   }
 
-  private static String form(LoggedStatement statement) {
-    return SqlLexer.tokenize(statement.sql()).stream()
+  /** A statement without its literals. */
+static String form(String sql) { return SqlLexer.tokenize(sql).stream()
         .filter(
             token ->
                 token.kind() != Token.Kind.STRING

@@ -72,14 +72,15 @@ final class StandIns implements Tables {
    */
   Optional<Named> find(List<String> parts, String namespace) {
     String name = parts.get(parts.size() - 1);
-    if (workspace.warehouse().name(parts).equals(target.name())) {
+    TableName named = workspace.warehouse().name(parts);
+if (named.equals(target.name()) || (named.isPath() && named.name().equals(target.location()))) {
       return Optional.of(new Table(targetStandIn));
     }
     String typed = parts.size() > 1 ? parts.get(parts.size() - 2) : namespace;
     String home = target.name().namespace();
     Optional<CatalogEntry> entry = typed.isEmpty() ? Optional.empty() : entry(typed, name);
     if (entry.isEmpty() && parts.size() > 2) {
-      entry = entry(workspace.warehouse().name(parts).namespace(), name);
+      entry = entry(named.namespace(), name);
     }
     if (entry.isEmpty() && name.equalsIgnoreCase(targetName)) {
       return Optional.of(new Table(targetStandIn));

@@ -1,11 +1,14 @@
 package dev.cadastre.internal.workload;
 
 import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
 
+import dev.cadastre.internal.layout.ColumnSizes;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Query;
 import dev.cadastre.internal.layout.learn.Digest;
 import dev.cadastre.internal.plan.ScanFilter;
+import dev.cadastre.internal.workload.log.LogFile;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -13,6 +16,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Types.NestedField;
@@ -20,19 +24,20 @@ import org.apache.iceberg.types.Types.NestedField;
 /** What a log says of one table. A query's weight is how often it ran, times what it reads. */
 public final class Workload {
   private final List<LoggedScan> scans;
-  private final Coverage coverage;
+  private final List<LogFile.Entry> statements;
+private final Coverage coverage;
   private final Usage usage;
   private final ReaderModel reader;
   private final PartitionSpec spec;
   private final Map<PartitionSpec, List<Query>> bySpec = new ConcurrentHashMap<>();
 
   Workload(
-      List<LoggedScan> scans,
-      Coverage coverage,
+      List<LoggedScan> scans, List<LogFile.Entry> statements, Coverage coverage,
       Usage usage,
       ReaderModel reader,
       PartitionSpec spec) {
     this.scans = scans;
+this.statements = statements;
     this.coverage = coverage;
     this.usage = usage;
     this.reader = reader;
@@ -45,16 +50,25 @@ public final class Workload {
     List<Coverage.Reason> unused =
         used == queries.size()
             ? List.of()
-            : List.of(new Coverage.Reason("it has no filter", queries.size() - used, 0, ""));
+            : List.of(new Coverage.Reason("it has no filter", queries.size() - used, 0, "", ""));
     return new Workload(
-        queries.stream().map(LoggedScan::of).toList(),
+        queries.stream().map(LoggedScan::of).toList(), List.of(),
         new Coverage(queries.size(), queries.size(), used, unused, List.of()),
         usage,
         ReaderModel.OWN,
         PartitionSpec.unpartitioned());
   }
 
-  public Coverage coverage() {
+  /** The same with some more queries, whose runs are as heavy as an average one. */
+public Workload plus(List<Filter> filters, double runsOfEach) {
+  double cost = scans.stream().mapToDouble(scan -> scan.runs() * scan.cost()).sum() / runs();
+  return only(Stream.concat(scans.stream(), filters.stream().map(filter -> LoggedScan.of(new Query(filter, runsOfEach)).withCost(cost))).toList());
+}
+
+/** The entries of an export that read the table. */
+public List<LogFile.Entry> statements() { return statements; }
+
+public Coverage coverage() {
     return coverage;
   }
 
@@ -83,7 +97,13 @@ public final class Workload {
     return weighed(join -> reader.sees(join, join.exact(), under));
   }
 
-  private List<Query> weighed(Function<JoinFilter, Filter> seen) {
+  /** The same, weighted by the bytes that all runs of a scan read of one row. */
+List<Query> inBytes(PartitionSpec under, ColumnSizes sizes) {
+  return scans.stream().map(scan -> new Query(scan.filter(join -> reader.sees(join, join.exact(), under)),
+      scan.runs() * (scan.columns().isEmpty() ? sizes.row() : sizes.read(scan.columns().stream().collect(toMap(id -> id, id -> 1.0)))))).toList();
+}
+
+private List<Query> weighed(Function<JoinFilter, Filter> seen) {
     return scans.stream()
         .map(scan -> new Query(scan.filter(seen), scan.runs() * scan.cost()))
         .toList();
@@ -149,6 +169,6 @@ public final class Workload {
   }
 
   private Workload only(List<LoggedScan> some) {
-    return new Workload(some, coverage, usage, reader, spec);
+    return new Workload(some, statements, coverage, usage, reader, spec);
   }
 }

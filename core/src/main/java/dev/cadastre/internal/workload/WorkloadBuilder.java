@@ -45,7 +45,7 @@ final class WorkloadBuilder {
   private final Map<Integer, Double> merges = new TreeMap<>();
   private final List<Costs.Run> runs = new ArrayList<>();
   private final DatedQueries dated;
-  private long reading;
+  private final List<LogFile.Entry> reading = new ArrayList<>();
   private long used;
   private boolean overwritten;
 
@@ -162,7 +162,7 @@ final class WorkloadBuilder {
                   scan.filter(join -> readsClock ? join.rough() : Filter.all()), day, readsClock));
       runs.add(new Costs.Run(scans, entry.bytes(), read.otherBytes()));
     }
-    reading++;
+    reading.add(entry);
     if (isPartitionDelete(entry, variants.get(0))) {
       overwritten();
     }
@@ -266,7 +266,7 @@ final class WorkloadBuilder {
     }
     return new Workload(
         new Costs(present, reader).weigh(today),
-        new Coverage(statements, reading, used, unused.reasons(), notes.reasons()),
+        reading, new Coverage(statements, reading.size(), used, unused.reasons(), notes.reasons()),
         new Usage(relative, joins, merges, overwritten),
         reader,
         present.table().spec());

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cadastre.Fuzz;
+import dev.cadastre.Listener;
 import dev.cadastre.OnLake;
 import dev.cadastre.OptimizeOptions;
 import dev.cadastre.Settings;
@@ -51,7 +52,7 @@ class LogReaderTest extends OnLake {
     try (Workspace workspace = new Workspace(new Settings().warehouse(lake.warehouse))) {
       LakeTable table = workspace.warehouse().load(workspace.warehouse().name("t"));
       return LogReader.read(
-          workspace, table, table.files(), LogSource.of(lake.write("log", log)), false, null);
+          workspace, table, table.files(), LogSource.read(lake.write("log", log), Listener.SILENT), false, null);
     }
   }
 

@@ -3,6 +3,7 @@ package dev.cadastre.internal.workload;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.cadastre.Listener;
 import dev.cadastre.OnLake;
 import dev.cadastre.Settings;
 import dev.cadastre.internal.catalog.Workspace;
@@ -46,7 +47,7 @@ class RealLogsTest extends OnLake {
     try (Workspace workspace = new Workspace(new Settings().warehouse(lake.warehouse))) {
       LakeTable table = workspace.warehouse().load(workspace.warehouse().name("events"));
       return LogReader.read(
-          workspace, table, table.files(), LogSource.of(lake.write("log", log)), false, null);
+          workspace, table, table.files(), LogSource.read(lake.write("log", log), Listener.SILENT), false, null);
     }
   }
 

@@ -45,6 +45,7 @@ public final class LogFile {
    * @param namespace where it looked for bare names
    * @param prepared the statement that an EXECUTE names
    * @param arguments the values of its markers, as SQL
+   * @param file which of a folder's files it stands in
    */
   public record Entry(
       String text,
@@ -55,14 +56,17 @@ public final class LogFile {
       double bytes,
       String namespace,
       String prepared,
-      List<String> arguments) {
-    public static Entry of(String text, long line) {
-      return new Entry(text, line, 1, "", false, 0, "", "", List.of());
-    }
+      List<String> arguments,
+ String file) {
+ public static Entry of(String text, long line) {
+      return new Entry(text, line, 1, "", false, 0, "", "", List.of(), ""); }
 
     public Entry withText(String other) {
-      return new Entry(other, line, count, time, failed, bytes, namespace, prepared, arguments);
-    }
+      return new Entry(other, line, count, time, failed, bytes, namespace, prepared, arguments, file); }
+
+public Entry withCount(double other) { return new Entry(text, line, other, time, failed, bytes, namespace, prepared, arguments, file); }
+
+Entry in(String other) { return new Entry(text, line, count, time, failed, bytes, namespace, prepared, arguments, other); }
   }
 
   private final Path file;
@@ -180,17 +184,20 @@ public final class LogFile {
   }
 
   private void readJson(String text) throws IOException {
+boolean hasValues = false;
     try (JsonParser parser = new ObjectMapper().createParser(text)) {
       while (parser.nextToken() != null) {
         if (parser.currentToken() != JsonToken.START_ARRAY
             && parser.currentToken() != JsonToken.END_ARRAY) {
           long line = parser.currentTokenLocation().getLineNr();
-          addRecords(parser.readValueAsTree(), line);
+          JsonNode node = parser.readValueAsTree();
+hasValues |= hasValues(node);
+addRecords(node, line);
         }
       }
     }
-    if (entries.isEmpty()) {
-      throw badInput(file + " has no key of query text. Name that key query, query_text or sql.");
+    // The export of a quiet day is an empty list.
+if (entries.isEmpty() && hasValues) { throw badInput(file + " has no key of query text. Name that key query, query_text or sql.");
     }
   }
 
@@ -232,4 +239,6 @@ public final class LogFile {
   private static String fold(String name) {
     return name.toLowerCase(Locale.ROOT).replaceAll("[\\s\\h\"_-]", "");
   }
+
+private static boolean hasValues(JsonNode node) { return node.isValueNode() || node.valueStream().anyMatch(LogFile::hasValues); }
 }

@@ -1,27 +1,49 @@
 package dev.cadastre.internal.workload.log;
 
+import static dev.cadastre.CadastreException.badInput;
+
+import dev.cadastre.Listener;
 import dev.cadastre.internal.text.SqlLexer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Supplier;
 
-/** Logged statements, with the name that messages give them. */
-public record LogSource(String name, Supplier<List<LogFile.Entry>> entries) {
-  public static LogSource of(Path file) {
-    return new LogSource(file.toString(), () -> LogFile.read(file));
+/** Logged statements, with the name that messages give them and the way to read their times. */
+public record LogSource(String name, List<LogFile.Entry> entries, LogTimes times) {
+  /** Reads the file, the folder or the statements that an option gave, if any. */
+  public static Optional<LogSource> of(Optional<Path> path, Optional<List<String>> statements, Listener listener) {
+    return path.map(given -> read(given, listener))
+        .or(() -> statements.map(all -> of("the list of queries", entries(all))));
   }
 
-  /**
-   * The file or the statements that an option gave, if any. A statement's line is its place in the
-   * list.
-   */
-  public static Optional<LogSource> of(Optional<Path> file, Optional<List<String>> statements) {
-    return file.map(LogSource::of)
-        .or(() -> statements.map(all -> new LogSource("the list of queries", () -> entries(all))));
+  public static LogSource read(Path path, Listener listener) {
+    listener.progress("Reading " + path, 0.01);
+    return of(path.toString(), Files.isDirectory(path) ? LogFolder.read(path, listener) : LogFile.read(path));
   }
 
+  private static LogSource of(String name, List<LogFile.Entry> written) {
+    if (written.isEmpty()) {
+      throw badInput(name + " holds no statement.");
+    }
+    Prepared prepared = new Prepared();
+    List<LogFile.Entry> entries = written.stream()
+        .map(entry -> prepared.resolve(entry.withText(LogText.withStandardQuotes(entry.text())))).toList();
+    return new LogSource(name, entries, LogTimes.of(entries.stream().map(LogFile.Entry::time).toList()));
+  }
+
+  public LogSource with(List<LogFile.Entry> some) {
+    return new LogSource(name, some, times);
+  }
+
+  /** The statements that may have run since a moment, in milliseconds since 1970. */
+  public LogSource since(long time) {
+    return with(entries.stream()
+        .filter(entry -> times.moment(entry.time()).map(moment -> moment.latest() >= time).orElse(true)).toList());
+  }
+
+  /** A statement's line is its place in the list. */
   private static List<LogFile.Entry> entries(List<String> statements) {
     List<LogFile.Entry> entries = new ArrayList<>();
     for (int i = 0; i < statements.size(); i++) {

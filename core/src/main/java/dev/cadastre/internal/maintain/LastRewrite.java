@@ -1,0 +1,36 @@
+package dev.cadastre.internal.maintain;
+
+import dev.cadastre.internal.table.LakeTable;
+import dev.cadastre.internal.table.Version;
+import dev.cadastre.internal.table.state.Baseline;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * When a table took its present layout, in milliseconds since 1970.
+ *
+ * @param before the version that it began from, unless that has expired
+ */
+record LastRewrite(long start, long end, Optional<Version> before) {
+  static Optional<LastRewrite> of(LakeTable table) {
+    List<Version> newestFirst = table.history().ancestors();
+    Optional<Long> learned = Baseline.of(table, table.readableLayout().layout()).map(Baseline::time);
+    Optional<Long> start = learned.or(() -> newestFirst.stream()
+        .dropWhile(version -> !version.isOf("optimize", "undo")).takeWhile(version -> version.isOf("optimize"))
+        .map(Version::time).min(Long::compare));
+    return start.map(time -> from(time, newestFirst));
+  }
+
+  private static LastRewrite from(long start, List<Version> newestFirst) {
+    List<Version> later = new ArrayList<>(newestFirst.stream().takeWhile(version -> version.time() >= start).toList());
+    Optional<Version> before = newestFirst.stream().skip(later.size()).findFirst();
+    Collections.reverse(later);
+    List<Version> rewrites = later.stream().filter(version -> version.kind() == Version.Kind.REWRITE).toList();
+    long end = rewrites.stream().takeWhile(version -> Objects.equals(version.command(), rewrites.get(0).command()))
+        .mapToLong(Version::time).max().orElse(start);
+    return new LastRewrite(start, end, before);
+  }
+}
