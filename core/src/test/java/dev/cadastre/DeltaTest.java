@@ -208,6 +208,72 @@ class DeltaTest extends OnLake {
     assertThat(Lake.filesUnder(root())).isEmpty();
   }
 
+  /** Deletes the rows 1, 3 and 40 of 1,000, and returns the file of their deletion vector. */
+  private Path createWithVector() {
+    create(
+        "TBLPROPERTIES ('delta.enableDeletionVectors' = 'true', 'delta.checkpointInterval' = '2', "
+            + AT_ONCE
+            + ")",
+        "FROM range(1000) r(a)");
+    lake.run("DELETE FROM t WHERE a IN (1, 3, 40)");
+    return Lake.filesUnder(root()).stream()
+        .filter(file -> file.toString().endsWith(".bin"))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  /**
+   * The edited vector is read from the commit and from a checkpoint, added to, folded in and
+   * vacuumed.
+   */
+  private void assertVectorIsHonoured() {
+    String missing = "FROM range(1000) EXCEPT FROM t ORDER BY 1";
+    try (Lake other = new Lake(lake.folder)) {
+      assertThat(other.rows(missing)).containsExactly("1", "3", "40");
+      other.run("INSERT INTO t VALUES (1000)");
+    }
+    Folders.delete(commit(1));
+    try (Lake other = new Lake(lake.folder)) {
+      other.run("DELETE FROM t WHERE a = 5");
+      assertThat(other.rows(missing)).containsExactly("1", "3", "5", "40");
+      other.run("OPTIMIZE t ZORDER BY (a)");
+      other.age(Duration.ofDays(30));
+      assertThat(
+              other
+                  .cadastre
+                  .maintain("t", new MaintainOptions())
+                  .as(MaintainResult.class)
+                  .deletions())
+          .anyMatch(file -> file.endsWith(".bin"))
+          .allMatch(file -> Path.of(file).startsWith(root()));
+      assertThat(other.rows(missing)).containsExactly("1", "3", "5", "40");
+      other.run("DROP TABLE t PURGE");
+    }
+  }
+
+  @Test
+  void anInlineVectorIsRead() throws IOException {
+    Files.delete(createWithVector());
+    // The bitmap has 38 bytes, which Base85 pads to 40.
+    edit(
+        1,
+        "\"deletionVector\":\\{.*?\"cardinality\":3}",
+        Matcher.quoteReplacement(
+            "\"deletionVector\":{\"storageType\":\"i\",\"pathOrInlineDv\":\"^Bg9^0rr910000000000iXQKl0rr91000625c8Xg0rri4c&:kE\",\"sizeInBytes\":38,\"cardinality\":3}"));
+    assertVectorIsHonoured();
+  }
+
+  @Test
+  void aVectorOutsideTheTableIsReadAndNeverDeleted() throws IOException {
+    Path own = createWithVector();
+    Path outside =
+        Lake.copy(own, root().resolveSibling("events source").resolve(own.getFileName()));
+    Files.delete(own);
+    edit(1, "\"u\",\"pathOrInlineDv\":\"[^\"]*", "\"p\",\"pathOrInlineDv\":\"" + outside.toUri());
+    assertVectorIsHonoured();
+    assertThat(outside).exists();
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"none", "name", "id"})
   void anErasureFindsMaskedAndOldRowsUnderAnyMapping(String mapping) {

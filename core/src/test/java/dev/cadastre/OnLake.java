@@ -20,9 +20,13 @@ public abstract class OnLake {
   protected Lake lake;
   protected Cadastre cadastre;
 
+  protected Settings settings(Path folder) {
+    return new Settings().warehouse(folder.resolve("warehouse"));
+  }
+
   @BeforeEach
   void openLake(@TempDir Path folder) {
-    lake = new Lake(folder);
+    lake = new Lake(folder, settings(folder));
     cadastre = lake.cadastre;
   }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cadastre.OnLake;
+import dev.cadastre.servers.Programs;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -22,7 +23,7 @@ class DeltaRsTest extends OnLake {
             .redirectErrorStream(true)
             .start();
     String out = new String(python.getInputStream().readAllBytes(), UTF_8).strip();
-    Run.require(!out.contains("ModuleNotFoundError"), "python3 has no deltalake");
+    Programs.require(!out.contains("ModuleNotFoundError"), "python3 has no deltalake");
     return out;
   }
 
@@ -65,6 +66,6 @@ class DeltaRsTest extends OnLake {
 
   private static String interpreter() {
     String named = System.getenv("CADASTRE_DELTA_PYTHON");
-    return named != null ? named : Run.program("python3").toString();
+    return named != null ? named : Programs.find("python3").toString();
   }
 }

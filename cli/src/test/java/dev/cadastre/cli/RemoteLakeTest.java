@@ -17,6 +17,8 @@ import dev.cadastre.Report;
 import dev.cadastre.Settings;
 import dev.cadastre.internal.storage.LakeFileIO;
 import dev.cadastre.internal.text.Folders;
+import dev.cadastre.servers.Programs;
+import dev.cadastre.servers.Proxy;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -94,8 +96,8 @@ class RemoteLakeTest {
           .containsEntry("complete", true);
       assertThat(lake.cadastre.advise(t, new AdviseOptions()).values()).containsKey("advice");
     }
-    Path python = Run.program("python3");
-    Run.require(
+    Path python = Programs.find("python3");
+    Programs.require(
         new ProcessBuilder(python.toString(), "-c", "import pyiceberg").start().waitFor() == 0,
         "python3 has no PyIceberg");
     String uri =

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.cadastre.AdviseOptions;
 import dev.cadastre.OnLake;
 import dev.cadastre.internal.text.Sql;
+import dev.cadastre.servers.Programs;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.apache.iceberg.AppendFiles;
@@ -21,7 +22,7 @@ class ReportTest extends OnLake {
     Path dom = lake.folder.resolve("dom.html");
     Process browser =
         new ProcessBuilder(
-                Run.program("chromium", "chromium-browser", "google-chrome").toString(),
+                Programs.find("chromium", "chromium-browser", "google-chrome").toString(),
                 "--headless",
                 // Chromium's sandbox does not start as root.
                 System.getProperty("user.name").equals("root") ? "--no-sandbox" : "--no-first-run",

@@ -2,18 +2,14 @@ package dev.cadastre.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
-import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /** One command line, run in this process. */
@@ -48,32 +44,6 @@ record Run(int exit, String out, String err) {
                 System.getProperty("java.class.path"),
                 Main.class.getName());
     return Stream.concat(start, Stream.of(arguments).map(String::valueOf)).toList();
-  }
-
-  /**
-   * The first of these programs that is installed. Without one the test is skipped, except in CI.
-   */
-  static Path program(String... names) {
-    Optional<Path> found =
-        Stream.of(names)
-            .flatMap(
-                name ->
-                    Stream.of(System.getenv("PATH").split(File.pathSeparator))
-                        .map(folder -> Path.of(folder, name)))
-            .filter(Files::isExecutable)
-            .findFirst();
-    require(found.isPresent(), names[0] + " is not on the PATH");
-    return found.get();
-  }
-
-  static void require(boolean available, String otherwise) {
-    assertThat(available || System.getenv("CADASTRE_REQUIRE_SERVICES") == null)
-        .as(otherwise)
-        .isTrue();
-    if (!available) {
-      System.err.println("Skipping a test: " + otherwise + ". .ci/run installs it.");
-    }
-    assumeTrue(available, otherwise);
   }
 
   JsonNode json() throws IOException {

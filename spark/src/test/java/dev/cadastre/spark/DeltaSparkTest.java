@@ -11,10 +11,17 @@ import dev.cadastre.OnLake;
 import dev.cadastre.OptimizeOptions;
 import dev.cadastre.Report;
 import dev.cadastre.Settings;
+import dev.cadastre.internal.text.Folders;
+import io.delta.kernel.internal.deletionvectors.Base85Codec;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import java.util.regex.Matcher;
 import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
@@ -56,13 +63,15 @@ class DeltaSparkTest extends OnLake {
     return lake.run(statement.replace("$t", table));
   }
 
-  /** Spark reads both the table and what Cadastre reads of it. */
-  private void assertBothReadAlike(long rows) {
+  /** Spark, Cadastre and Delta Kernel each read the table, and Spark compares their rows. */
+  private void assertAllReadAlike(long rows) {
     Path seen = lake.parquet("seen/" + UUID.randomUUID() + ".parquet", "FROM " + table);
+    KernelReader.read(path, spark.session()).createOrReplaceTempView("by_kernel");
     String json = "SELECT to_json(struct(*)) FROM ";
     assertThat(inSpark(json + "$t ORDER BY id"))
         .hasSize((int) rows)
-        .isEqualTo(inSpark(json + "parquet.`" + seen + "` ORDER BY id"));
+        .isEqualTo(inSpark(json + "parquet.`" + seen + "` ORDER BY id"))
+        .isEqualTo(inSpark(json + "by_kernel ORDER BY id"));
   }
 
   private int filesSparkReads(String condition) {
@@ -95,7 +104,7 @@ class DeltaSparkTest extends OnLake {
     if (clauses.contains("Mapping")) {
       inSpark("ALTER TABLE $t RENAME COLUMN nested.n TO renamed");
     }
-    assertBothReadAlike(1198);
+    assertAllReadAlike(1198);
     assertThat(lake.filesRead("FROM " + table + " WHERE id = 1100")).isLessThanOrEqualTo(2);
     for (String condition :
         List.of(
@@ -127,7 +136,7 @@ class DeltaSparkTest extends OnLake {
         path,
         List.of(lake.write("c.csv", "id,k,extra\n12,1,a\n5001,2,b\n")),
         new MergeOptions("id").reading(new LoadOptions().addColumns(true)));
-    assertBothReadAlike(1199);
+    assertAllReadAlike(1199);
     if (clauses.contains("RowTracking")) {
       assertThat(
               inSpark(
@@ -143,7 +152,7 @@ class DeltaSparkTest extends OnLake {
         .isNotEmpty();
     inSpark("VACUUM $t");
     DeltaLog.clearCache();
-    assertBothReadAlike(1198);
+    assertAllReadAlike(1198);
   }
 
   @Test
@@ -175,7 +184,7 @@ class DeltaSparkTest extends OnLake {
       Files.delete(Path.of(path, "_delta_log/%020d.json".formatted(version)));
     }
     DeltaLog.clearCache();
-    assertBothReadAlike(99);
+    assertAllReadAlike(99);
   }
 
   @Test
@@ -193,7 +202,7 @@ class DeltaSparkTest extends OnLake {
     assertThat(cadastre.files(path))
         .hasSizeGreaterThan(2)
         .containsExactlyInAnyOrderElementsOf(ours);
-    assertBothReadAlike(400);
+    assertAllReadAlike(400);
   }
 
   @Test
@@ -213,7 +222,7 @@ class DeltaSparkTest extends OnLake {
     inSpark("ALTER TABLE $t ADD CONSTRAINT positive CHECK (id >= 0)");
     Lake.refuses(() -> here("INSERT INTO $t VALUES (-1, 1, 'a')"), "CHECK constraint positive");
     here("OPTIMIZE $t ZORDER BY (id, tiny)");
-    assertBothReadAlike(99);
+    assertAllReadAlike(99);
   }
 
   @Test
@@ -240,7 +249,60 @@ class DeltaSparkTest extends OnLake {
         new Lake(lake.folder, new Settings().warehouse(lake.warehouse).spark("local[2]"))) {
       onSpark.cadastre.optimize(path, new OptimizeOptions().sort("k").targetFileRows(100));
     }
-    assertBothReadAlike(399);
+    assertAllReadAlike(399);
     assertThat(filesSparkReads("k = 919")).isOne();
+  }
+
+  @Test
+  void aShallowCloneIsReadThroughItsSourcesVectorAndVacuumLeavesThat() throws IOException {
+    Path source = lake.folder.resolve("source");
+    inSpark(
+        "CREATE TABLE delta.`"
+            + source
+            + "` USING DELTA TBLPROPERTIES ('delta.enableDeletionVectors' = 'true', 'delta.deletedFileRetentionDuration' = 'interval 0 hours') AS SELECT id FROM range(0, 100, 1, 2)");
+    inSpark("DELETE FROM delta.`" + source + "` WHERE id IN (3, 60)");
+    inSpark("CREATE TABLE $t SHALLOW CLONE delta.`" + source + "`");
+    assertThat(Files.readString(Path.of(path, "_delta_log/%020d.json".formatted(0))))
+        .contains("\"storageType\":\"p\"");
+    Map<Path, Long> before = Lake.contents(source);
+    here("DELETE FROM $t WHERE id = 4");
+    assertAllReadAlike(97);
+    cadastre.optimize(path, new OptimizeOptions().sort("id").targetFileRows(30));
+    lake.age(Duration.ofDays(30));
+    assertThat(cadastre.maintain(path, new MaintainOptions()).as(MaintainResult.class).deletions())
+        .singleElement()
+        .asString()
+        .startsWith(path + "/deletion_vector_");
+    assertThat(Lake.contents(source)).isEqualTo(before);
+    assertThat(lake.value("SELECT count(id), sum(id) FROM " + table)).isEqualTo("97 4883");
+  }
+
+  /** Spark writes no inline vector, so the one that it stored is moved into the log. */
+  @Test
+  void anInlineVectorIsReadAsTheOthersReadIt() throws IOException {
+    here(
+        "CREATE TABLE $t TBLPROPERTIES ('delta.enableDeletionVectors' = 'true') AS FROM range(100) r(id)");
+    inSpark("DELETE FROM $t WHERE id IN (1, 3, 40)");
+    Path vector =
+        Lake.filesUnder(Path.of(path)).stream()
+            .filter(file -> file.toString().endsWith(".bin"))
+            .findFirst()
+            .orElseThrow();
+    byte[] stored = Files.readAllBytes(vector);
+    String inline = Base85Codec.encodeBytes(Arrays.copyOfRange(stored, 5, stored.length - 4));
+    Path commit = Path.of(path, "_delta_log/%020d.json".formatted(1));
+    Files.writeString(
+        commit,
+        Files.readString(commit)
+            .replaceFirst(
+                "\"u\",\"pathOrInlineDv\":\"[^\"]*\",\"offset\":1",
+                Matcher.quoteReplacement("\"i\",\"pathOrInlineDv\":\"" + inline + "\"")));
+    Lake.filesUnder(Path.of(path)).stream()
+        .filter(file -> file.toString().matches(".*\\.(crc|bin)"))
+        .forEach(Folders::delete);
+    DeltaLog.clearCache();
+    assertAllReadAlike(97);
+    here("DELETE FROM $t WHERE id = 5");
+    assertAllReadAlike(96);
   }
 }

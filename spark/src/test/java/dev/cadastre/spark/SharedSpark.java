@@ -42,7 +42,6 @@ final class SharedSpark {
     return new SharedSpark(session);
   }
 
-  /** The session, made the active one, since Iceberg's procedures look it up. */
   /** A session for Delta tables, which are named by their folders. */
   static SharedSpark forDelta() {
     SparkSession session = root().newSession();
@@ -57,6 +56,7 @@ final class SharedSpark {
     return new SharedSpark(session);
   }
 
+  /** The session, made the active one, since Iceberg's procedures look it up. */
   SparkSession session() {
     SparkSession.setActiveSession(session);
     return session;

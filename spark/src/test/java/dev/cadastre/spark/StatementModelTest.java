@@ -8,8 +8,11 @@ import dev.cadastre.Lake;
 import dev.cadastre.MaintainOptions;
 import dev.cadastre.OnLake;
 import dev.cadastre.Report;
+import dev.cadastre.Settings;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.text.Sql;
+import dev.cadastre.servers.ObjectStore;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,6 +25,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.iceberg.PartitionField;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -52,6 +56,11 @@ class StatementModelTest extends OnLake {
   private RandomSql sql;
   private String properties;
   private boolean delta;
+
+  /** The store that holds the table, unless the warehouse does. */
+  private ObjectStore store;
+
+  private String location;
 
   static IntStream seeds() {
     return IntStream.range(FIRST_SEED, FIRST_SEED + STEPS / STEPS_A_TABLE);
@@ -84,9 +93,13 @@ class StatementModelTest extends OnLake {
         "TBLPROPERTIES ('format-version' = '%s', 'cadastre.target-file-rows' = '16', 'history.expire.max-snapshot-age-ms' = '0', 'write.%s.mode' = '%s')"
             .formatted(2 + seed % 2, sql.any(List.of("merge", "update", "delete")), mode);
     if (delta) {
-      properties =
-          "USING DELTA TBLPROPERTIES ('cadastre.target-file-rows' = '16', 'delta.deletedFileRetentionDuration' = 'interval 0 hours', 'delta.enableDeletionVectors' = '%s', 'cadastre.merge.rewrite-share' = '0.5')"
+      String own =
+          "'cadastre.target-file-rows' = '16', 'delta.deletedFileRetentionDuration' = 'interval 0 hours', 'delta.enableDeletionVectors' = '%s', 'cadastre.merge.rewrite-share' = '0.5'"
               .formatted(seed % 2 == 0);
+      properties =
+          store == null
+              ? "USING DELTA TBLPROPERTIES (" + own + ")"
+              : ObjectStore.deltaClauses(location, own);
     }
     try (Duck duck = new Duck(1L << 28, lake.folder.resolve("plain"))) {
       plain = duck;
@@ -113,6 +126,40 @@ class StatementModelTest extends OnLake {
   void soDoesADeltaTable(int seed) {
     delta = true;
     theTableHoldsWhatAPlainOneHolds(seed);
+  }
+
+  /** A usual run has two tables: one with deletion vectors, and one without. */
+  @Test
+  @EnabledIfEnvironmentVariable(named = "CADASTRE_LONG_TESTS", matches = "1")
+  void soDoesADeltaTableOnS3() throws Exception {
+    delta = true;
+    try (ObjectStore started = new ObjectStore()) {
+      store = started;
+      store.start();
+      Path root = lake.folder;
+      for (int seed : seeds().limit(Math.max(2, STEPS / STEPS_A_TABLE - 1)).toArray()) {
+        lake.close();
+        Path home = Files.createDirectory(root.resolve("seed-" + seed));
+        lake =
+            new Lake(
+                home, new Settings().catalog("store", ObjectStore.catalog(home, store.s3Port)));
+        cadastre = lake.cadastre;
+        location = ObjectStore.newLocation();
+        script.clear();
+        saved.clear();
+        theTableHoldsWhatAPlainOneHolds(seed);
+      }
+    }
+  }
+
+  /** The warehouse, or a folder like it with a copy of what the store holds now. */
+  private Path storedFiles() {
+    if (store == null) {
+      return lake.warehouse;
+    }
+    Path copy = lake.folder.resolve("downloaded");
+    store.download(location, copy.resolve("default/t"));
+    return copy;
   }
 
   private void step() {
@@ -279,7 +326,7 @@ class StatementModelTest extends OnLake {
     Report receipt = cadastre.erase("t", EraseOptions.where("id = " + id));
     plain.execute("DELETE FROM t WHERE id = " + id);
     assertThat(receipt.values().get("complete")).as(receipt.text()).isEqualTo(true);
-    for (Path file : Lake.filesUnder(lake.warehouse)) {
+    for (Path file : Lake.filesUnder(storedFiles())) {
       if (file.toString().matches(".*/cad1-.*\\.parquet")) {
         String rows = "FROM read_parquet(%s, hive_partitioning = false) WHERE id + 0 = %s";
         assertThat(plain.rowsOf(rows.formatted(Sql.path(file), id))).as(file.toString()).isZero();
@@ -296,7 +343,7 @@ class StatementModelTest extends OnLake {
     Path expected = lake.folder.resolve("expected.parquet");
     plain.execute("COPY t TO " + Sql.string(expected.toString()));
     SharedSpark spark = delta ? SharedSpark.forDelta() : SharedSpark.on(lake.warehouse);
-    String table = delta ? "delta.`" + lake.warehouse.resolve("default/t") + "`" : "t";
+    String table = delta ? "delta.`" + storedFiles().resolve("default/t") + "`" : "t";
     String rows = "SELECT to_json(struct(*)) FROM ";
     assertThat(spark.sql(rows + table))
         .containsExactlyInAnyOrderElementsOf(spark.sql(rows + "parquet.`" + expected + "`"));

@@ -21,6 +21,9 @@ import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.junit.jupiter.api.Nested;
 
 class DeltaContractTest {
+  static final String MAPPED_WITH_VECTORS =
+      "'delta.columnMapping.mode' = 'id', 'delta.enableDeletionVectors' = 'true', 'delta.checkpointInterval' = '2'";
+
   @Nested
   class Plain extends Contract {
     @Override
@@ -40,7 +43,7 @@ class DeltaContractTest {
   class MappedWithVectors extends Contract {
     @Override
     String clauses() {
-      return "USING DELTA TBLPROPERTIES ('delta.columnMapping.mode' = 'id', 'delta.enableDeletionVectors' = 'true', 'delta.checkpointInterval' = '2')";
+      return "USING DELTA TBLPROPERTIES (" + MAPPED_WITH_VECTORS + ")";
     }
   }
 

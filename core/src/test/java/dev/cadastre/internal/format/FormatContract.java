@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.cadastre.CadastreException;
 import dev.cadastre.Lake;
 import dev.cadastre.OnLake;
-import dev.cadastre.Settings;
 import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Rows;
@@ -23,8 +22,9 @@ import dev.cadastre.internal.table.Partition;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableWriter;
 import dev.cadastre.internal.table.Version;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,10 +64,20 @@ abstract class FormatContract extends OnLake {
   /** Runs a commit to {@code t} that lands, but whose caller cannot learn so. */
   abstract void loseTheAnswer(Consumer<LakeTable> commit);
 
+  boolean exists(String location) {
+    return Files.exists(Locations.path(location));
+  }
+
+  /** Makes every file older than the orphan age that it returns. */
+  Duration outlive(Duration orphanAge) {
+    lake.age(orphanAge.plusDays(1));
+    return orphanAge;
+  }
+
   @BeforeEach
   void create() {
     lake.run("CREATE TABLE t (id BIGINT, v STRING) PARTITIONED BY (p INT) " + clauses());
-    workspace = new Workspace(new Settings().warehouse(lake.warehouse).memory(1L << 30));
+    workspace = new Workspace(settings(lake.folder).memory(1L << 30));
     commit(table(), new FileChange.Append(write(table(), "(1, 'a', 1), (2, 'b', 1), (3, 'c', 2)")));
   }
 
@@ -328,7 +338,7 @@ abstract class FormatContract extends OnLake {
   }
 
   @Test
-  void aCleanUpKeepsWhatIsLiveAwaitedOrForeign() {
+  void aCleanUpKeepsWhatIsLiveAwaitedOrForeign() throws IOException {
     Cleanup now = new Cleanup(Duration.ofDays(3), List.of(), false);
     if (!landsOrIsRefused(Feature.HISTORY, () -> table().forWriting().cleanup(now))) {
       return;
@@ -338,23 +348,24 @@ abstract class FormatContract extends OnLake {
     commit(first, rewrite(first));
     table().forWriting().commit(Change.of(noRetention()));
     List<String> orphans = write(table(), "(6, 'f', 1)").stream().map(TableFile::location).toList();
-    Path foreign =
-        lake.write(
-            Locations.path(first.location()).resolve("data/notes.parquet").toString(), "mine");
+    String foreign = first.location() + "/data/notes.parquet";
+    try (OutputStream out = first.storage().io().newOutputFile(foreign).create()) {
+      out.write(1);
+    }
     assertThat(cleanUp(new Cleanup(now.orphanAge(), List.of(first.version().orElseThrow()), false)))
         .doesNotContainAnyElementsOf(old)
         .doesNotContainAnyElementsOf(orphans);
     LakeTable past = table().history().at(first.version().orElseThrow());
     assertThat(read(past, past.files())).isEqualTo(FIRST);
-    lake.age(Duration.ofDays(4));
-    assertThat(cleanUp(new Cleanup(now.orphanAge(), List.of(), true)))
+    Duration passed = outlive(now.orphanAge());
+    assertThat(cleanUp(new Cleanup(passed, List.of(), true)))
         .containsAll(old)
-        .allMatch(file -> Files.exists(Locations.path(file)));
-    assertThat(cleanUp(now))
+        .allMatch(this::exists);
+    assertThat(cleanUp(new Cleanup(passed, List.of(), false)))
         .containsAll(old)
         .containsAll(orphans)
-        .noneMatch(file -> Files.exists(Locations.path(file)));
-    assertThat(foreign).exists();
+        .noneMatch(this::exists);
+    assertThat(foreign).matches(this::exists);
     assertThat(rows()).isEqualTo(FIRST);
   }
 
@@ -362,7 +373,7 @@ abstract class FormatContract extends OnLake {
   void aPurgeDeletesTheFilesAndTheName() {
     List<TableFile> files = table().files();
     table().forWriting().purge();
-    assertThat(files).noneMatch(file -> Files.exists(Locations.path(file.location())));
+    assertThat(files).noneMatch(file -> exists(file.location()));
     assertThat(lake.rows("SHOW TABLES")).isEmpty();
   }
 
@@ -406,7 +417,7 @@ abstract class FormatContract extends OnLake {
         .isInstanceOfSatisfying(
             CadastreException.class,
             e -> assertThat(e.kind()).isEqualTo(CadastreException.Kind.CONFLICT));
-    assertThat(change.newFiles()).noneMatch(file -> Files.exists(Locations.path(file)));
+    assertThat(change.newFiles()).noneMatch(this::exists);
   }
 
   private List<String> cleanUp(Cleanup policy) {

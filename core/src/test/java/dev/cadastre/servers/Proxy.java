@@ -1,8 +1,10 @@
-package dev.cadastre.cli;
+package dev.cadastre.servers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.BufferedInputStream;
+import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,6 +15,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -22,8 +25,8 @@ import java.util.regex.Pattern;
  * A loopback HTTP proxy that takes one request for each connection, and can fail it in several
  * ways.
  */
-final class Proxy implements AutoCloseable {
-  enum Fault {
+public final class Proxy implements AutoCloseable {
+  public enum Fault {
     NONE,
     DROP,
     UNAVAILABLE,
@@ -31,13 +34,13 @@ final class Proxy implements AutoCloseable {
     LOSE_REPLY
   }
 
-  final List<String> requests = new CopyOnWriteArrayList<>();
-  final AtomicInteger faults = new AtomicInteger();
-  volatile Function<String, Fault> plan = request -> Fault.NONE;
+  public final List<String> requests = new CopyOnWriteArrayList<>();
+  public final AtomicInteger faults = new AtomicInteger();
+  public volatile Function<String, Fault> plan = request -> Fault.NONE;
   private final ServerSocket socket = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
-  Proxy(int target) throws IOException {
+  public Proxy(int target) throws IOException {
     threads.submit(
         () -> {
           while (true) {
@@ -47,8 +50,15 @@ final class Proxy implements AutoCloseable {
         });
   }
 
-  int port() {
+  public int port() {
     return socket.getLocalPort();
+  }
+
+  /** Takes no more requests, and waits until those under way have reached the server or failed. */
+  public void drain() throws IOException, InterruptedException {
+    socket.close();
+    threads.shutdown();
+    assertThat(threads.awaitTermination(1, TimeUnit.MINUTES)).isTrue();
   }
 
   private Void serve(Socket client, int target) throws IOException {
@@ -60,7 +70,9 @@ final class Proxy implements AutoCloseable {
         client.getOutputStream().write("HTTP/1.1 100 Continue\r\n\r\n".getBytes(UTF_8));
       }
       Matcher length = Pattern.compile("(?i)\ncontent-length: *(\\d+)").matcher(head);
-      byte[] body = in.readNBytes(length.find() ? Integer.parseInt(length.group(1)) : 0);
+      byte[] body = new byte[length.find() ? Integer.parseInt(length.group(1)) : 0];
+      // The server would wait for the rest of a body whose sender was killed.
+      new DataInputStream(in).readFully(body);
       requests.add(head);
       Fault fault = plan.apply(head);
       faults.addAndGet(fault == Fault.NONE ? 0 : 1);
