@@ -66,6 +66,13 @@ final class Bench implements AutoCloseable {
     return Files.createDirectory(temporary.resolve(purpose + "-" + ++folders));
   }
 
+  /** A copy of a folder, which lasts as long. */
+  Path copy(Path original) throws IOException {
+    Path copy = folder("copy");
+    PathUtils.copyDirectory(original, copy);
+    return copy;
+  }
+
   /** TPC-H's lineitem as one Parquet file: 6 million rows at full scale. */
   Path lineitem() throws IOException {
     return new Lineitem(duck, options.work(), options.scale()).file();

@@ -30,7 +30,10 @@ public final class Main implements Callable<Integer> {
           new IngestionBenchmark(),
           new PlanningBenchmark(),
           new SparkQueriesBenchmark(),
-          new StartupBenchmark());
+          new StartupBenchmark(),
+          new ShareReadBenchmark.OnDelta(),
+          new DeltaBenchmark(),
+          new DeltaPlanningBenchmark());
 
   @Parameters(paramLabel = "NAME", description = "The benchmarks to run. Default: all.")
   List<String> names = new ArrayList<>();

@@ -14,8 +14,10 @@ import java.util.List;
  */
 final class MergeBenchmark implements Benchmark {
   private static final int FILES = 64;
-  private static final String MERGE =
-      "MERGE INTO lineitem t USING %s s ON t.l_orderkey = s.l_orderkey AND t.l_linenumber = s.l_linenumber"
+
+  /** Takes the target and the source. */
+  static final String MERGE =
+      "MERGE INTO %s t USING %s s ON t.l_orderkey = s.l_orderkey AND t.l_linenumber = s.l_linenumber"
           + " WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *";
 
   @Override
@@ -54,7 +56,7 @@ final class MergeBenchmark implements Benchmark {
       Bench.Trial inSpark =
           () -> {
             bench.cadastre(warehouse, "sql", reset);
-            return Bench.seconds(() -> spark.sql(MERGE.formatted("changes")));
+            return Bench.seconds(() -> spark.sql(MERGE.formatted("lineitem", "changes")));
           };
       inSpark.measure();
       Chart time = figures.chart("Merging 10,000 scattered keys, " + mode, "seconds");
@@ -64,7 +66,7 @@ final class MergeBenchmark implements Benchmark {
               () -> {
                 bench.cadastre(warehouse, "sql", reset);
                 return bench
-                    .cadastre(warehouse, "sql", MERGE.formatted(Sql.path(scattered)))
+                    .cadastre(warehouse, "sql", MERGE.formatted("lineitem", Sql.path(scattered)))
                     .seconds();
               });
       figures.ratio(
@@ -96,7 +98,8 @@ final class MergeBenchmark implements Benchmark {
     opened.bar("Cadastre opens", report.path("files_considered").asDouble());
   }
 
-  private static Path changes(Bench bench, String rows) throws IOException {
+  /** A file that changes 10,000 of the rows, scattered by a hash of their key. */
+  static Path changes(Bench bench, String rows) throws IOException {
     Path file = bench.folder("changes").resolve("changes.parquet");
     bench
         .duck()

@@ -7,7 +7,9 @@ import dev.cadastre.internal.text.Units;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** How much of a table the test queries must open, under Cadastre's layouts and the peers'. */
@@ -98,6 +100,55 @@ final class ShareReadBenchmark implements Benchmark {
       double share = new ShareRead(bench.duck(), workload.test()).byFile(written);
       Bench.delete(folder);
       return chart.bar(label + " (" + Units.count(written.size(), "file") + ")", share);
+    }
+  }
+
+  /**
+   * Whether a learned layout skips as much of a Delta table that Spark wrote as of an Iceberg one.
+   */
+  static final class OnDelta implements Benchmark {
+    private static final int FILES = 64;
+
+    @Override
+    public String name() {
+      return "delta-share-read";
+    }
+
+    @Override
+    public void run(Bench bench, Figures figures) throws IOException {
+      SparkPeer spark = new SparkPeer(bench.folder("unused"));
+      Map<Path, Path> written = new HashMap<>();
+      for (Workload workload : Workload.values()) {
+        Optional<Path> found = bench.data(workload);
+        if (found.isEmpty()) {
+          continue;
+        }
+        Path data = found.get();
+        if (!written.containsKey(data)) {
+          Path folder = bench.folder("delta");
+          spark.createDelta(folder, data, "");
+          written.put(data, folder);
+        }
+        Path delta = bench.copy(written.get(data));
+        Path warehouse = bench.warehouse(workload.table(), data);
+        Path log = bench.trainingLog(workload);
+        long rows = (bench.rows(data) + FILES - 1) / FILES;
+        for (Object table : List.of(workload.table(), delta)) {
+          bench.cadastre(
+              warehouse, "optimize", table, "--queries", log, "--target-file-rows", rows);
+        }
+        Chart chart = figures.chart(workload.label() + ", about " + FILES + " files", "share read");
+        ShareRead scorer = new ShareRead(bench.duck(), workload.test());
+        double onIceberg =
+            score(chart, scorer, "Iceberg", bench.files(warehouse, workload.table()));
+        double onDelta = score(chart, scorer, "Delta", spark.deltaFiles(delta));
+        figures.ratio("Delta over Iceberg: " + workload.label(), onDelta / onIceberg);
+      }
+    }
+
+    private static double score(Chart chart, ShareRead scorer, String format, List<Path> files) {
+      String label = "Cadastre on " + format + " (" + Units.count(files.size(), "file") + ")";
+      return chart.bar(label, scorer.byFile(files));
     }
   }
 }

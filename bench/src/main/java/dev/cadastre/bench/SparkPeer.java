@@ -101,7 +101,7 @@ final class SparkPeer {
    * @param clause empty, or {@code CLUSTER BY (...)} for liquid clustering
    */
   String createDelta(Path folder, Path parquet, String clause) {
-    String table = "spark_catalog.delta.`" + folder + "`";
+    String table = deltaName(folder);
     view("input", parquet);
     sql("CREATE TABLE " + table + " USING delta " + clause + " AS SELECT * FROM input");
     return table;
@@ -113,12 +113,17 @@ final class SparkPeer {
    * @param clause empty, or {@code ZORDER BY (...)}
    */
   void optimizeDelta(Path folder, String clause, int files) {
-    long bytes = deltaFiles(folder).stream().mapToLong(file -> file.toFile().length()).sum();
-    session.conf().set("spark.databricks.delta.optimize.maxFileSize", bytes / files);
+    sizeDeltaFiles(folder, files);
     inDeltaCatalog("OPTIMIZE delta.`" + folder + "` " + clause);
   }
 
-  /** Runs it again with the same file size, which for liquid clustering is the incremental step. */
+  /** Sets the file size at which {@code OPTIMIZE} leaves about {@code files}. */
+  void sizeDeltaFiles(Path folder, int files) {
+    long bytes = deltaFiles(folder).stream().mapToLong(file -> file.toFile().length()).sum();
+    session.conf().set("spark.databricks.delta.optimize.maxFileSize", bytes / files);
+  }
+
+  /** Runs it with the file size last set. A second liquid clustering is the incremental step. */
   void optimizeDeltaAgain(Path folder) {
     inDeltaCatalog("OPTIMIZE delta.`" + folder + "`");
   }
@@ -126,6 +131,16 @@ final class SparkPeer {
   List<Path> deltaFiles(Path folder) {
     Dataset<Row> table = session().read().format("delta").load(folder.toString());
     return Arrays.stream(table.inputFiles()).map(file -> Path.of(URI.create(file))).toList();
+  }
+
+  /** The number of rows, and the sum of their hashes. */
+  Row deltaChecksum(Path folder) {
+    return sql("SELECT count(*), sum(CAST(xxhash64(*) AS DECIMAL(38))) FROM " + deltaName(folder))
+        .get(0);
+  }
+
+  static String deltaName(Path folder) {
+    return "spark_catalog.delta.`" + folder + "`";
   }
 
   private void inDeltaCatalog(String statement) {
