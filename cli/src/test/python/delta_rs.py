@@ -21,6 +21,8 @@ def rows(first: int, count: int) -> pa.Table:
             "real": [float("nan") if i == 7 else i / 7 for i in ids],
             "wide": pa.array([decimal.Decimal(10**19 + i) for i in ids], pa.decimal128(30, 0)),
             "instant": [start + datetime.timedelta(microseconds=i) for i in ids],
+            "end": [datetime.datetime.max.replace(tzinfo=datetime.timezone.utc)] * count,
+            "text": ["x" * 300 + str(i) for i in ids],
             "nested": [{"n": i} if i % 5 else None for i in ids],
         }
     )
@@ -31,6 +33,11 @@ def main(action: str, path: str, number: str) -> None:
         write_deltalake(path, rows(int(number), 1000), mode="append", partition_by=["p"])
         DeltaTable(path).create_checkpoint()
     table = DeltaTable(path)
+    if action == "filter":
+        moment = datetime.datetime(2026, 1, 1, tzinfo=datetime.timezone.utc)
+        conditions = [("real", "<", 1e9), ("end", ">", moment), ("text", ">", "a")]
+        print(*(table.to_pyarrow_table(filters=[each]).num_rows for each in conditions), flush=True)
+        return
     if action == "tidy":
         table.optimize.compact()
         table.vacuum(retention_hours=0, dry_run=False, enforce_retention_duration=False)

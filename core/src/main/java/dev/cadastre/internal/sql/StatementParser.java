@@ -89,7 +89,8 @@ final class StatementParser {
       return set();
     } else if (in.accept("RESET")) {
       return new Statement.Assign(settingName(), null);
-    } else if (in.at("BEGIN", "START", "COMMIT", "ROLLBACK")) {
+    } else if (in.at("VACUUM")) { throw in.error("run cadastre maintain, which vacuums by the table's retention; --dry-run lists the files");
+} else if (in.at("BEGIN", "START", "COMMIT", "ROLLBACK")) {
       throw in.error(
           "each statement commits by itself; to undo one, use RESTORE TABLE t TO VERSION AS OF id");
     }

@@ -11,8 +11,10 @@ import dev.cadastre.internal.table.Edit;
 import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.Props;
 import dev.cadastre.internal.table.TableDefinition;
+import dev.cadastre.internal.text.TokenCursor;
 import java.util.EnumSet;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -163,7 +165,15 @@ final class DeltaEdits {
       side = side.with(key, value, table.location());
       return;
     }
-    feature(key, value).ifPresent(name -> require(name, "The property " + key));
+    if (key.equals(DeltaStatistics.COLUMNS) && value != null && !value.isBlank()) {
+  TokenCursor in = new TokenCursor(value);
+  for (List<String> name : in.list(() -> in.qualifiedName("a column in " + key))) {
+    if (Fields.find(table.schema(), name).isEmpty() && !table.properties().getOrDefault(key, "").equals(value)) {
+      throw badInput("%s names '%s', which is no column of '%s'.".formatted(key, String.join(".", name), table.name()));
+    }
+  }
+}
+feature(key, value).ifPresent(name -> require(name, "The property " + key));
     configuration.compute(key, (name, old) -> value);
   }
 

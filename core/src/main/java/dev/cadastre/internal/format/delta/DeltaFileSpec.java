@@ -28,15 +28,17 @@ import org.apache.parquet.format.ConvertedType;
 import org.apache.parquet.format.IntType;
 import org.apache.parquet.format.LogicalType;
 import org.apache.parquet.format.SchemaElement;
+import org.jspecify.annotations.Nullable;
 
 /** A Delta table's new files. They lie in its root, and hold the partition columns too. */
 final class DeltaFileSpec implements FileSpec {
-  /** The tag of files whose bounds hold as they are written, with none beside a NaN. */
+  /** The tag of files whose bounds hold as they are written, with no finite ones beside a NaN. */
   static final String EXACT = "cadastre.exact-bounds";
 
   private final DeltaTable table;
   private final DeltaStatistics statistics;
   private final MetricsConfig metrics;
+private volatile @Nullable Boolean byDeltaRs;
 
   DeltaFileSpec(DeltaTable table, Layout layout) {
     this.table = table;
@@ -116,7 +118,7 @@ final class DeltaFileSpec implements FileSpec {
     long bytes = file.path().toFile().length();
     add.put("size", bytes)
         .put("modificationTime", table.host().clock().millis())
-        .put("stats", statistics.write(stats))
+        .put("stats", statistics.write(stats, this::isWrittenByDeltaRs))
         .putObject("tags")
         .put(EXACT, "1");
     return new TableFile(
@@ -130,4 +132,13 @@ final class DeltaFileSpec implements FileSpec {
         List.of(),
         LoggedFile.of(add, 0));
   }
+
+private boolean isWrittenByDeltaRs() {
+  Boolean known = byDeltaRs;
+  if (known == null) {
+    known = table.history().versions().stream().anyMatch(version -> version.writer().startsWith("delta-rs"));
+    byDeltaRs = known;
+  }
+  return known;
+}
 }

@@ -131,7 +131,7 @@ final class DeltaFiles {
                   table.name(),
                   Files.exists(path)
                       ? "damaged: it does not have the size that the log records"
-                      : "missing, as it is once VACUUM has passed an old version"));
+                      : "missing. VACUUM deletes those of old versions, but never those of the newest"));
     }
     return ParquetFile.open(path);
   }

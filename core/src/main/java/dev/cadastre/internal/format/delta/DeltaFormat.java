@@ -103,7 +103,8 @@ public final class DeltaFormat implements TableFormat {
           "%s has no Delta log with a commit. Restore it, or drop the table '%s'."
               .formatted(place.root(), name));
     }
-    DeltaState earlier =
+    log.checkTail();
+DeltaState earlier =
         Optional.ofNullable(known.get(place.root())).map(SoftReference::get).orElse(null);
     DeltaState state = earlier == null ? DeltaState.at(log, log.latest()) : earlier.advanced(log);
     known.put(place.root(), new SoftReference<>(state));

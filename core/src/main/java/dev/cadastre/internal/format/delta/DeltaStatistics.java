@@ -1,4 +1,5 @@
 package dev.cadastre.internal.format.delta;
+import java.util.function.BooleanSupplier;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.DecimalNode;
@@ -44,6 +45,9 @@ final class DeltaStatistics {
   private static final Pattern TIE_BREAKER = Pattern.compile("[\\x7F\\x{FFFD}\\x{10FFFF}]+\\z");
   private static final int DOUBLE_DIGITS = 15;
 
+/** Stands for the upper bound of strings whose own is not known. */
+private static final String ANY_TEXT = HIGHEST.repeat(16);
+
   private final DeltaSchema columns;
   private final Map<NestedField, List<String>> paths = new LinkedHashMap<>();
 
@@ -87,7 +91,7 @@ final class DeltaStatistics {
         : Stream.of(field);
   }
 
-  /** {@code own} says that {@link #write} made them, and so wrote no bounds beside a NaN. */
+  /** {@code own} says that {@link #write} made them, and so wrote no finite bounds beside a NaN. */
   Metrics read(JsonNode action, long rows, boolean own, Partition partition) {
     Map<Integer, Long> values = new HashMap<>();
     Map<Integer, Long> nulls = new HashMap<>();
@@ -111,7 +115,7 @@ final class DeltaStatistics {
               .ifPresent(bytes -> lower.put(id, bytes));
           bound(field, at(stats.path("maxValues"), path), true, own)
               .ifPresent(bytes -> upper.put(id, bytes));
-          if (own && upper.containsKey(id)) {
+          if (own && upper.containsKey(id) && at(stats.path("maxValues"), path).isNumber()) {
             nans.put(id, 0L);
           }
         });
@@ -137,7 +141,7 @@ final class DeltaStatistics {
       return Optional.empty();
     }
     return DeltaValues.parse(type, node.asText())
-        .filter(value -> !isSaturated(value))
+        .filter(value -> !isSaturated(value) && !value.equals(ANY_TEXT))
         .map(value -> widen(type, value, isUpper, own))
         .map(value -> Conversions.toByteBuffer(type, IcebergValues.to(type, value)));
   }
@@ -164,7 +168,11 @@ final class DeltaStatistics {
     return value;
   }
 
-  String write(Metrics metrics) {
+  /**
+ * The Arrow reader of delta-rs skips a file that lacks an indexed column's bounds, so the widest stand in for unknown
+ * ones. No bounds beside a NaN suit both it and Spark: {@code likeDeltaRs} says that the table's bounds ignore NaN already.
+ */
+String write(Metrics metrics, BooleanSupplier likeDeltaRs) {
     ObjectNode stats = Actions.object().put("numRecords", metrics.recordCount());
     ObjectNode lower = stats.putObject("minValues");
     ObjectNode upper = stats.putObject("maxValues");
@@ -178,10 +186,18 @@ final class DeltaStatistics {
           }
           JsonNode min = json(field.type(), metrics.lowerBounds().get(id), false);
           JsonNode max = json(field.type(), metrics.upperBounds().get(id), true);
-          if (min != null
-              && max != null
-              && (!DuckTypes.isFloating(field.type())
-                  || metrics.nanValueCounts().getOrDefault(id, 1L) == 0)) {
+          boolean hasValues = count == null || count < metrics.recordCount();
+if (DuckTypes.isFloating(field.type()) && hasValues) {
+  boolean clean = metrics.nanValueCounts().getOrDefault(id, 1L) == 0;
+  if (!clean || min == null || max == null) {
+    min = clean || likeDeltaRs.getAsBoolean() ? TextNode.valueOf("-Infinity") : null;
+    max = TextNode.valueOf("Infinity");
+  }
+} else if (field.type().typeId() == Type.TypeID.STRING && hasValues && min == null) {
+  min = TextNode.valueOf("");
+  max = TextNode.valueOf(ANY_TEXT);
+}
+if (min != null && max != null) {
             put(lower, path, min);
             put(upper, path, max);
           }
@@ -213,8 +229,10 @@ final class DeltaStatistics {
       case TIMESTAMP -> {
         long millis = Math.floorDiv((Long) value + (isUpper ? 999 : 0), 1000);
         String text = DeltaValues.moment(millis * 1000);
-        yield ofFourDigits(
-            text.substring(0, text.length() - 3) + (DuckTypes.hasZone(type) ? "Z" : ""));
+        String zone = DuckTypes.hasZone(type) ? "Z" : "";
+JsonNode rounded = ofFourDigits(text.substring(0, text.length() - 3) + zone);
+// The usual "no end", 9999-12-31 23:59:59.999999, would round up to a fifth digit.
+yield rounded != null ? rounded : ofFourDigits(DeltaValues.moment((Long) value) + zone);
       }
       default -> null;
     };

@@ -36,10 +36,8 @@ record Vacuum(DeltaTable table, Cleanup policy) {
   private static final Pattern AMOUNT =
       Pattern.compile("\\s*(\\d{1,9})\\s+(week|day|hour|minute|second|millisecond)s?");
 
-  /** What Delta's writers and ours call their files, and the folders that Spark's VACUUM enters. */
-  private static final Pattern TABLE_FILE =
-      Pattern.compile(
-          "(_change_data/)?([^._/][^/]*/|_[^/]*=[^/]*/)*[^._/][^/]*\\p{XDigit}{8}(-?\\p{XDigit}{4}){3}-?\\p{XDigit}{12}[^/]*\\.(parquet|bin)|_cadastre/(ledger|state)-[^/]*");
+  /** What Delta's writers and ours call their files. */
+private static final String FILE_NAME = "[^._/][^/]*\\p{XDigit}{8}(-?\\p{XDigit}{4}){3}-?\\p{XDigit}{12}[^/]*\\.(parquet|bin)";
 
   private static final Pattern WRITERS_NAME =
       Pattern.compile("(part|cdc|cad1|ledger|state)-.*|deletion_vector_.*");
@@ -149,14 +147,14 @@ record Vacuum(DeltaTable table, Cleanup policy) {
             .collect(toSet());
     long cutoff =
         Math.min(cutoff(now), table.host().clock().millis() - policy.orphanAge().toMillis());
-    List<FileInfo> orphans =
+    Pattern ownPlace = ownPlace(now);
+List<FileInfo> orphans =
         listed.entrySet().stream()
             .filter(
                 file ->
                     !removed.contains(file.getKey())
                         && file.getValue().createdAtMillis() < cutoff
-                        && TABLE_FILE
-                            .matcher(file.getKey().substring(table.location().length() + 1))
+                        && ownPlace.matcher(file.getKey().substring(table.location().length() + 1))
                             .matches())
             .map(Map.Entry::getValue)
             .toList();
@@ -246,4 +244,13 @@ record Vacuum(DeltaTable table, Cleanup policy) {
     long created = now.state().metadata().path("createdTime").asLong(Long.MAX_VALUE);
     return log.has(0) ? Math.min(created, log.modified(0)) : created;
   }
+
+/** Where writers put files: the root, its partitions or its random prefixes. Other folders are the user's. */
+private static Pattern ownPlace(DeltaTable now) {
+  String folders = "([^/]+=[^/]*/){" + now.spec().fields().size() + "}|";
+  if (!now.protocol().mapping().equals("none") || now.protocol().isOn("delta.randomizeFilePrefixes")) {
+    folders += "|\\p{Alnum}{" + Math.max(1, Math.min(255, now.props().number("delta.randomPrefixLength", 2))) + "}/";
+  }
+  return Pattern.compile("(_change_data/)?(" + folders + ")" + FILE_NAME + "|_cadastre/(ledger|state)-[^/]*");
+}
 }
