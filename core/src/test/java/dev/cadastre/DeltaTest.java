@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.regex.Matcher;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -208,6 +209,72 @@ class DeltaTest extends OnLake {
     assertThat(Lake.filesUnder(root())).isEmpty();
   }
 
+  /** Deletes the rows 1, 3 and 40 of 1,000, and returns the file of their deletion vector. */
+  private Path createWithVector() {
+    create(
+        "TBLPROPERTIES ('delta.enableDeletionVectors' = 'true', 'delta.checkpointInterval' = '2', "
+            + AT_ONCE
+            + ")",
+        "FROM range(1000) r(a)");
+    lake.run("DELETE FROM t WHERE a IN (1, 3, 40)");
+    return Lake.filesUnder(root()).stream()
+        .filter(file -> file.toString().endsWith(".bin"))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  /**
+   * The edited vector is read from the commit and from a checkpoint, added to, folded in and
+   * vacuumed.
+   */
+  private void assertVectorIsHonoured() {
+    String missing = "FROM range(1000) EXCEPT FROM t ORDER BY 1";
+    try (Lake other = new Lake(lake.folder)) {
+      assertThat(other.rows(missing)).containsExactly("1", "3", "40");
+      other.run("INSERT INTO t VALUES (1000)");
+    }
+    Folders.delete(commit(1));
+    try (Lake other = new Lake(lake.folder)) {
+      other.run("DELETE FROM t WHERE a = 5");
+      assertThat(other.rows(missing)).containsExactly("1", "3", "5", "40");
+      other.run("OPTIMIZE t ZORDER BY (a)");
+      other.age(Duration.ofDays(30));
+      assertThat(
+              other
+                  .cadastre
+                  .maintain("t", new MaintainOptions())
+                  .as(MaintainResult.class)
+                  .deletions())
+          .anyMatch(file -> file.endsWith(".bin"))
+          .allMatch(file -> Path.of(file).startsWith(root()));
+      assertThat(other.rows(missing)).containsExactly("1", "3", "5", "40");
+      other.run("DROP TABLE t PURGE");
+    }
+  }
+
+  @Test
+  void anInlineVectorIsRead() throws IOException {
+    Files.delete(createWithVector());
+    // The bitmap has 38 bytes, which Base85 pads to 40.
+    edit(
+        1,
+        "\"deletionVector\":\\{.*?\"cardinality\":3}",
+        Matcher.quoteReplacement(
+            "\"deletionVector\":{\"storageType\":\"i\",\"pathOrInlineDv\":\"^Bg9^0rr910000000000iXQKl0rr91000625c8Xg0rri4c&:kE\",\"sizeInBytes\":38,\"cardinality\":3}"));
+    assertVectorIsHonoured();
+  }
+
+  @Test
+  void aVectorOutsideTheTableIsReadAndNeverDeleted() throws IOException {
+    Path own = createWithVector();
+    Path outside =
+        Lake.copy(own, root().resolveSibling("events source").resolve(own.getFileName()));
+    Files.delete(own);
+    edit(1, "\"u\",\"pathOrInlineDv\":\"[^\"]*", "\"p\",\"pathOrInlineDv\":\"" + outside.toUri());
+    assertVectorIsHonoured();
+    assertThat(outside).exists();
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"none", "name", "id"})
   void anErasureFindsMaskedAndOldRowsUnderAnyMapping(String mapping) {
@@ -303,4 +370,33 @@ class DeltaTest extends OnLake {
     lake.refuses("CREATE OR REPLACE TABLE t AS SELECT 2 AS a", "already exists");
     assertThat(lake.rows("FROM t")).containsExactly("1");
   }
+
+@Test
+void aLogThatLostItsCheckpointedTailIsAnError() throws IOException {
+  create("TBLPROPERTIES ('delta.checkpointInterval' = '2')", "SELECT 1 AS a");
+  lake.run("INSERT INTO t VALUES (2); INSERT INTO t VALUES (3)");
+  Files.delete(commit(0));
+  Files.delete(commit(1));
+  Path kept = Lake.copy(commit(2), lake.folder.resolve("kept"));
+  Files.delete(commit(2));
+  try (Lake other = new Lake(lake.folder)) {
+    other.refuses("FROM t TIMESTAMP AS OF '2001-01-01'", "no snapshot");
+  }
+  Files.copy(kept, commit(2));
+  Files.writeString(commit(2).resolveSibling("_last_checkpoint"), "{\"version\":4}");
+  assertThatThrownBy(() -> cadastre.maintain("t", new MaintainOptions())).hasMessageContaining("ends at version 2");
+}
+
+@Test
+void vacuumEntersNoFolderOfTheUsers() {
+  create("", "SELECT 1 AS a");
+  String name = "part-00000-" + UUID.randomUUID() + ".parquet";
+  Path own = Path.of(lake.files("t").get(0));
+  List<Path> users = Stream.of("backup/", "v2/", "day=1/").map(folder -> Lake.copy(own, root().resolve(folder + name))).toList();
+  Path orphan = Lake.copy(own, root().resolve(name));
+  lake.age(Duration.ofDays(10));
+  cadastre.maintain("t", new MaintainOptions());
+  assertThat(orphan).doesNotExist();
+  assertThat(users).allMatch(Files::exists);
+}
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.cadastre.OnLake;
+import dev.cadastre.servers.Programs;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -22,7 +23,7 @@ class DeltaRsTest extends OnLake {
             .redirectErrorStream(true)
             .start();
     String out = new String(python.getInputStream().readAllBytes(), UTF_8).strip();
-    Run.require(!out.contains("ModuleNotFoundError"), "python3 has no deltalake");
+    Programs.require(!out.contains("ModuleNotFoundError"), "python3 has no deltalake");
     return out;
   }
 
@@ -55,6 +56,7 @@ class DeltaRsTest extends OnLake {
             lake.warehouse);
     assertThat(sorted.exit()).as(sorted.err()).isZero();
     assertThat(deltaRs("read", 500)).matches("rows=2000 sum=1999000 files=[12]");
+assertThat(deltaRs("filter", 0)).isEqualTo("1999 2000 2000");
     lake.run(
         "ALTER TABLE %1$s SET TBLPROPERTIES ('delta.checkpointInterval' = '1'); DELETE FROM %1$s WHERE id = 1000; UPDATE %1$s SET p = 'q', id = -id WHERE id = 500",
         table);
@@ -65,6 +67,6 @@ class DeltaRsTest extends OnLake {
 
   private static String interpreter() {
     String named = System.getenv("CADASTRE_DELTA_PYTHON");
-    return named != null ? named : Run.program("python3").toString();
+    return named != null ? named : Programs.find("python3").toString();
   }
 }
