@@ -69,7 +69,7 @@ final class Functions {
   private static final Set<String> NAMES =
       Stream.concat(
               RULES.keySet().stream().map(key -> key.substring(0, key.indexOf('/'))),
-              Stream.of("convert", "decode", "identifier"))
+              Stream.of("convert", "decode", "identifier", "unknown_value"))
           .collect(toSet());
 
   private static final Pattern ARGUMENT = Pattern.compile("([$@#%])([123])");
@@ -100,6 +100,9 @@ final class Functions {
       return Optional.of("CAST(" + arguments.get(0) + " AS " + type + ")");
     } else if (name.equals("decode") && last.matches("(?i)'utf-?8'")) {
       return Optional.of("decode(" + arguments.get(0) + ")");
+    } else if (name.equals("unknown_value")) {
+      // Cadastre's listener for Spark writes this for what it cannot translate.
+      return Optional.of(Repairs.unknown(arguments));
     } else if (name.equals("identifier") && last.matches("'[\\w.]+'")) {
       return Optional.of(last.substring(1, last.length() - 1));
     }
