@@ -67,7 +67,9 @@ class AdviseTest extends OnLake {
             lake.parquet("events.parquet", ROWS).toString(), options().dialect(dialect));
     Report theirs = (Report) advice.values().get("dialect");
     assertThat(theirs.string("statements")).contains(words);
+    // The order of Trino and Hive does not part the files.
+    boolean parts = !words.matches("sorted_by|ORDER BY");
     assertThat(theirs.number("share_read_predicted"))
-        .isBetween(words.matches("sorted_by|ORDER BY") ? 0.45 : 0.2, 0.6);
+        .isBetween(parts ? 0.2 : 0.95, parts ? 0.6 : 1);
   }
 }
