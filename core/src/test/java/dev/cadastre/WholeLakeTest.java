@@ -56,7 +56,7 @@ class WholeLakeTest extends OnLake {
     lake.run("CREATE TABLE tiny AS SELECT 1 AS k, 'a' AS v; CREATE VIEW recent AS FROM big");
     String folder = "delta.`" + lake.warehouse.resolve("default/middle") + "`";
     Path log = log("q.sql", lookUps("hive.prod.big", "k", 100), lookUps("recent", "k", 100), lookUps(folder, "j", 100), lookUps("third", "k", 40),
-        lookUps("rare", "k", 1), lookUps("tiny", "k", 300), lookUps("gone", "k", 3), Collections.nCopies(30, "SELECT max(v) FROM whole"), List.of("SELECT 1"));
+        lookUps("rare", "k", 1), lookUps("tiny", "k", 300), lookUps("gone", "k", 3), Collections.nCopies(30, "SELECT sum(length(v)) FROM whole"), List.of("SELECT 1"));
     Map<Path, Long> before = Lake.contents(lake.warehouse.resolve("default"));
 
     Report all = cadastre.advise(new AdviseOptions().queries(log).pricePerTb(1 << 20));

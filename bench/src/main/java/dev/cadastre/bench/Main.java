@@ -26,7 +26,7 @@ public final class Main implements Callable<Integer> {
           new LargeOptimizeBenchmark(),
           new MergeBenchmark(),
           new BucketJoinBenchmark(),
-          new AdviseBenchmark(),
+          new AdviseBenchmark(), new LakeBenchmark(), new StarLakeBenchmark(),
           new IngestionBenchmark(),
           new PlanningBenchmark(),
           new SparkQueriesBenchmark(),

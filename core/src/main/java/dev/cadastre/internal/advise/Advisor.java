@@ -41,7 +41,7 @@ Price.of(options).ifPresent(advisor::describeMoney);
         .dialect()
         .ifPresent(
             dialect ->
-                new OtherSystems(advisor.advice, advisor.study.table().name())
+                new OtherSystems(advisor.advice, advisor.study.table())
                     .describe(dialect, advisor.report));
     LakeTable table = advisor.study.table();
     if (options.apply()) {

@@ -8,6 +8,7 @@ import dev.cadastre.Report;
 import dev.cadastre.TableFailure;
 import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.layout.Sizes;
 import dev.cadastre.internal.optimize.Optimization;
 import dev.cadastre.internal.optimize.Proposal;
 import dev.cadastre.internal.table.CatalogEntry;
@@ -99,7 +100,7 @@ workspace.warehouse().requireExisting();
     Target target = Proposal.target(table, options.targetFileSize(), options.targetFileRows());
     if (log.scans(entry.name()) == 0) {
       ranked.add(Ranked.leftAlone(table, bytes, 0, Ranked.Verdict.UNREAD));
-    } else if (bytes == 0 || (total.rows() > 0 && total.rows() <= target.sizes((double) bytes / total.rows(), total.rows()).blockRows())) {
+    } else if (bytes == 0 || isOneGroup(total.rows(), bytes, target)) {
       bounded.add(table.name());
       ranked.add(Ranked.leftAlone(table, bytes, most, Ranked.Verdict.TOO_SMALL));
     } else {
@@ -167,4 +168,9 @@ workspace.warehouse().requireExisting();
       failed.add(new TableFailure(table.toString(), error.getMessage()));
     }
   }
+
+private static boolean isOneGroup(long rows, long bytes, Target target) {
+  Sizes sizes = target.sizes((double) bytes / Math.max(1, rows), rows);
+  return rows > 0 && rows <= Math.min(sizes.fileRows(), sizes.blockRows());
+}
 }
