@@ -1,5 +1,8 @@
 package dev.cadastre;
 
+import java.time.Duration;
+import java.util.Optional;
+
 /** Hears what a running operation has to say. May be called from any thread. */
 public interface Listener {
   /** Ignores everything. */
@@ -10,4 +13,13 @@ public interface Listener {
 
   /** Reports something that the user should know, such as a setting without effect. */
   default void notice(String message) {}
+
+  /**
+   * Reports how far the rewrite of a table has come, several times a second. Within one rewrite
+   * {@code done} never falls. {@code left} is an estimate, and empty until there is one. Unless it
+   * is overridden, this calls {@link #progress}.
+   */
+  default void rewriting(String table, String step, double done, Optional<Duration> left) {
+    progress(step, done);
+  }
 }

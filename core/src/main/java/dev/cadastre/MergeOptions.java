@@ -1,5 +1,6 @@
 package dev.cadastre;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,6 +44,7 @@ public final class MergeOptions {
   private final Map<String, String> decodings = new LinkedHashMap<>();
   private boolean allowErased;
   private boolean skipRejected;
+  private @Nullable Path metricsFile;
 
   /** Options for a merge on these key columns. Null keys match each other. */
   public MergeOptions(String... key) {
@@ -197,6 +199,16 @@ public final class MergeOptions {
 
   public long maxSize() {
     return maxSize;
+  }
+
+  /** Where a watch keeps its Prometheus metrics. The file is replaced whole each time. */
+  public MergeOptions metricsFile(Path file) {
+    metricsFile = file;
+    return this;
+  }
+
+  public Optional<Path> metricsFile() {
+    return Optional.ofNullable(metricsFile);
   }
 
   public MergeOptions dryRun(boolean planOnly) {

@@ -23,4 +23,12 @@ public interface TableStatus {
 
   /** Where it is outside its maintenance policy. A healthy table has none. */
   List<String> problems();
+
+  /**
+   * What is worth paging someone for, such as maintenance that has stopped. Work that merely awaits
+   * the next run is not among these.
+   */
+  default List<String> alerts() {
+    return List.of();
+  }
 }

@@ -52,7 +52,7 @@ final class EraseCommand implements Action {
       if (dryRun) {
         return main.printer().print(plan);
       }
-      main.console().err().println(plan.text());
+      main.console().say(plan.text());
       if (!main.console().confirms("This cannot be undone. Type yes to go on: ")) {
         throw badInput("Nothing was erased. Confirm with --yes.");
       }

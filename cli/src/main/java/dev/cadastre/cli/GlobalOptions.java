@@ -32,7 +32,7 @@ final class GlobalOptions {
       names = "--format",
       paramLabel = "FORMAT",
       scope = CommandLine.ScopeType.INHERIT,
-      description = "table, csv or json. Default: table.")
+      description = "table, vertical, csv, spreadsheet or json. Default: table.")
   Printer.Format format = Printer.Format.TABLE;
 
   @Option(
@@ -63,6 +63,19 @@ final class GlobalOptions {
       scope = CommandLine.ScopeType.INHERIT,
       description = "Log commits and deleted files to standard error. On Spark, Log4j decides.")
   boolean verbose;
+
+  /** Whether the arguments ask for JSON. It is needed to say that they cannot be parsed. */
+  static boolean asksForJson(String... arguments) {
+    String format = "";
+    for (int i = 0; i < arguments.length && !arguments[i].equals("--"); i++) {
+      if (arguments[i].startsWith("--format=")) {
+        format = arguments[i].substring("--format=".length());
+      } else if (arguments[i].equals("--format") && i + 1 < arguments.length) {
+        format = arguments[i + 1];
+      }
+    }
+    return format.equalsIgnoreCase("json");
+  }
 
   Settings settings() {
     if (warehouse != null && catalog != null) {

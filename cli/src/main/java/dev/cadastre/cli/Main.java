@@ -76,6 +76,8 @@ public final class Main {
 
   public static void main(String[] arguments) {
     Main main = new Main(Console.standard());
+    main.console.logAsJson(GlobalOptions.asksForJson(arguments));
+    main.console.captureSystemErr();
     CompletableFuture<Integer> exit = new CompletableFuture<>();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> main.stop(exit)));
     try {
@@ -88,7 +90,9 @@ public final class Main {
 
   /** Runs one command line in this process, and returns its exit code. */
   public static int run(InputStream in, OutputStream out, OutputStream err, String... arguments) {
-    return new Main(new Console(in, out, err, false)).execute(arguments);
+    Console console = new Console(in, out, err, false);
+    console.logAsJson(GlobalOptions.asksForJson(arguments));
+    return new Main(console).execute(arguments);
   }
 
   /** The warehouse or catalog that the options name, opened on first use. */
@@ -129,8 +133,12 @@ public final class Main {
         line = commandLine(COMMANDS.keySet());
         parsed = line.parseArgs(arguments);
       }
+      boolean json = options.format == Printer.Format.JSON;
+      console.logAsJson(json);
       if (CommandLine.printHelpIfRequested(parsed)) {
         return 0;
+      } else if (!parsed.hasSubcommand() && json) {
+        throw badInput("Name a command. See cadastre --help.");
       } else if (!parsed.hasSubcommand()) {
         line.usage(console.err());
         return Console.BAD_INPUT;
@@ -201,12 +209,16 @@ public final class Main {
   private void stop(CompletableFuture<Integer> exit) {
     if (!exit.isDone()) {
       console.stop();
-      for (int tenths = 0; tenths < 600 && !exit.isDone(); tenths++) {
+      for (int tenths = 0; tenths < 600 && !exit.isDone() && !console.isReading(); tenths++) {
         Cadastre running = cadastre;
         if (running != null) {
           running.cancel();
         }
         LockSupport.parkNanos(Duration.ofMillis(100).toNanos());
+      }
+      if (!exit.isDone()) {
+        console.abort(
+            console.isReading() ? "Cancelled." : "Stopped before the work could tidy up.");
       }
       Runtime.getRuntime().halt(exit.getNow(Console.FAILURE));
     }

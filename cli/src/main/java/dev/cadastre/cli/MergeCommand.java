@@ -134,6 +134,12 @@ final class MergeCommand implements Action {
   @Option(names = "--skip-rejected", description = "Go on watching past a rejected file.")
   boolean skipRejected;
 
+  @Option(
+      names = "--metrics-file",
+      paramLabel = "FILE",
+      description = "Keep a watch's Prometheus metrics here.")
+  @Nullable Path metricsFile;
+
   @Option(names = "--dry-run", description = "Report what would change, and change nothing.")
   boolean dryRun;
 
@@ -154,9 +160,10 @@ final class MergeCommand implements Action {
 
   @Override
   public int run(Main main) {
-    if (files.isEmpty() == (watch == null) || ((every != null || skipRejected) && watch == null)) {
+    if (files.isEmpty() == (watch == null)
+        || ((every != null || skipRejected || metricsFile != null) && watch == null)) {
       throw badInput(
-          "Give change files, or --watch with a folder or a table. --every and --skip-rejected go with --watch.");
+          "Give change files, or --watch with a folder or a table. --every, --skip-rejected and --metrics-file go with --watch.");
     } else if (scd2 && appendOnly) {
       throw badInput("Choose only one of --scd2 and --append-only.");
     } else if (!historyColumns.isEmpty() && historyColumns.size() != 3) {
@@ -187,6 +194,7 @@ final class MergeCommand implements Action {
         .map(text -> Units.parseRetention("--horizon", text))
         .ifPresent(options::horizon);
     Optional.ofNullable(every).ifPresent(options::every);
+    Optional.ofNullable(metricsFile).ifPresent(options::metricsFile);
     if (watch == null) {
       return main.printer().print(main.cadastre().merge(table, files, options));
     }

@@ -79,7 +79,7 @@ final class SqlCommand implements Action {
 
   private static String standardInput(Console console) {
     try {
-      byte[] script = console.in().readNBytes((int) LONGEST_SCRIPT + 1);
+      byte[] script = console.read((int) LONGEST_SCRIPT + 1);
       if (script.length > LONGEST_SCRIPT) {
         throw badInput("The script is longer than " + Units.bytes(LONGEST_SCRIPT) + ". Split it.");
       }

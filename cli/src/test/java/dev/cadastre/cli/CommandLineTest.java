@@ -127,7 +127,11 @@ class CommandLineTest extends OnLake {
   @Test
   void aSchedulerCanCheckMaintainAndScrape() throws Exception {
     lake.run("CREATE TABLE t (a INT)" + "; INSERT INTO t VALUES (1)".repeat(4));
-    assertThat(run("status", "--check").exit()).isEqualTo(1);
+    assertThat(run("status", "--check").exit()).isZero();
+    lake.run("ALTER TABLE t SET TBLPROPERTIES ('cadastre.maintain.alert-after' = '0s')");
+    Run check = run("status", "--check");
+    assertThat(check.exit()).isOne();
+    assertThat(check.err()).startsWith("Error: t: rewrites have been due");
     Path metrics = lake.folder.resolve("cadastre.prom");
     Path log = lake.folder.resolve("log");
     Process service =

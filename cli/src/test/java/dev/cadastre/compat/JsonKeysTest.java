@@ -69,6 +69,7 @@ class JsonKeysTest {
     for (Lake.Outcome outcome : PRINTED) {
       String command = outcome.command().split(" ")[0];
       Set<String> named = named(command, sections, new HashSet<>());
+      named.addAll(named("messages", sections, new HashSet<>()));
       for (String word : Shape.of(outcome)) {
         // Rows come as an array, and the manual names their columns.
         String key = word.replaceFirst("^\\[]\\.", "");

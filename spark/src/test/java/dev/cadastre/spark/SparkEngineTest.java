@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.cadastre.Cadastre;
+import dev.cadastre.Listener;
 import dev.cadastre.MaintainOptions;
 import dev.cadastre.OnLake;
 import dev.cadastre.OptimizeOptions;
@@ -21,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.spi.ToolProvider;
 import java.util.stream.IntStream;
@@ -64,6 +66,27 @@ class SparkEngineTest extends OnLake {
     assertThat(lake.rows("FROM t ORDER BY id")).isEqualTo(rows);
     assertThat(spark.sql("SELECT id, _row_id FROM t ORDER BY id")).isEqualTo(lineage);
     assertThat(cadastre.optimize("t", new OptimizeOptions()).count("commits")).isZero();
+  }
+
+  @Test
+  void progressMovesAsTasksEnd() {
+    lake.run(CREATE.formatted("t"));
+    SharedSpark.on(lake.warehouse);
+    List<Double> shares = new CopyOnWriteArrayList<>();
+    Listener listener =
+        new Listener() {
+          @Override
+          public void progress(String step, double done) {
+            if (step.equals("Writing on Spark")) {
+              shares.add(done);
+            }
+          }
+        };
+    try (Cadastre onSpark =
+        Cadastre.open(new Settings().warehouse(lake.warehouse).spark("").listener(listener))) {
+      onSpark.optimize("t", new OptimizeOptions().zorder("a", "b"));
+    }
+    assertThat(shares).isSorted().anyMatch(share -> share > 0 && share < 1);
   }
 
   @Test

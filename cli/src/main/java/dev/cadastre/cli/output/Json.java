@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import dev.cadastre.Report;
+import dev.cadastre.internal.text.Visible;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
@@ -21,6 +22,11 @@ final class Json {
           .build();
 
   private Json() {}
+
+  /** JSON to print. It escapes the controls that JSON allows too, which changes no value. */
+  static String line(@Nullable Object value) {
+    return Visible.line(of(value));
+  }
 
   public static String of(@Nullable Object value) {
     StringWriter text = new StringWriter();

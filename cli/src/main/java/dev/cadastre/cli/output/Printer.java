@@ -2,6 +2,7 @@ package dev.cadastre.cli.output;
 
 import dev.cadastre.Report;
 import dev.cadastre.Result;
+import dev.cadastre.internal.text.Visible;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.time.LocalDateTime;
@@ -9,6 +10,7 @@ import java.time.LocalTime;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
@@ -20,29 +22,47 @@ import java.util.StringJoiner;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jline.utils.WCWidth;
 import org.jspecify.annotations.Nullable;
 
-/** Prints reports and rows. Rows stream, so a result of any size takes little memory. */
-public record Printer(Console console, Format format) {
+/**
+ * Prints reports and rows. Rows stream, so a result of any size takes little memory.
+ *
+ * @param widest a table that is wider than this many columns is printed vertically
+ */
+public record Printer(Console console, Format format, int widest) {
   /** The columns of a table are as wide as this many first rows need. */
   private static final int MEASURED_ROWS = 1000;
 
   /** How results are written. */
   public enum Format {
     TABLE,
+    /** A line for each value. */
+    VERTICAL,
+    /** Every value exactly. */
     CSV,
-    JSON
+    /** CSV in which no cell can start a formula. */
+    SPREADSHEET,
+    JSON;
+
+    boolean isForPeople() {
+      return this == TABLE || this == VERTICAL;
+    }
+  }
+
+  public Printer(Console console, Format format) {
+    this(console, format, Integer.MAX_VALUE);
   }
 
   /** Prints a report, and returns the exit code of success. */
   public int print(Report report) {
     PrintWriter out = console.out();
-    if (format == Format.TABLE && !report.text().isEmpty()) {
-      out.println(report.text());
+    if (format.isForPeople()) {
+      if (!report.text().isEmpty()) {
+        out.println(Visible.lines(report.text()));
+      }
     } else if (format == Format.JSON && !report.values().isEmpty()) {
-      out.println(Json.of(report));
-    } else if (format == Format.CSV && !report.values().isEmpty()) {
+      out.println(Json.line(report));
+    } else if (!report.values().isEmpty()) {
       List<Report> rows =
           report.values().containsKey("tables") ? report.list("tables") : List.of(report);
       List<String> names =
@@ -60,8 +80,8 @@ public record Printer(Console console, Format format) {
         print(result.report().get());
       } else if (!result.columns().isEmpty()) {
         switch (format) {
-          case TABLE -> table(result);
-          case CSV -> {
+          case TABLE, VERTICAL -> table(result);
+          case CSV, SPREADSHEET -> {
             csv(result.columns());
             forEach(result, this::csv);
           }
@@ -74,10 +94,14 @@ public record Printer(Console console, Format format) {
 
   public void list(String name, List<String> values) {
     switch (format) {
-      case TABLE -> values.forEach(console.out()::println);
-      case CSV ->
+      case TABLE, VERTICAL -> {
+        // A program that reads the list from a pipe needs the paths as they are.
+        boolean seen = console.isOutTerminal();
+        values.forEach(value -> console.out().println(seen ? Visible.line(value) : value));
+      }
+      case CSV, SPREADSHEET ->
           Stream.concat(Stream.of(name), values.stream()).forEach(value -> csv(List.of(value)));
-      case JSON -> console.out().println(Json.of(values));
+      case JSON -> console.out().println(Json.line(values));
     }
   }
 
@@ -106,12 +130,7 @@ public record Printer(Console console, Format format) {
   private void csv(List<?> values) {
     StringJoiner line = new StringJoiner(",");
     for (Object value : values) {
-      String text = value == null ? "" : text(value);
-      // Quotes tell an empty string from a null.
-      boolean quoted =
-          (value != null && text.isEmpty())
-              || text.chars().anyMatch(c -> c == ',' || c == '"' || c == '\n' || c == '\r');
-      line.add(quoted ? '"' + text.replace("\"", "\"\"") + '"' : text);
+      line.add(format == Format.CSV ? Cells.csv(value) : Cells.spreadsheet(value));
     }
     console.out().append(line.toString()).append('\n');
   }
@@ -130,41 +149,68 @@ public record Printer(Console console, Format format) {
         row -> {
           Map<String, @Nullable Object> object = new LinkedHashMap<>();
           IntStream.range(0, names.size()).forEach(i -> object.put(names.get(i), row.get(i)));
-          console.out().append(before[0]).append(Json.of(object));
+          console.out().append(before[0]).append(Json.line(object));
           before[0] = ",\n";
         });
     console.out().println(before[0].equals("[") ? "[]" : "]");
   }
 
   private void table(Result result) {
-    List<List<String>> first = new ArrayList<>(List.of(result.columns()));
+    List<String> names = result.columns().stream().map(Visible::line).toList();
+    List<List<@Nullable Object>> measured = new ArrayList<>();
     boolean more = true;
-    while (first.size() <= MEASURED_ROWS && (more = result.next())) {
-      first.add(cells(row(result)));
+    while (measured.size() < MEASURED_ROWS && (more = result.next())) {
+      measured.add(row(result));
     }
-    if (result.columns().equals(List.of("statement")) && first.size() == 2) {
-      console.out().println(first.get(1).get(0).replace("\\n", "\n"));
+    if (names.equals(List.of("statement")) && measured.size() == 1) {
+      console.out().println(Visible.lines(text(measured.get(0).get(0))));
       return;
     }
-    int[] widths =
-        IntStream.range(0, result.columns().size())
-            .map(i -> first.stream().mapToInt(row -> width(row.get(i))).max().orElse(0))
-            .toArray();
+    List<List<String>> first = measured.stream().map(Printer::cells).toList();
+    int[] widths = names.stream().mapToInt(Cells::width).toArray();
+    first.forEach(row -> Arrays.setAll(widths, i -> Math.max(widths[i], Cells.width(row.get(i)))));
+    boolean tooWide =
+        widths.length > 1 && IntStream.of(widths).sum() + 2 * (widths.length - 1) > widest;
+    Consumer<List<String>> printer =
+        !first.isEmpty() && (format == Format.VERTICAL || tooWide)
+            ? vertical(names)
+            : headed(names, widths, result.types());
+    first.forEach(printer);
+    if (more) {
+      forEach(result, row -> printer.accept(cells(row)));
+    }
+  }
+
+  /** Prints the heading, and returns what prints a row below it. */
+  private Consumer<List<String>> headed(List<String> names, int[] widths, List<String> types) {
     List<Boolean> numeric =
-        result.types().stream()
+        types.stream()
             .map(type -> type.matches("\\w*INT(EGER)?|FLOAT|DOUBLE|DECIMAL[^\\[]*"))
             .toList();
-    first.add(1, IntStream.of(widths).mapToObj("-"::repeat).toList());
-    first.forEach(row -> aligned(row, widths, numeric));
-    if (more) {
-      forEach(result, row -> aligned(cells(row), widths, numeric));
-    }
+    aligned(names, widths, numeric);
+    aligned(IntStream.of(widths).mapToObj("-"::repeat).toList(), widths, numeric);
+    return row -> aligned(row, widths, numeric);
+  }
+
+  private Consumer<List<String>> vertical(List<String> names) {
+    int width = names.stream().mapToInt(Cells::width).max().orElse(0);
+    List<String> labels =
+        names.stream().map(name -> name + " ".repeat(width - Cells.width(name) + 2)).toList();
+    long[] count = {0};
+    return row -> {
+      PrintWriter out = console.out();
+      count[0]++;
+      out.append(count[0] == 1 ? "" : "\n").append("-- Row " + count[0] + " --\n");
+      for (int i = 0; i < labels.size(); i++) {
+        out.append(labels.get(i)).append(row.get(i)).append('\n');
+      }
+    };
   }
 
   private void aligned(List<String> cells, int[] widths, List<Boolean> numeric) {
     StringJoiner line = new StringJoiner("  ");
     for (int i = 0; i < widths.length; i++) {
-      String padding = " ".repeat(Math.max(0, widths[i] - width(cells.get(i))));
+      String padding = " ".repeat(Math.max(0, widths[i] - Cells.width(cells.get(i))));
       line.add(
           numeric.get(i)
               ? padding + cells.get(i)
@@ -173,19 +219,8 @@ public record Printer(Console console, Format format) {
     console.out().append(line.toString()).append('\n');
   }
 
-  /** A value must not move the terminal's cursor, or break its row. */
   private static List<String> cells(List<@Nullable Object> row) {
-    return row.stream()
-        .map(
-            value ->
-                text(value).replace("\n", "\\n").replace("\t", "\\t").replaceAll("\\p{Cc}", "?"))
-        .toList();
-  }
-
-  private static int width(String text) {
-    return text.chars().allMatch(c -> c < 128)
-        ? text.length()
-        : text.codePoints().map(point -> Math.max(0, WCWidth.wcwidth(point))).sum();
+    return row.stream().map(Cells::shown).toList();
   }
 
   /** Stops early when nobody reads any more, as after {@code | head}. */

@@ -11,6 +11,7 @@ public final class Prometheus {
   private static final List<String> HEALTH =
       List.of(
           "healthy",
+          "needs_attention",
           "files",
           "small_files",
           "bytes",

@@ -27,14 +27,21 @@ final class WatchOutcome implements WatchResult {
   void add(Wave wave, long files) {
     waves++;
     merged += files;
+    waiting = Math.max(0, waiting - files);
     inserted += wave.rows().rowsInserted();
     updated += wave.rows().rowsUpdated();
     deleted += wave.rows().rowsDeleted();
     tally.add(wave.tally());
   }
 
+  /** Notes how many files a pass has found to merge. */
+  void find(long due) {
+    waiting = due;
+  }
+
   void reject() {
     rejected++;
+    waiting = Math.max(0, waiting - 1);
   }
 
   void interrupt() {

@@ -57,19 +57,22 @@ public final class Watcher {
 
   private final ChangeMerger merger;
   private final WatchOutcome outcome;
+  private final WatchMetrics metrics;
   private final Clock clock;
   private final MergeOptions options;
   private final Workspace workspace;
   private final Map<Path, Inbox> inboxes = new HashMap<>();
   private LakeTable table;
 
-  private Watcher(ChangeMerger merger, LakeTable table) {
+  private Watcher(
+      ChangeMerger merger, LakeTable table, WatchOutcome outcome, WatchMetrics metrics) {
     this.merger = merger;
     this.table = table;
     this.options = merger.options();
     this.workspace = merger.workspace();
     this.clock = workspace.host().clock();
-    this.outcome = new WatchOutcome(table.name());
+    this.outcome = outcome;
+    this.metrics = metrics;
   }
 
   /** The folders that watchers have read for a table. Merged and rejected files stay in them. */
@@ -80,11 +83,37 @@ public final class Watcher {
   /** {@code source} is a folder or, if there is no such folder, a table. */
   public static Report run(
       Workspace workspace, TableName name, String source, MergeOptions options) {
-    ChangeMerger merger = new ChangeMerger(workspace, options);
-    boolean folder = Files.isDirectory(Path.of(source));
     if (options.dryRun()) {
       throw badInput("A watch has no dry run. Name the files instead.");
-    } else if (folder && workspace.warehouse().find(name).isEmpty()) {
+    } else if (options
+        .metricsFile()
+        .filter(file -> absolute(file).startsWith(absolute(Path.of(source))))
+        .isPresent()) {
+      throw badInput("The metrics file would be taken for changes. Put it outside " + source + ".");
+    }
+    WatchOutcome outcome = new WatchOutcome(name);
+    WatchMetrics metrics = new WatchMetrics(workspace.host(), options, outcome);
+    try {
+      ChangeMerger merger = new ChangeMerger(workspace, options);
+      new Watcher(merger, target(merger, name, source), outcome, metrics).watch(source);
+      return outcome.report();
+    } catch (RuntimeException | Error e) {
+      metrics.failed();
+      throw e;
+    } finally {
+      metrics.stop();
+    }
+  }
+
+  private static Path absolute(Path path) {
+    return path.toAbsolutePath().normalize();
+  }
+
+  /** The table to merge into, which a folder's first files create if need be. */
+  private static LakeTable target(ChangeMerger merger, TableName name, String source) {
+    Workspace workspace = merger.workspace();
+    boolean folder = Files.isDirectory(Path.of(source));
+    if (folder && workspace.warehouse().find(name).isEmpty()) {
       List<Path> files =
           List.copyOf(new Inbox(Path.of(source), workspace.host().clock()).ready(true).keySet());
       WritableTable created = merger.begin(name, files);
@@ -99,27 +128,31 @@ public final class Watcher {
             || workspace.warehouse().find(workspace.warehouse().name(source)).isEmpty())) {
       throw badInput("There is no folder or table '" + source + "' to watch.");
     }
-    Watcher watcher = new Watcher(merger, table);
-    Duck.Scope lock = watcher.lock();
+    return table;
+  }
+
+  private void watch(String source) {
+    Duck.Scope lock = lock();
     try (lock) {
-      if (folder) {
-        watcher.loop(() -> watcher.drain(watcher.inbox(source)));
+      metrics.start();
+      if (Files.isDirectory(Path.of(source))) {
+        loop(() -> drain(inbox(source)));
       } else {
-        watcher.loop(() -> watcher.drain(workspace.warehouse().name(source)));
+        loop(() -> drain(workspace.warehouse().name(source)));
       }
     }
-    return watcher.outcome.report();
   }
 
   private Duck.Scope lock() {
     Path file =
         workspace.host().state().resolve("locks/watch-" + URLEncoder.encode(table.id(), UTF_8));
-    return Locks.take(file, false)
-        .orElseThrow(
-            () ->
-                badInput(
-                    "Another watcher is already merging into '%s'. Stop it first."
-                        .formatted(table.name())));
+    Optional<Duck.Scope> lock = Locks.take(file, false);
+    if (lock.isEmpty()) {
+      metrics.abandon();
+      throw badInput(
+          "Another watcher is already merging into '%s'. Stop it first.".formatted(table.name()));
+    }
+    return lock.get();
   }
 
   private Inbox inbox(String folder) {
@@ -132,6 +165,7 @@ public final class Watcher {
         Instant next = clock.instant().plus(options.every().orElse(Duration.ZERO));
         try {
           drain.run();
+          metrics.passed();
         } catch (CadastreException e) {
           boolean passing =
               e.kind() == CadastreException.Kind.CONFLICT
@@ -139,10 +173,12 @@ public final class Watcher {
           if (!passing || options.every().isEmpty()) {
             throw e;
           }
+          metrics.failed();
           workspace.listener().notice(e.getMessage() + " The next wave takes it up.");
         }
         while (!outcome.isBlocked() && clock.instant().isBefore(next)) {
           workspace.duck().checkCancelled();
+          metrics.idle();
           LockSupport.parkNanos(Duration.ofMillis(50).toNanos());
         }
       } while (!outcome.isBlocked() && options.every().isPresent());
@@ -169,6 +205,7 @@ public final class Watcher {
       }
     }
     List<Path> due = due(ready);
+    outcome.find(due.size());
     due.sort(Comparator.comparing(file -> !corrected.contains(file)));
     boolean open = inbox.gaps().stream().allMatch(gap -> corrected.contains(gap.place()));
     while (open && !due.isEmpty()) {
@@ -265,7 +302,7 @@ public final class Watcher {
   }
 
   private Change naming(Inbox inbox) {
-    String folder = inbox.folder().toAbsolutePath().normalize().toString();
+    String folder = absolute(inbox.folder()).toString();
     if (inboxes(table).contains(folder)) {
       return Change.NONE;
     }
@@ -287,6 +324,7 @@ public final class Watcher {
       return;
     }
     List<TableFile> files = staging.newFiles(table);
+    outcome.find(files.size());
     Change rider = noting(staging.progress(), List.of(Long.toString(current.id())));
     List<NestedField> columns = source.schema().columns();
     ChangeSource rows =
@@ -313,6 +351,7 @@ public final class Watcher {
   private void count(Wave wave, long files) {
     table = table.refreshed();
     outcome.add(wave, files);
+    metrics.wave();
     workspace
         .listener()
         .notice(

@@ -79,6 +79,11 @@ public record Checksum(long rows, long hashSum) implements Serializable {
       return FUNCTION + "(" + hash(columns) + ")";
     }
 
+    /** The rows so far. Safe from any thread. */
+    public synchronized long rows() {
+      return seen.rows;
+    }
+
     public synchronized Checksum take() {
       Checksum result = seen;
       seen = EMPTY;

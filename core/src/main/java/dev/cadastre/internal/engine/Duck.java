@@ -22,8 +22,10 @@ import org.duckdb.DuckDBColumnType;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBDriver;
 import org.duckdb.DuckDBFunctions;
+import org.duckdb.DuckDBPreparedStatement;
 import org.duckdb.DuckDBScalarFunction;
 import org.duckdb.DuckDBScalarFunctionBuilder;
+import org.duckdb.QueryProgress;
 import org.jspecify.annotations.Nullable;
 
 /** One embedded DuckDB database, with its memory limit, scratch folder and time zone set. */
@@ -195,6 +197,26 @@ public final class Duck implements AutoCloseable {
       }
     } catch (SQLException e) {
       // It ended meanwhile, which is all that was asked.
+    }
+  }
+
+  /** Lets {@link #progress} follow the statements that run until the scope is closed. */
+  public Scope measuring() {
+    execute("SET enable_progress_bar_print = false; SET enable_progress_bar = true");
+    return () -> tidy("SET enable_progress_bar = false");
+  }
+
+  /** The share of its input that the running statement has read, or 0. Safe from any thread. */
+  public double progress() {
+    try {
+      if (running instanceof DuckDBPreparedStatement statement && !statement.isClosed()) {
+        QueryProgress progress = statement.getQueryProgress();
+        return progress == null ? 0 : Math.max(0, Math.min(1, progress.getPercentage() / 100));
+      }
+      return 0;
+    } catch (SQLException e) {
+      // It ended meanwhile.
+      return 0;
     }
   }
 

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param layout its order, in words
  * @param order null without a layout or without files
+ * @param pages what is worth paging someone for
  * @param next the command to run next, or "none"
  */
 record Health(
@@ -29,6 +30,7 @@ record Health(
     long versions,
     Cleanup.Backlog backlog,
     List<String> problems,
+    List<Alert> pages,
     String next)
     implements TableStatus {
   /** The sizes of the data files. */
@@ -63,6 +65,11 @@ record Health(
   @Override
   public OptionalDouble shareRead() {
     return order == null ? OptionalDouble.empty() : OptionalDouble.of(order.share());
+  }
+
+  @Override
+  public List<String> alerts() {
+    return pages.stream().map(Alert::message).toList();
   }
 
   Report report() {
@@ -107,15 +114,16 @@ record Health(
             ? "within its policy"
             : "outside its policy: " + String.join("; ", problems);
     line(report, "Verdict", verdict);
+    alerts().forEach(alert -> line(report, "Alert", alert));
     line(report, "Next", next);
-    return report
+    report
         .put("snapshots", versions)
         .put("expirable_snapshots", backlog.expirable())
         .put("reclaimable_bytes", backlog.reclaimableBytes())
         .put("healthy", problems.isEmpty())
         .put("verdict", verdict)
-        .put("next_action", next)
-        .build();
+        .put("next_action", next);
+    return Alert.describe(pages, report).build();
   }
 
   private void describeFiles(Report.Builder report) {

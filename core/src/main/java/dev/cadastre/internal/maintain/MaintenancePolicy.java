@@ -36,7 +36,8 @@ public record MaintenancePolicy(
           "retention",
           "orphan-age",
           "relearn",
-          "relearn-after");
+          "relearn-after",
+          "alert-after");
 
   public static MaintenancePolicy of(Props props) {
     Policy policy =
@@ -73,5 +74,11 @@ public record MaintenancePolicy(
       }
     }
     of(props);
+    alertAfter(props);
+  }
+
+  /** How long work may stay undone before that is worth paging someone. */
+  static Duration alertAfter(Props props) {
+    return props.duration(PREFIX + "alert-after", Duration.ofDays(3));
   }
 }

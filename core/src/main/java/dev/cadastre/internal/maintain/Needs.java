@@ -15,6 +15,7 @@ import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.Version;
 import dev.cadastre.internal.table.state.RelativeDates;
 import dev.cadastre.internal.table.state.StoredLayout;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
@@ -79,6 +80,11 @@ record Needs(
 
   /** The files of partitions whose every row is older than the retention. */
   List<TableFile> pastRetention() {
+    return pastRetention(Duration.ZERO);
+  }
+
+  /** The same, for those that have been so for some time. */
+  List<TableFile> pastRetention(Duration overdue) {
     if (policy.retention().isZero()) {
       return List.of();
     }
@@ -97,7 +103,7 @@ record Needs(
     long cutoff =
         (long)
             Math.floor(
-                (table.host().clock().millis() - policy.retention().toMillis())
+                (table.host().clock().millis() - policy.retention().plus(overdue).toMillis())
                     / 86_400_000.0
                     * RelativeDates.unitsPerDay(column.type()));
     Filter kept =

@@ -159,6 +159,7 @@ final class TableMaintenance {
                             .anyMatch(file -> file.sequence() <= start || rewrites.wrote(file)))
                 .toList();
       }
+      rewrites.finish();
     }
     List<Group> waiting = budget.isAmple() || dryRun ? List.of() : needs.rewrites(Long.MAX_VALUE);
     if (!waiting.isEmpty() && contested.isEmpty()) {
@@ -176,6 +177,7 @@ final class TableMaintenance {
   /** Whether any group was committed. */
   private boolean runAll(Rewrites rewrites, List<Group> plan, Set<String> contested) {
     int before = rewrites.commits();
+    rewrites.expect(plan, budget.bytes());
     for (int i = 0; i < plan.size(); i++) {
       Group group = plan.get(i);
       if (!budget.allows(group.bytes())) {

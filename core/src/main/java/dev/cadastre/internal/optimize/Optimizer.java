@@ -192,18 +192,15 @@ public final class Optimizer {
       throw rewrites.commits() == 0 ? e : resumable(e, rewrites.commits());
     }
     rewrites.declare();
+    rewrites.finish();
   }
 
   private Rewrites runRounds(Rewrites rewrites, List<Group> first, boolean retrying) {
     List<Group> plan = first;
     for (int round = 0; !plan.isEmpty() && round < MOST_ROUNDS; round++) {
       LakeTable base = rewrites.table();
+      rewrites.expect(plan, Long.MAX_VALUE);
       for (int i = 0; i < plan.size(); i++) {
-        workspace
-            .listener()
-            .progress(
-                "Group %s of %s: %s".formatted(i + 1, plan.size(), plan.get(i)),
-                (double) i / plan.size());
         rewrites.run(base, plan.get(i), Group.after(plan, i));
       }
       plan = planAgain(rewrites, retrying);

@@ -2,6 +2,7 @@ package dev.cadastre.internal.optimize;
 
 import static java.util.stream.Collectors.toMap;
 
+import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.scan.Damage;
 import dev.cadastre.internal.table.Change;
 import dev.cadastre.internal.table.Edit;
@@ -10,8 +11,11 @@ import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableWriter;
 import dev.cadastre.internal.table.state.StoredLayout;
+import dev.cadastre.internal.write.WriteProgress;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -21,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class Rewrites {
   private final Rewriter rewriter;
   private final String operation;
+  private final RewriteProgress progress;
   private final Set<String> written = new HashSet<>();
   private LakeTable table;
   private StoredLayout stored;
@@ -31,6 +36,7 @@ public final class Rewrites {
   private long bytesWritten;
   private long rows;
   private int commits;
+  private List<Group> plan = List.of();
 
   /**
    * {@code declaration} stores a new layout; it joins the first commit, so that a failure changes
@@ -44,6 +50,7 @@ public final class Rewrites {
     this.stored = stored;
     this.declaration = declaration;
     this.operation = operation;
+    this.progress = new RewriteProgress(table.host(), table.name().toString());
   }
 
   /** The table after the last commit. */
@@ -72,9 +79,43 @@ public final class Rewrites {
   }
 
   /**
+   * Says which groups are about to run, so that progress is a share of them all. Those that do not
+   * fit in {@code mostBytes} with the ones before them are not counted.
+   */
+  public void expect(List<Group> groups, long mostBytes) {
+    plan = new ArrayList<>();
+    long left = mostBytes;
+    for (Group group : groups) {
+      if (group.bytes() <= left) {
+        plan.add(group);
+        left -= group.bytes();
+      }
+    }
+    progress.expect(plan);
+  }
+
+  /** Reports that no more groups follow. */
+  public void finish() {
+    progress.finish();
+  }
+
+  /**
    * Rewrites a group that was planned on {@code base}, and meanwhile fetches the next one's files.
    */
   public void run(LakeTable base, Group group, Optional<Group> next) {
+    progress.begin(
+        group,
+        "Group %s of %s: %s"
+            .formatted(Math.max(1, plan.indexOf(group) + 1), Math.max(1, plan.size()), group));
+    Duck.Scope diversion = base.host().divert(progress);
+    try (diversion) {
+      rewrite(base, group, next);
+    } finally {
+      progress.end();
+    }
+  }
+
+  private void rewrite(LakeTable base, Group group, Optional<Group> next) {
     if (group.kind() != Group.Kind.PURGE) {
       base.forWriting().checkRewritable(group.files());
     }
@@ -97,7 +138,7 @@ public final class Rewrites {
             () -> base.host().duck().scoped(() -> rewriter.rewrite(base, stored, group)));
     StoredLayout grown = stored.with(result.layout());
 
-    base.host().listener().progress("Committing", 0.95);
+    progress.progress("Committing", WriteProgress.CHECKED);
     FileChange files =
         new FileChange.Rewrite(
             result.files(), group.files(), group.kind() == Group.Kind.REPARTITION);

@@ -1,6 +1,7 @@
 package dev.cadastre.internal.session;
 
 import static dev.cadastre.CadastreException.badInput;
+import static java.util.Objects.requireNonNullElse;
 
 import com.sun.management.OperatingSystemMXBean;
 import dev.cadastre.CadastreException;
@@ -24,6 +25,7 @@ import java.time.ZoneOffset;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.iceberg.io.FileIO;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The services that a table may use: DuckDB, storage, the clock and the listener. It knows no
@@ -44,6 +46,7 @@ public final class Host implements AutoCloseable {
   private final Transfers downloads = new Transfers();
   private final Traffic traffic = new Traffic();
   private final CompletableFuture<Engine> engine;
+  private volatile @Nullable Listener diverted;
 
   private record Engine(Scratch scratch, Duck duck) {}
 
@@ -135,7 +138,14 @@ public final class Host implements AutoCloseable {
   }
 
   public Listener listener() {
-    return settings.listener();
+    return requireNonNullElse(diverted, settings.listener());
+  }
+
+  /** Until the scope is closed, another listener hears what is reported. */
+  public Duck.Scope divert(Listener to) {
+    Listener before = diverted;
+    diverted = to;
+    return () -> diverted = before;
   }
 
   public Settings settings() {

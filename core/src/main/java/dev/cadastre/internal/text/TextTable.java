@@ -3,13 +3,14 @@ package dev.cadastre.internal.text;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.stream.Stream;
 
 /** Lines of aligned columns, for reports. */
 public final class TextTable {
   private final List<List<String>> rows = new ArrayList<>();
 
   public TextTable row(String... cells) {
-    rows.add(List.of(cells));
+    rows.add(Stream.of(cells).map(Visible::line).toList());
     return this;
   }
 

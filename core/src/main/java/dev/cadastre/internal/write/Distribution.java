@@ -84,6 +84,13 @@ final class Distribution {
     return routings.getOrDefault(division, Routing.single(region));
   }
 
+  /** How many pieces there are at most. One that gets no row is not written. */
+  long pieces() {
+    return IntStream.range(0, all.size())
+        .mapToLong(division -> routing(division).tree().leaves())
+        .sum();
+  }
+
   /** The number of a row's piece. */
   String pieceSql(Duck duck) {
     List<Node> trees =

@@ -40,7 +40,7 @@ public final class FileWriter {
   private final Duck duck;
   private final Schema schema;
   private final Encoding encoding;
-  private final Listener listener;
+  private final WriteProgress progress;
   private final Consumer<WrittenFile> stitched;
 
   /** Known once the rows have proved too wide for the usual row groups. */
@@ -67,7 +67,7 @@ public final class FileWriter {
         FixedLength.isNeeded(schema, encoding)
             ? new Encoding("gzip", encoding.bloomFilters())
             : encoding;
-    this.listener = listener;
+    this.progress = new WriteProgress(listener);
   }
 
   public Output write(Rows rows, Arrangement arrangement, long mostDivisions) {
@@ -104,8 +104,9 @@ public final class FileWriter {
     } else {
       gather(pieces.folder(), divisions, distribution, target, assembly);
     }
-    listener.progress("Checking what was written", 0.85);
-    List<WrittenFile> files = assembly.verify(pieces.scanned(), rows.count());
+    Checksum scanned = pieces.scanned();
+    List<WrittenFile> files =
+        progress.checking(duck, rows.count(), () -> assembly.verify(scanned, rows.count()));
     Folders.delete(pieces.folder());
     return new Output(
         files,
@@ -138,12 +139,14 @@ public final class FileWriter {
     if (arrangement.layout().strategy() == Layout.Strategy.PACK
         && divisions.all().size() == 1
         && sizes.fileRows() >= Math.min(rows.count(), 8L * PLAIN_GROUP_ROWS)) {
-      listener.progress(step, 0.2);
-      copy(
-          rows,
-          Math.min(PLAIN_GROUP_ROWS, 4 * sizes.blockRows()),
-          tally,
-          folder.resolve("all.parquet"));
+      Duck.Scope following = progress.copying(step, tally, rows.count());
+      try (following) {
+        copy(
+            rows,
+            Math.min(PLAIN_GROUP_ROWS, 4 * sizes.blockRows()),
+            tally,
+            folder.resolve("all.parquet"));
+      }
       return new Pieces(folder, null, tally.take());
     }
     // Cuts that were planned for narrower rows would make row groups that do not fit.
@@ -164,15 +167,21 @@ public final class FileWriter {
             ? Passes.needed(duck, rows, schema.columns())
             : Passes.toFit(duck, rows, 4 * width.mean());
     for (int pass = 0; pass < passes; pass++) {
-      listener.progress(
-          step + (passes == 1 ? "" : ", pass %s of %s".formatted(pass + 1, passes)),
-          0.2 + 0.65 * pass / passes);
-      scatter(
-          query + distribution.passSql(pass, passes),
-          rows.count(),
-          arrangement.order(),
-          sizes,
-          folder);
+      Duck.Scope following =
+          progress.scattering(
+              step + (passes == 1 ? "" : ", pass %s of %s".formatted(pass + 1, passes)),
+              tally,
+              rows.count(),
+              folder,
+              distribution.pieces());
+      try (following) {
+        scatter(
+            query + distribution.passSql(pass, passes),
+            rows.count(),
+            arrangement.order(),
+            sizes,
+            folder);
+      }
     }
     return new Pieces(folder, distribution, tally.take());
   }
@@ -190,19 +199,24 @@ public final class FileWriter {
     Path piece = duck.newFolder("pieces").resolve("one.parquet");
     long rows = 0;
     for (int number = 0; number < count; number++) {
-      listener.progress("Rewriting " + Units.count(count, "file"), 0.2 + 0.65 * number / count);
       Ordered set = sets.apply(number);
-      assembly.add(
-          List.of(copy(set.rows(), set.groupRows(), tally, piece)),
-          List.of((long) number),
-          "",
-          Target.UNLIMITED,
-          1);
+      Duck.Scope following = progress.copying(number, count, tally, set.rows().count());
+      try (following) {
+        assembly.add(
+            List.of(copy(set.rows(), set.groupRows(), tally, piece)),
+            List.of((long) number),
+            "",
+            Target.UNLIMITED,
+            1);
+      }
       rows += set.rows().count();
     }
-    listener.progress("Checking what was written", 0.85);
     Checksum scanned = tally.take();
-    return new Output(assembly.verify(scanned, rows), layout, scanned);
+    long expected = rows;
+    return new Output(
+        progress.checking(duck, expected, () -> assembly.verify(scanned, expected)),
+        layout,
+        scanned);
   }
 
   private Path copy(Rows rows, long groupRows, Checksum.Tally tally, Path piece) {
@@ -259,15 +273,19 @@ public final class FileWriter {
                 order.isEmpty() ? "" : ", ORDER_BY (" + RoutingSql.orderBy(order, schema) + ")"));
   }
 
-  private static void gather(
+  private void gather(
       Path folder,
       Divisions divisions,
       Distribution distribution,
       Target target,
       Assembly assembly) {
+    long all = distribution.pieces();
+    long done = 0;
     for (int division = 0; division < divisions.all().size(); division++) {
       long piece = (long) division << Distribution.GROUP_BITS;
       for (Routing.PlannedFile file : distribution.routing(division).files()) {
+        progress.stitching(done, all);
+        done += file.blocks();
         List<Path> pieces = new ArrayList<>();
         for (int i = 0; i < file.blocks(); i++) {
           pieces.addAll(Folders.children(folder.resolve("piece=" + piece++)));

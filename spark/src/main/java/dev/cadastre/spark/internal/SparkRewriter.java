@@ -4,9 +4,11 @@ import static dev.cadastre.CadastreException.failure;
 
 import dev.cadastre.CadastreException;
 import dev.cadastre.internal.engine.Checksum;
+import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Sampler;
 import dev.cadastre.internal.engine.Target;
+import dev.cadastre.internal.engine.Ticker;
 import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.layout.LayoutCodec;
 import dev.cadastre.internal.layout.Routing;
@@ -21,6 +23,7 @@ import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableWriter;
 import dev.cadastre.internal.table.state.Placement;
 import dev.cadastre.internal.table.state.StoredLayout;
+import dev.cadastre.internal.write.WriteProgress;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -34,6 +37,7 @@ import org.apache.iceberg.util.SerializationUtil;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.util.LongAccumulator;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a plan's groups on Spark. The driver sees only the sample and the new files' metadata. */
@@ -86,18 +90,24 @@ public final class SparkRewriter implements Rewriter {
     Target target = stored.target();
     if (group.kind() == Group.Kind.PURGE) {
       String layout = LayoutCodec.write(stored.layout());
+      LongAccumulator ended = context.sc().longAccumulator();
       List<List<TableFile>> files =
-          collect(
+          following(
+              table,
+              ended,
+              splits.size(),
               () ->
                   numbers(splits)
                       .map(
-                          i ->
-                              job.run(
-                                  remote ->
-                                      purge(
-                                          remote,
-                                          new StoredLayout(LayoutCodec.read(layout), target),
-                                          splits.get(i)))));
+                          i -> {
+                            ended.add(1);
+                            return job.run(
+                                remote ->
+                                    purge(
+                                        remote,
+                                        new StoredLayout(LayoutCodec.read(layout), target),
+                                        splits.get(i)));
+                          }));
       return new TableWriter.Written(
           files.stream().flatMap(List::stream).toList(), stored.layout(), Checksum.EMPTY);
     }
@@ -128,13 +138,27 @@ public final class SparkRewriter implements Rewriter {
             new Placement(stored.stamp(), "", Layout.newId()),
             routing);
     int tasks = (int) Math.max(context.defaultParallelism(), group.bytes() / Target.DEFAULT_BYTES);
+    LongAccumulator ended = context.sc().longAccumulator();
+    // Reading and writing each count for half, whatever their numbers of tasks.
+    int readers = splits.size();
     List<Shuffle.Tally> tallies =
-        collect(
+        following(
+            table,
+            ended,
+            2L * readers * tasks,
             () ->
                 numbers(splits)
-                    .flatMapToPair(i -> shuffle.map(splits.get(i)))
+                    .flatMapToPair(
+                        i -> {
+                          ended.add(tasks);
+                          return shuffle.map(splits.get(i));
+                        })
                     .repartitionAndSortWithinPartitions(new Shuffle.ByFile(tasks))
-                    .mapPartitions(pieces -> List.of(shuffle.reduce(pieces)).iterator()));
+                    .mapPartitions(
+                        pieces -> {
+                          ended.add(readers);
+                          return List.of(shuffle.reduce(pieces)).iterator();
+                        }));
     return verified(table, tallies, splits.size(), layout);
   }
 
@@ -176,6 +200,21 @@ public final class SparkRewriter implements Rewriter {
   private JavaRDD<Integer> numbers(List<Split> splits) {
     return context.parallelize(
         IntStream.range(0, splits.size()).boxed().toList(), Math.max(1, splits.size()));
+  }
+
+  /** Collects, and reports progress. What a task adds to {@code ended} arrives when it succeeds. */
+  private static <T> List<T> following(
+      LakeTable table, LongAccumulator ended, long all, Supplier<JavaRDD<byte[]>> results) {
+    double span = WriteProgress.CHECKED - WriteProgress.BEGUN;
+    Duck.Scope ticking =
+        Ticker.start(
+            table.host().listener(),
+            "Writing on Spark",
+            () ->
+                WriteProgress.BEGUN + span * Math.min(1, (double) ended.sum() / Math.max(1, all)));
+    try (ticking) {
+      return collect(results);
+    }
   }
 
   private static <T> List<T> collect(Supplier<JavaRDD<byte[]>> results) {
