@@ -6,7 +6,6 @@ import dev.cadastre.MaintainOptions;
 import dev.cadastre.Report;
 import dev.cadastre.TableFailure;
 import dev.cadastre.cli.output.Console;
-import dev.cadastre.cli.output.Printer;
 import dev.cadastre.cli.output.Prometheus;
 import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.Units;
@@ -62,9 +61,7 @@ final class MaintainCommand implements Action {
               ? options.byteBudget(Units.parseBytes(budget))
               : options.timeBudget(Units.parseDuration(budget));
     }
-    if (main.printer().format() == Printer.Format.JSON) {
-      main.console().logAsJson();
-    }
+
     Cadastre cadastre = main.cadastre(engine::apply);
     int exit = once(main, cadastre, options);
     while (every != null && main.console().pause(every)) {

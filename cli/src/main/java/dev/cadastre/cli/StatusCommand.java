@@ -1,9 +1,6 @@
 package dev.cadastre.cli;
 
 import dev.cadastre.Report;
-import dev.cadastre.TableFailure;
-import dev.cadastre.TableStatus;
-import dev.cadastre.cli.output.Console;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -16,16 +13,13 @@ final class StatusCommand implements Action {
   @Parameters(arity = "0..1", paramLabel = "TABLE", description = "The table. Default: all.")
   @Nullable String table;
 
-  @Option(names = "--check", description = "Exit with 1 if a table is outside its policy.")
+  @Option(names = "--check", description = "Exit with 1 if something is worth paging a person.")
   boolean check;
 
   @Override
   public int run(Main main) {
     Report status = table == null ? main.cadastre().status() : main.cadastre().status(table);
     main.printer().print(status);
-    boolean healthy =
-        status.all(TableFailure.class).isEmpty()
-            && status.all(TableStatus.class).stream().allMatch(each -> each.problems().isEmpty());
-    return check && !healthy ? Console.FAILURE : 0;
+    return check ? Paging.check(status, main.console()) : 0;
   }
 }

@@ -24,6 +24,7 @@ import dev.cadastre.internal.table.Mask;
 import dev.cadastre.internal.table.Partition;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.table.Version;
 import dev.cadastre.internal.table.state.Baseline;
 import dev.cadastre.internal.text.Units;
 import java.util.ArrayList;
@@ -59,10 +60,12 @@ public final class Status {
     Report.Builder report = Report.builder();
     List<Report> tables = new ArrayList<>();
     boolean healthy = true;
+    boolean pages = false;
     for (TableName name : Maintainer.tables(workspace, only, "status")) {
       try {
         Health health = new Status(workspace.warehouse().load(name)).measure(workspace.warehouse());
         healthy &= health.problems().isEmpty();
+        pages |= !health.alerts().isEmpty();
         report.result(health);
         tables.add(health.report());
       } catch (RuntimeException e) {
@@ -71,14 +74,16 @@ public final class Status {
           throw error;
         }
         healthy = false;
+        pages = true;
         report.result(new TableFailure(name.toString(), error.getMessage()));
-        tables.add(
+        Report.Builder unreadable =
             Report.builder()
                 .line(name + ": unreadable. " + error.getMessage())
                 .put("name", name.toString())
                 .put("healthy", false)
-                .put("error", error.getMessage())
-                .build());
+                .put("error", error.getMessage());
+        Alert alert = new Alert(Alert.Kind.UNREADABLE, error.getMessage());
+        tables.add(Alert.describe(List.of(alert), unreadable).build());
       }
     }
     return report
@@ -87,6 +92,7 @@ public final class Status {
                 ? "There is no Iceberg table yet."
                 : tables.stream().map(Report::text).collect(joining("\n\n")))
         .put("healthy", healthy)
+        .put("needs_attention", pages)
         .put("tables", tables)
         .build();
   }
@@ -102,7 +108,8 @@ public final class Status {
     if (!needs.pastRetention().isEmpty()) {
       problems.add("partitions are past the retention");
     }
-    Cleanup.Backlog backlog = table.history().backlog(needs.awaited(warehouse));
+    List<Version> awaited = needs.awaited(warehouse);
+    Cleanup.Backlog backlog = table.history().backlog(awaited);
     problems.addAll(backlog.problems());
     String next = "none";
     if (!problems.isEmpty()) {
@@ -110,6 +117,8 @@ public final class Status {
     } else if (layout.keys().isEmpty() && !files.isEmpty()) {
       next = "cadastre advise " + table.name() + " --queries LOG";
     }
+    Health.Masks masks = masks();
+    Health.Order order = layout.keys().isEmpty() || files.isEmpty() ? null : order(layout);
     return new Health(
         table.name().toString(),
         TableFile.rows(files),
@@ -117,11 +126,12 @@ public final class Status {
         FilterText.layout(layout.strategy(), layout.keys(), table.schema()),
         sizes(),
         partitions(),
-        masks(),
-        layout.keys().isEmpty() || files.isEmpty() ? null : order(layout),
+        masks,
+        order,
         table.history().versions().size(),
         backlog,
         List.copyOf(problems),
+        new Alerts(needs, rewrites, backlog, awaited).find(order, masks),
         next);
   }
 
