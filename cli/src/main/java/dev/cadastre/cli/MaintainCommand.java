@@ -7,7 +7,6 @@ import dev.cadastre.Report;
 import dev.cadastre.StatusOptions;
 import dev.cadastre.TableFailure;
 import dev.cadastre.cli.output.Console;
-import dev.cadastre.cli.output.Printer;
 import dev.cadastre.cli.output.Prometheus;
 import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.Units;
@@ -74,9 +73,7 @@ if (budget != null) {
               ? options.byteBudget(Units.parseBytes(budget))
               : options.timeBudget(Units.parseDuration(budget));
     }
-    if (main.printer().format() == Printer.Format.JSON) {
-      main.console().logAsJson();
-    }
+
     Cadastre cadastre = main.cadastre(engine::apply);
     int exit = once(main, cadastre, options);
     while (every != null && main.console().pause(every)) {

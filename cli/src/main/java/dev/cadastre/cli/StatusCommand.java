@@ -2,9 +2,6 @@ package dev.cadastre.cli;
 
 import dev.cadastre.Report;
 import dev.cadastre.StatusOptions;
-import dev.cadastre.TableFailure;
-import dev.cadastre.TableStatus;
-import dev.cadastre.cli.output.Console;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +25,7 @@ List<String> tables = new ArrayList<>();
 @Mixin ReaderOption reader;
 @Mixin PeriodOption period;
 
-  @Option(names = "--check", description = "Exit with 1 if a table is outside its policy.")
+  @Option(names = "--check", description = "Exit with 1 if something is worth paging a person.")
   boolean check;
 
   @Override
@@ -39,9 +36,6 @@ Optional.ofNullable(reader.engine).ifPresent(options::reader);
 Optional.ofNullable(period.covered).ifPresent(options::period);
 Report status = main.cadastre().status(tables, options);
     main.printer().print(status);
-    boolean healthy =
-        status.all(TableFailure.class).isEmpty()
-            && status.all(TableStatus.class).stream().allMatch(each -> each.problems().isEmpty());
-    return check && !healthy ? Console.FAILURE : 0;
+    return check ? Paging.check(status, main.console()) : 0;
   }
 }

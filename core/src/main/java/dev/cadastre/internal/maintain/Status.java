@@ -25,6 +25,7 @@ import dev.cadastre.internal.table.Mask;
 import dev.cadastre.internal.table.Partition;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableName;
+import dev.cadastre.internal.table.Version;
 import dev.cadastre.internal.table.state.Baseline;
 import dev.cadastre.internal.text.Units;
 import dev.cadastre.internal.workload.log.LogPeriod;
@@ -63,6 +64,7 @@ List<Proof> proofs = new ArrayList<>();
     Report.Builder report = Report.builder();
     List<Report> tables = new ArrayList<>();
     boolean healthy = true;
+boolean pages = false;
     for (TableName name : selection.tables()) {
       try {
         LakeTable table = workspace.warehouse().load(name);
@@ -75,6 +77,7 @@ if (exports != null && period != null) {
   shown = proof.describe(shown.toBuilder());
 }
         healthy &= health.problems().isEmpty();
+        pages |= !health.alerts().isEmpty();
         report.result(health);
         tables.add(shown);
       } catch (RuntimeException e) {
@@ -83,20 +86,23 @@ if (exports != null && period != null) {
           throw error;
         }
         healthy = false;
+        pages = true;
         report.result(new TableFailure(name.toString(), error.getMessage()));
-        tables.add(
+        Report.Builder unreadable =
             Report.builder()
                 .line(name + ": unreadable. " + error.getMessage())
                 .put("name", name.toString())
                 .put("healthy", false)
-                .put("error", error.getMessage())
-                .build());
+                .put("error", error.getMessage());
+        Alert alert = new Alert(Alert.Kind.UNREADABLE, error.getMessage());
+        tables.add(Alert.describe(List.of(alert), unreadable).build());
       }
     }
     report.line(tables.isEmpty() ? "There is no Iceberg or Delta table yet." : tables.stream().map(Report::text).collect(joining("\n\n")));
 if (exports != null && period != null) { Proof.describeAll(proofs, exports.log(), period, report); }
 return report
         .put("healthy", healthy)
+        .put("needs_attention", pages)
         .put("tables", tables)
         .build();
   }
@@ -112,7 +118,8 @@ return report
     if (!needs.pastRetention().isEmpty()) {
       problems.add("partitions are past the retention");
     }
-    Cleanup.Backlog backlog = table.history().backlog(needs.awaited(warehouse));
+    List<Version> awaited = needs.awaited(warehouse);
+    Cleanup.Backlog backlog = table.history().backlog(awaited);
     problems.addAll(backlog.problems());
     String next = "none";
     if (!problems.isEmpty()) {
@@ -120,6 +127,8 @@ return report
     } else if (layout.keys().isEmpty() && !files.isEmpty()) {
       next = "cadastre advise " + table.name() + " --queries LOG";
     }
+    Health.Masks masks = masks();
+    Health.Order order = layout.keys().isEmpty() || files.isEmpty() ? null : order(layout);
     return new Health(
         table.name().toString(),
         TableFile.rows(files),
@@ -127,11 +136,12 @@ return report
         FilterText.layout(layout.strategy(), layout.keys(), table.schema()),
         sizes(),
         partitions(),
-        masks(),
-        layout.keys().isEmpty() || files.isEmpty() ? null : order(layout),
+        masks,
+        order,
         table.history().versions().size(),
         backlog,
         List.copyOf(problems),
+        new Alerts(needs, rewrites, backlog, awaited).find(order, masks),
         next);
   }
 

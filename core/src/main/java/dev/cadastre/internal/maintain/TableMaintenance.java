@@ -165,6 +165,7 @@ Proposal proposal = needs.table().host().duck().scoped(relearning::proposal).orE
                             .anyMatch(file -> file.sequence() <= start || rewrites.wrote(file)))
                 .toList();
       }
+      rewrites.finish();
     }
     List<Group> waiting = budget.isAmple() || dryRun ? List.of() : needs.rewrites(Long.MAX_VALUE);
     if (!waiting.isEmpty() && contested.isEmpty()) {
@@ -182,6 +183,7 @@ Proposal proposal = needs.table().host().duck().scoped(relearning::proposal).orE
   /** Whether any group was committed. */
   private boolean runAll(Rewrites rewrites, List<Group> plan, Set<String> contested) {
     int before = rewrites.commits();
+    rewrites.expect(plan, budget.bytes());
     for (int i = 0; i < plan.size(); i++) {
       Group group = plan.get(i);
       if (!budget.allows(group.bytes())) {
