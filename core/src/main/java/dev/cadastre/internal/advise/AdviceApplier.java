@@ -13,6 +13,7 @@ import dev.cadastre.internal.layout.Share;
 import dev.cadastre.internal.optimize.Optimization;
 import dev.cadastre.internal.optimize.Optimizer;
 import dev.cadastre.internal.optimize.Proposal;
+import dev.cadastre.internal.optimize.WayBack;
 import dev.cadastre.internal.table.Change;
 import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.Edit;
@@ -75,9 +76,8 @@ public final class AdviceApplier {
     }
     Change design = declaration(advice, table);
     LakeTable altered = table;
-    if (!design.equals(Change.NONE)) {
-      altered = table.forWriting().commit(design);
-    }
+    boolean redesigned = !design.equals(Change.NONE);
+if (redesigned) { altered = table.forWriting().commit(design.and(Change.of(new Edit.NoteUndo(false)))); }
     // The sample and the cuts into files are of the rows that were studied.
     boolean sameRows = table.version().equals(study.table().version());
     Proposal proposal =
@@ -89,7 +89,7 @@ public final class AdviceApplier {
             sameRows ? choice : null,
             null);
     return Optional.of(
-        Optimizer.run(workspace, altered, new OptimizeOptions().full(true), proposal));
+        Optimizer.run(workspace, altered, new OptimizeOptions().full(true), proposal, redesigned));
   }
 
   static void describe(Optional<Optimization> applied, Report.Builder report, String gap) {
@@ -109,6 +109,7 @@ public final class AdviceApplier {
         .put("bytes_written", done.bytesWritten())
         .put("table_bytes_after", requireNonNull(done.done()).bytes())
         .put("applied", true);
+WayBack.put(done.done().wayBack(), report);
   }
 
   private static Change declaration(Recommendation advice, LakeTable table) {

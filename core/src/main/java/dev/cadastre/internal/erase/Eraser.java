@@ -1,5 +1,7 @@
 package dev.cadastre.internal.erase;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.cadastre.EraseOptions;
 import dev.cadastre.MergeOptions;
 import dev.cadastre.Report;
@@ -17,6 +19,7 @@ import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.Version;
 import dev.cadastre.internal.table.state.StoredLayout;
 import dev.cadastre.internal.table.state.TombstonePage;
+import dev.cadastre.internal.table.state.UndoNote;
 import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.workload.QueryLog;
 import java.nio.file.Files;
@@ -164,7 +167,7 @@ public final class Eraser {
         why =
             "held by the tag or branch "
                 + String.join(", ", refs.get(location))
-                + "; drop it with the engine that made it";
+                + "; run " + refs.get(location).stream().map(left::dropping).collect(joining("; "));
       } else if (left.isReferenced(location)) {
         why = "which the table does not own (gc.enabled is false) or a writer has just added";
       } else if (undeletable.containsKey(location)) {
@@ -203,7 +206,10 @@ public final class Eraser {
               + StoredLayout.LAYOUT
               + "), also in older metadata files");
     }
-    QueryLog log = new QueryLog(table);
+    if (UndoNote.readable(table).map(note -> note.design().get(StoredLayout.LAYOUT)).map(UndoNote.Setting::before).isPresent()) {
+places.add("the cuts and queries of the layout before the last optimize (" + UndoNote.PROPERTY + "), which may be unset");
+}
+QueryLog log = new QueryLog(table);
     if (log.exists()) {
       places.add("the query log " + log.file(".log") + ", which may be deleted");
     }

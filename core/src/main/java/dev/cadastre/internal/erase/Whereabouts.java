@@ -1,5 +1,6 @@
 package dev.cadastre.internal.erase;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.internal.gate.Neighbours;
@@ -8,6 +9,7 @@ import dev.cadastre.internal.table.History;
 import dev.cadastre.internal.table.Inventory;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.Version;
+import dev.cadastre.internal.text.Sql;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -143,7 +145,12 @@ final class Whereabouts {
     return refs;
   }
 
-  /** For each file that tags or branches hold, their names. */
+  /** The statement that drops a tag or a branch. */
+String dropping(String name) {
+return "ALTER TABLE %s DROP %s %s".formatted(table.name().sql(), requireNonNull(table.history().refs().get(name)).branch() ? "BRANCH" : "TAG", Sql.nameIfNeeded(name));
+}
+
+/** For each file that tags or branches hold, their names. */
   Map<String, List<String>> refsByFile() {
     Map<String, List<String>> names = new HashMap<>();
     obstacles()

@@ -40,9 +40,10 @@ public record Optimization(
    * The table afterwards.
    *
    * @param strays whether some files were left out of place, since they cost little
-   */
+ * @param wayBack null if nothing was changed
+ */
   public record Done(
-      Rewrites.Totals totals, long files, long bytes, @Nullable Share achieved, boolean strays) {}
+      Rewrites.Totals totals, long files, long bytes, @Nullable Share achieved, boolean strays, @Nullable WayBack wayBack) {}
 
   @Override
   public boolean dryRun() {
@@ -158,8 +159,11 @@ public record Optimization(
     } else if (objection != null) {
       report.line(objection).line("Nothing was rewritten. --force rewrites it all the same.");
     } else if (dryRun()) {
-      report.line("Dry run: nothing was changed.");
-    }
+      report.line("Dry run: nothing was changed."); }
+if (done != null) {
+WayBack.put(done.wayBack(), report);
+if (done.wayBack() != null) { report.line(done.wayBack().sentence()); }
+}
     return report;
   }
 

@@ -21,6 +21,7 @@ import dev.cadastre.internal.table.Edit;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.state.StoredLayout;
+import dev.cadastre.internal.table.state.UndoNote;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.text.TokenCursor;
 import dev.cadastre.internal.text.Units;
@@ -44,8 +45,9 @@ public final class Optimizer {
   private final Filter scope;
   private final List<TableFile> files;
   private final Set<String> original;
+private final boolean begun;
 
-  private Optimizer(Workspace workspace, LakeTable table, OptimizeOptions options) {
+  private Optimizer(Workspace workspace, LakeTable table, OptimizeOptions options, boolean begun) { this.begun = begun;
     this.workspace = workspace;
     this.table = table;
     this.options = options;
@@ -56,17 +58,19 @@ public final class Optimizer {
 
   public static Optimization run(Workspace workspace, LakeTable table, OptimizeOptions options) {
     check(table, options);
-    Optimizer optimizer = new Optimizer(workspace, table, options);
+    Optimizer optimizer = new Optimizer(workspace, table, options, false);
     return optimizer.follow(
         Damage.blaming(
             table, optimizer.files, () -> Proposal.of(workspace, table, optimizer.files, options)));
   }
 
-  /** Works towards a layout that was chosen elsewhere. */
+  /**
+   * Works towards a layout that was chosen elsewhere.
+   *
+   * @param begun whether the caller has made a first commit, with an {@link Edit.NoteUndo}
+   */
   public static Optimization run(
-      Workspace workspace, LakeTable table, OptimizeOptions options, Proposal proposal) {
-    check(table, options);
-    return new Optimizer(workspace, table, options).follow(proposal);
+      Workspace workspace, LakeTable table, OptimizeOptions options, Proposal proposal, boolean begun) { check(table, options); return new Optimizer(workspace, table, options, begun).follow(proposal);
   }
 
   private static void check(LakeTable table, OptimizeOptions options) {
@@ -111,8 +115,7 @@ public final class Optimizer {
     if (declaration == null && !stored.equals(proposal.stored())) {
       declaration = new Edit.SetProperties(Map.of(), List.of());
     }
-    Rewrites rewrites = new Rewrites(table, stored, declaration, "optimize");
-    execute(rewrites, plan);
+    Rewrites rewrites = new Rewrites(table, stored, declaration, "optimize").undoable(begun || (!plan.isEmpty() && resumes(proposal))); execute(rewrites, plan);
     LakeTable after = rewrites.table();
     List<TableFile> live = rewrites.commits() == 0 ? files : after.files();
     Share achieved = forecast.map(known -> Blocks.of(after, live).share(known.log())).orElse(null);
@@ -126,10 +129,20 @@ public final class Optimizer {
             live.size(),
             TableFile.bytes(live),
             achieved,
-            hasStrays(after, rewrites.stored(), live)));
+            hasStrays(after, rewrites.stored(), live), wayBack(rewrites, declaration)));
   }
 
-  private Optimization outcome(
+  /** Whether this goes on with the last run, as after an interruption, so that undo takes both back. */
+private boolean resumes(Proposal proposal) {
+return !proposal.isNew() && !options.full() && UndoNote.readable(table).filter(note -> note.isLastChangeOf(table)).isPresent();
+}
+
+private @Nullable WayBack wayBack(Rewrites rewrites, @Nullable Edit declaration) {
+boolean changed = begun || declaration != null || rewrites.commits() > 0;
+return changed ? WayBack.of(rewrites.table(), rewrites.commits() > 0).orElse(null) : null;
+}
+
+private Optimization outcome(
       Proposal proposal,
       List<Group> plan,
       Optional<Forecast> forecast,
@@ -152,13 +165,9 @@ public final class Optimizer {
       return outcome(proposal, List.of(), forecast, objection, null);
     }
     // A table that is still too small to gain takes the layout for its later writes.
-    Rewrites none =
-        new Rewrites(
-            table,
-            proposal.stored(),
-            proposal.isOneGroup() ? proposal.declaration(table.host()) : null,
-            "optimize");
-    none.declare();
+    Edit declaration = proposal.isOneGroup() ? proposal.declaration(table.host()) : null;
+Rewrites none = new Rewrites(table, proposal.stored(), declaration, "optimize").undoable(begun);
+none.declare();
     return outcome(
         proposal,
         List.of(),
@@ -168,8 +177,7 @@ public final class Optimizer {
             none.totals(),
             files.size(),
             TableFile.bytes(files),
-            forecast.map(Forecast::before).orElse(null),
-            false));
+            forecast.map(Forecast::before).orElse(null), false, wayBack(none, declaration)));
   }
 
   private Optional<Forecast> forecast(List<Group> plan, Proposal proposal) {
@@ -224,13 +232,13 @@ public final class Optimizer {
         file -> retrying || original.contains(file.location()) || rewrites.wrote(file));
   }
 
-  private static CadastreException resumable(CadastreException e, int commits) {
+  private CadastreException resumable(CadastreException e, int commits) {
     return new CadastreException(
         e.kind(),
         e.getMessage()
             + " The "
             + Units.count(commits, "group")
-            + " committed before will stay, and the next optimize goes on from there.",
+            + " committed before will stay, and the next optimize goes on from there. To go back instead, run " + WayBack.command(table) + ".",
         e);
   }
 

@@ -25,7 +25,8 @@ public final class Rewrites {
   private LakeTable table;
   private StoredLayout stored;
   private @Nullable Edit declaration;
-  private long filesRewrittenAgain;
+  private Change note = Change.NONE;
+private long filesRewrittenAgain;
   private long filesRemoved;
   private long bytesRemoved;
   private long bytesWritten;
@@ -46,7 +47,13 @@ public final class Rewrites {
     this.operation = operation;
   }
 
-  /** The table after the last commit. */
+  /** Makes the commits ones that undo takes back, by themselves or with those of the run before. */
+Rewrites undoable(boolean continues) {
+note = Change.of(new Edit.NoteUndo(continues));
+return this;
+}
+
+/** The table after the last commit. */
   public LakeTable table() {
     return table;
   }
@@ -101,7 +108,7 @@ public final class Rewrites {
     FileChange files =
         new FileChange.Rewrite(
             result.files(), group.files(), group.kind() == Group.Kind.REPARTITION);
-    table = base.forWriting().commit(storing(grown).and(Change.of(operation, files)));
+    commit(base, storing(grown).and(Change.of(operation, files)));
     stored = grown;
     declaration = null;
     commits++;
@@ -125,12 +132,19 @@ public final class Rewrites {
   /** Stores a new layout that no group has carried. */
   public void declare() {
     if (declaration != null) {
-      table = table.forWriting().commit(storing(stored));
+      commit(table, storing(stored));
       declaration = null;
     }
   }
 
-  private Change storing(StoredLayout grown) {
+  private void commit(LakeTable base, Change change) {
+table = base.forWriting().commit(change.and(note));
+if (!note.equals(Change.NONE)) {
+undoable(true);
+}
+}
+
+private Change storing(StoredLayout grown) {
     if (declaration != null) {
       return Change.of(new Edit.SetLayout(grown, false), declaration);
     } else if (!grown.layout().tree().equals(stored.layout().tree())) {

@@ -3,6 +3,7 @@ package dev.cadastre.internal.sql;
 import dev.cadastre.internal.sql.Statement.PartitionValue;
 import dev.cadastre.internal.sql.Statement.Transformed;
 import dev.cadastre.internal.table.Edit;
+import dev.cadastre.internal.table.History;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -35,5 +36,15 @@ sealed interface Alteration {
 
   record ChangeProperties(Map<String, String> set, List<String> unset) implements Alteration {}
 
-  record RenameTable(List<String> name) implements Alteration {}
+  /**
+ * CREATE or REPLACE of a tag or a branch.
+ *
+ * @param mustExist whether it is a bare REPLACE
+ * @param version a snapshot's id or a quoted name; null for the current one
+ */
+record SetRef(String name, boolean branch, Statement.IfExists ifExists, boolean mustExist, @Nullable String version, History.Retention retention) implements Alteration {}
+
+record DropRef(String name, boolean branch, boolean ifExists) implements Alteration {}
+
+record RenameTable(List<String> name) implements Alteration {}
 }

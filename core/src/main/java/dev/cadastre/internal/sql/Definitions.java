@@ -95,7 +95,7 @@ final class Definitions {
         .removeIf(
             key ->
                 key.matches(
-                    "cadastre\\.(layout|cluster-by-auto|merge\\.(ledger|progress|key|source|inboxes|watcher)).*"));
+                    "cadastre\\.(layout|undo|cluster-by-auto|merge\\.(ledger|progress|key|source|inboxes|watcher)).*"));
     if (!properties.isEmpty()) {
       lines.add(properties(properties));
     }

@@ -104,8 +104,7 @@ sealed interface Statement {
       COLUMNS,
       HISTORY,
       PARTITIONS,
-      PROPERTIES,
-      DEFINITION
+      PROPERTIES, DEFINITION, TAGS, BRANCHES, REFS
     }
   }
 

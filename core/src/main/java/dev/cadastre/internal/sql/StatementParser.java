@@ -146,8 +146,11 @@ final class StatementParser {
       return new Statement.Show(Topic.PROPERTIES, clauses.table());
     } else if (in.accept("COLUMNS IN", "COLUMNS FROM")) {
       return new Statement.Show(Topic.COLUMNS, clauses.table());
-    }
-    throw in.expected("TABLES, VIEWS, NAMESPACES, PARTITIONS, TBLPROPERTIES or CREATE TABLE");
+} else if (in.at("TAGS", "BRANCHES", "REFS")) {
+Topic topic = Topic.valueOf(in.next().text().toUpperCase(Locale.ROOT));
+in.accept("IN", "FROM");
+return new Statement.Show(topic, clauses.table());
+} throw in.expected("TABLES, VIEWS, NAMESPACES, PARTITIONS, TAGS, BRANCHES, TBLPROPERTIES or CREATE TABLE");
   }
 
   private Statement showNames(ShowNames.Kind kind) {

@@ -28,6 +28,21 @@ public sealed interface Edit {
    */
   record SetLayout(StoredLayout layout, boolean cutsOnly) implements Edit {}
 
+  /**
+   * Notes what the edits before it have changed, as an {@link UndoNote}.
+   *
+   * @param continues whether the commit is part of the run that the table's note is about
+   */
+  record NoteUndo(boolean continues) implements Edit {}
+
+  /** Gives settings of {@link History.Reversal#design} the values that they once had. */
+  record RestoreDesign(Map<String, String> set, List<String> unset) implements Edit {}
+
+  /** Makes a tag or a branch, or moves the one of that name. */
+  record SetRef(String name, History.Ref ref) implements Edit {}
+
+  record DropRef(String name) implements Edit {}
+
   /** A partition field: a column under a transform such as {@code bucket[16]}. */
   record Field(String column, String transform, @Nullable String name) {}
 

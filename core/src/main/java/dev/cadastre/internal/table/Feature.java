@@ -16,6 +16,8 @@ public enum Feature {
   EVOLUTION,
   /** The partitioning of new files can change. */
   REPARTITIONING,
-  /** A partition can exist without rows. */
+  /** Versions can be named by tags and branches. */
+ REFS,
+ /** A partition can exist without rows. */
   EMPTY_PARTITIONS
 }

@@ -1,8 +1,12 @@
 package dev.cadastre.internal.table;
 
+import dev.cadastre.internal.table.state.UndoNote;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The versions of a table that have not expired. */
 public interface History {
@@ -10,7 +14,41 @@ public interface History {
   String MAIN = "main";
 
   /** A branch, or else a tag. */
-  record Ref(Version version, boolean branch) {}
+  record Ref(Version version, boolean branch, Retention retention) {}
+
+  /**
+   * What a clean-up keeps of a tag or a branch. Where a value is null, the table's own applies.
+   *
+   * @param age how old its version may get before the name itself is dropped
+   * @param versions the fewest versions that a branch keeps
+   * @param versionAge how old a branch's other versions may get
+   */
+  record Retention(@Nullable Duration age, @Nullable Integer versions, @Nullable Duration versionAge) {}
+
+  /** The format's part in undoing an optimize. */
+  interface Reversal {
+    /** The keys, in a design, of what a format keeps apart from the properties. */
+    String PARTITIONING = "#partitioning";
+
+    String ORDER = "#order";
+
+    /** The properties and other settings of the table, under keys that outlast a column's renaming. */
+    Map<String, String> design();
+
+    /** Why these settings cannot come back, if they cannot. */
+    Optional<String> obstacle(Edit.RestoreDesign edit);
+
+    /** Until when Cadastre's clean-up keeps the files that the noted run replaced. */
+    Instant keptUntil(UndoNote note);
+
+    /** Whether such a file, which has no masks, can come back without being written anew. */
+    boolean canReuse(TableFile old, UndoNote note);
+
+    /** Such a file, ready to be added again. If its location is another, it is a new copy. */
+    TableFile reuse(TableFile old);
+  }
+
+  Reversal reversal();
 
   /** Oldest first, with those of other branches and those that were rolled back. */
   List<Version> versions();

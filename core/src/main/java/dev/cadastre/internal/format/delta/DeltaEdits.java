@@ -11,6 +11,8 @@ import dev.cadastre.internal.table.Edit;
 import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.Props;
 import dev.cadastre.internal.table.TableDefinition;
+import dev.cadastre.internal.table.state.StoredLayout;
+import dev.cadastre.internal.table.state.UndoNote;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.Locale;
@@ -132,7 +134,16 @@ final class DeltaEdits {
       properties.unset().forEach(key -> set(key, null));
     } else if (edit instanceof Edit.SetLayout layout) {
       store(layout);
-    } else if (edit instanceof Edit.Evolve evolve && evolve.widened().isEmpty()) {
+} else if (edit instanceof Edit.NoteUndo note) {
+apply(UndoNote.writing(note, table, side.over(configuration, table.location())));
+} else if (edit instanceof Edit.RestoreDesign design) {
+if (design.set().containsKey(StoredLayout.LAYOUT) || design.unset().contains(StoredLayout.LAYOUT)) {
+side = side.withoutCuts();
+}
+apply(new Edit.SetProperties(design.set(), design.unset()));
+} else if (edit instanceof Edit.SetRef || edit instanceof Edit.DropRef) {
+throw table.refusal(Feature.REFS, "This ALTER TABLE");
+} else if (edit instanceof Edit.Evolve evolve && evolve.widened().isEmpty()) {
       evolve.added().forEach(column -> add(column.asOptional()));
     } else if (edit instanceof Edit.AddColumns add
         && add.columns().stream()
@@ -155,7 +166,7 @@ final class DeltaEdits {
 
   private void set(String key, @Nullable String value) {
     if (SideState.holds(key)) {
-      if (value != null && configuration.containsKey(SideState.EXPIRY)) {
+      if (value != null && configuration.containsKey(SideState.EXPIRY) && !key.equals(UndoNote.PROPERTY)) {
         throw badInput(
             "'%s' sets %s, under which it would forget what was merged and erased. Unset that property with Spark."
                 .formatted(table.name(), SideState.EXPIRY));

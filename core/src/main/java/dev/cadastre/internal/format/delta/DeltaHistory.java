@@ -163,7 +163,10 @@ final class DeltaHistory implements History, Inventory {
   }
 
   @Override
-  public Inventory inventory() {
+  public Reversal reversal() { return new DeltaReversal(table); }
+
+@Override
+public Inventory inventory() {
     return this;
   }
 

@@ -51,10 +51,7 @@ final class FileActions {
     } else if (change instanceof FileChange.Truncate) {
       removes.addAll(now.state().live().values());
     } else if (change instanceof FileChange.Rewrite rewrite) {
-      remove(rewrite.removed());
-      if (now.protocol().has("clustering")) {
-        adds.forEach(add -> add.put("clusteringProvider", DeltaTable.PROVIDER));
-      }
+      rewrite(rewrite);
     } else if (change instanceof FileChange.ChangeRows rows) {
       changeRows(rows);
     } else if (change instanceof FileChange.Rollback rollback) {
@@ -137,7 +134,19 @@ final class FileActions {
                 .put("removed", false)));
   }
 
-  private void replace(Predicate<TableFile> replaced) {
+  private void rewrite(FileChange.Rewrite rewrite) {
+remove(rewrite.removed());
+for (int i = 0; i < adds.size(); i++) {
+  if (rewrite.reused().contains(rewrite.added().get(i).location())) {
+    // Only a checkpoint may have these.
+    adds.get(i).remove(List.of("stats_parsed", "partitionValues_parsed"));
+  } else if (now.protocol().has("clustering")) {
+    adds.get(i).put("clusteringProvider", DeltaTable.PROVIDER);
+  }
+}
+}
+
+private void replace(Predicate<TableFile> replaced) {
     refuseNews(replaced);
     remove(live().filter(replaced).toList());
   }

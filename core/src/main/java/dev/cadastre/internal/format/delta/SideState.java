@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.cadastre.internal.storage.Storage;
 import dev.cadastre.internal.table.state.StoredLayout;
 import dev.cadastre.internal.table.state.TombstonePage;
+import dev.cadastre.internal.table.state.UndoNote;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -19,7 +20,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The properties that change with most commits: a merge's progress and tombstones, and a layout's
+ * The properties that change with most commits: a merge's progress and tombstones, the note for undo, and a layout's
  * new cuts. In Delta's metadata each change would fail every concurrent writer. So they lie in a
  * file of {@code _cadastre}, whose number a transaction identifier commits.
  */
@@ -38,7 +39,7 @@ record SideState(Map<String, String> values) implements Serializable {
   }
 
   static boolean holds(String property) {
-    return property.startsWith(TombstonePage.PREFIX)
+    return property.startsWith(TombstonePage.PREFIX) || property.equals(UndoNote.PROPERTY)
         || property.startsWith("cadastre.merge.progress.");
   }
 

@@ -9,6 +9,7 @@ import dev.cadastre.internal.table.Change;
 import dev.cadastre.internal.table.Cleanup;
 import dev.cadastre.internal.table.FileChange;
 import dev.cadastre.internal.table.Version;
+import dev.cadastre.internal.table.state.UndoNote;
 import dev.cadastre.internal.text.Units;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -165,7 +166,7 @@ final class IcebergCleanup {
 
   /**
    * Iceberg's own expiry, held back to each Flink sink's last checkpoint, which it looks for on
-   * restart, and to the versions that others await.
+   * restart, to the versions that others await, and to what undo needs.
    */
   private ExpireSnapshots expiry() {
     Table iceberg = table.iceberg();
@@ -176,7 +177,12 @@ final class IcebergCleanup {
                 .number(
                     TableProperties.MAX_SNAPSHOT_AGE_MS,
                     TableProperties.MAX_SNAPSHOT_AGE_MS_DEFAULT);
-    Set<String> sinks = new HashSet<>();
+    IcebergReversal reversal = new IcebergReversal(table);
+// However old the snapshot before an optimize is, its files were in use until then.
+Optional<Snapshot> undoable = UndoNote.readable(table)
+  .filter(note -> reversal.keptUntil(note).isAfter(table.host().clock().instant())).flatMap(reversal::start);
+cutoff = Math.min(cutoff, undoable.map(Snapshot::timestampMillis).orElse(cutoff));
+Set<String> sinks = new HashSet<>();
     for (SnapshotRef branch :
         iceberg.refs().values().stream().filter(SnapshotRef::isBranch).toList()) {
       for (Snapshot snapshot : SnapshotUtil.ancestorsOf(branch.snapshotId(), iceberg::snapshot)) {

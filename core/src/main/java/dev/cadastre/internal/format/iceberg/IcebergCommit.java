@@ -7,6 +7,7 @@ import dev.cadastre.internal.storage.Retries;
 import dev.cadastre.internal.table.Change;
 import dev.cadastre.internal.table.Edit;
 import dev.cadastre.internal.table.FileChange;
+import dev.cadastre.internal.table.state.UndoNote;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiConsumer;
@@ -71,7 +72,9 @@ public final class IcebergCommit {
           for (Edit edit : change.edits()) {
             if (edit instanceof Edit.Evolve evolve) {
               edits.evolve(evolve, planned.schema());
-            } else {
+} else if (edit instanceof Edit.NoteUndo note) {
+edits.apply(UndoNote.writing(note, now, IcebergReversal.design(transaction.table())));
+} else {
               edits.apply(edit);
             }
           }

@@ -126,7 +126,7 @@ record IcebergHistory(IcebergTable table) implements History {
         .refs()
         .forEach(
             (name, ref) ->
-                refs.put(name, new Ref(find(ref.snapshotId()).orElseThrow(), ref.isBranch())));
+                refs.put(name, new Ref(find(ref.snapshotId()).orElseThrow(), ref.isBranch(), new Retention(duration(ref.maxRefAgeMs()), ref.minSnapshotsToKeep(), duration(ref.maxSnapshotAgeMs())))));
     return refs;
   }
 
@@ -188,4 +188,9 @@ record IcebergHistory(IcebergTable table) implements History {
   public Cleanup.Backlog backlog(List<Version> awaited) {
     return new IcebergCleanup(table, new Cleanup(Duration.ZERO, awaited, true)).backlog();
   }
+
+@Override
+public Reversal reversal() { return new IcebergReversal(table); }
+
+private static @Nullable Duration duration(@Nullable Long millis) { return millis == null ? null : Duration.ofMillis(millis); }
 }
