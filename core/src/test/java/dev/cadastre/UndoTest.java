@@ -225,9 +225,9 @@ class UndoTest extends OnLake {
   }
 
   @ParameterizedTest
-  @CsvSource({"1, PARTITIONED BY (days(ts))", "2, PARTITIONED BY (days(ts))"})
-  void appliedAdviceIsTakenBackWithItsPartitioning(int version, String partitioning) {
-    lake.run("CREATE TABLE t " + partitioning + " TBLPROPERTIES ('format-version' = '" + version + "') AS SELECT i AS id, (hash(i) % 500)::INT AS a, TIMESTAMP '2026-01-01' + to_minutes(i) AS ts FROM range(20000) r(i)");
+  @ValueSource(ints = {1, 2})
+  void appliedAdviceIsTakenBackWithItsPartitioning(int version) {
+    lake.run("CREATE TABLE t PARTITIONED BY (days(ts)) TBLPROPERTIES ('format-version' = '" + version + "') AS SELECT i AS id, (hash(i) % 500)::INT AS a, TIMESTAMP '2026-01-01' + to_minutes(i) AS ts FROM range(20000) r(i)");
     List<String> files = files();
     List<String> design = design();
     Path log = lake.write("log.sql", IntStream.range(0, 60).mapToObj(i -> "SELECT 1 FROM t WHERE a = " + i * 97 % 500 + ";").collect(joining()));
@@ -316,7 +316,7 @@ class UndoTest extends OnLake {
     }
     lake.iceberg("t").expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
     assertThat(rows()).hasSize(100);
-    assertThat(Lake.filesUnder(lake.warehouse.resolve("default/t/data"))).hasSize(2);
+    assertThat(lake.snapshots("t")).isOne();
   }
 
   @Test

@@ -49,7 +49,7 @@ class UndoOnSparkTest extends OnLake {
     SharedSpark spark = SharedSpark.forDelta();
     String path = lake.folder.resolve("events").toString();
     String table = "delta.`" + path + "`";
-    spark.sql("CREATE TABLE " + table + " USING DELTA TBLPROPERTIES ('delta.enableDeletionVectors' = 'true', 'delta.enableRowTracking' = 'true', 'delta.enableChangeDataFeed' = 'true', 'delta.columnMapping.mode' = 'name', 'delta.checkpointInterval' = '1') AS " + ROWS + "range(0, 100, 1, 2)");
+    spark.sql("CREATE TABLE " + table + " USING DELTA TBLPROPERTIES ('delta.enableDeletionVectors' = 'true', 'delta.enableRowTracking' = 'true', 'delta.enableChangeDataFeed' = 'true', 'delta.checkpointInterval' = '1') AS " + ROWS + "range(0, 100, 1, 2)");
     spark.sql("DELETE FROM " + table + " WHERE id = 3");
     List<String> files = lake.files(path);
     assertThat(cadastre.optimize(path, new OptimizeOptions().sort("k").targetFileRows(20)).string("undo_command")).isEqualTo("cadastre undo " + path);

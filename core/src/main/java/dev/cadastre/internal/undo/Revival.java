@@ -3,6 +3,7 @@ package dev.cadastre.internal.undo;
 import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.internal.engine.Checksum;
+import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.scan.Damage;
 import dev.cadastre.internal.storage.Parallel;
@@ -91,14 +92,20 @@ final class Revival {
     List<TableFile> ordered = batch.stream().filter(writer::keepsOrder).toList();
     List<TableFile> others = batch.stream().filter(file -> !writer.keepsOrder(file)).toList();
     if (!ordered.isEmpty()) {
-      rewritten.addAll(reading(ordered, () -> writer.replaceInOrder(ordered, place -> table.rows(List.of(ordered.get(place)), schema.columns()), schema)));
+      rewritten.addAll(reading(ordered, () -> writer.replaceInOrder(ordered, place -> inOrder(ordered.get(place)), schema)));
     }
     if (!others.isEmpty()) {
       rewritten.addAll(reading(others, () -> writer.replace(others, table.rows(others, schema.columns()), schema)));
     }
   }
 
-  /** It covers the row ids too, where the table has them. */
+  /** The join with a file's masks returns its rows in any order. */
+private Rows inOrder(TableFile file) {
+Rows rows = table.rows(List.of(file), table.rewriteSchema().columns());
+return new Rows("FROM (" + rows.sql() + ") ORDER BY pos", rows.count());
+}
+
+/** It covers the row ids too, where the table has them. */
   private Checksum checksum(List<TableFile> files) {
     List<NestedField> columns = table.rewriteSchema().columns();
     Checksum sum = Checksum.EMPTY;
