@@ -24,6 +24,7 @@ import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.text.SqlLexer;
+import dev.cadastre.internal.undo.Undo;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Function;
@@ -189,6 +190,14 @@ public final class Cadastre implements AutoCloseable {
   public Report relocate() {
     return reporting(() -> Relocation.run(workspace));
   }
+
+  /** Takes back the last {@link #optimize} or applied advice of a table. Rows written since are kept. If that cannot be exact, it fails and changes nothing. Gives an {@link UndoResult}. */
+  public Report undo(String table, boolean dryRun) {
+    return reporting(() -> Undo.run(load(table, Feature.REWRITES, "undo"), false, dryRun)); }
+
+/** The same for the partitioning, order, layout and properties alone. Today's files stay. */
+public Report undoDesign(String table, boolean dryRun) {
+return reporting(() -> Undo.run(load(table, Feature.REWRITES, "undo"), true, dryRun)); }
 
   /** Stops the running operation. What it has committed stays. */
   public void cancel() {

@@ -22,7 +22,7 @@ class ArchitectureTest {
           "sql",
           "advise",
           "maintain",
-          "erase",
+          "erase", "undo",
           "cdc",
           "merge",
           "optimize",

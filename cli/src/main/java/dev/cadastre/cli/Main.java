@@ -61,6 +61,7 @@ public final class Main {
     COMMANDS.put("adopt", AdoptCommand::new);
     COMMANDS.put("status", StatusCommand::new);
     COMMANDS.put("maintain", MaintainCommand::new);
+    COMMANDS.put("undo", UndoCommand::new);
     COMMANDS.put("relocate", RelocateCommand::new);
     COMMANDS.put("completion", CompletionCommand::new);
   }
