@@ -236,7 +236,7 @@ return report
 
   private Optional<Double> justAfterClustering(List<Query> queries) {
     return table.history().ancestors().stream()
-        .filter(version -> version.isOf("optimize"))
+        .takeWhile(version -> !version.isOf("undo")).filter(version -> version.isOf("optimize"))
         .findFirst()
         .map(table.history()::at)
         .map(
