@@ -27,9 +27,9 @@ public final class AdviseOptions {
   private long targetFileSize;
   private long targetFileRows;
   private boolean apply;
-private @Nullable Double pricePerTb;
-private @Nullable Integer top;
-private @Nullable Duration period;
+  private @Nullable Double pricePerTb;
+  private @Nullable Integer top;
+  private @Nullable Duration period;
 
   /** The query log. Without one, the queries that were run here are used. */
   public AdviseOptions queries(Path file) {
@@ -124,18 +124,36 @@ private @Nullable Duration period;
     return apply;
   }
 
-/** What reading a terabyte (2^40 bytes) costs, in any currency. Savings are then given in money too. */
-public AdviseOptions pricePerTb(double price) { pricePerTb = price; return this; }
+  /**
+   * What reading a terabyte (2^40 bytes) costs, in any currency. Savings are then given in money
+   * too.
+   */
+  public AdviseOptions pricePerTb(double price) {
+    pricePerTb = price;
+    return this;
+  }
 
-public Optional<Double> pricePerTb() { return Optional.ofNullable(pricePerTb); }
+  public Optional<Double> pricePerTb() {
+    return Optional.ofNullable(pricePerTb);
+  }
 
-/** In a ranking, how many of the best tables to show or to change. */
-public AdviseOptions top(int tables) { top = tables; return this; }
+  /** In a ranking, how many of the best tables to show or to change. */
+  public AdviseOptions top(int tables) {
+    top = tables;
+    return this;
+  }
 
-public Optional<Integer> top() { return Optional.ofNullable(top); }
+  public Optional<Integer> top() {
+    return Optional.ofNullable(top);
+  }
 
-/** The time that the log covers, where its own times do not tell. */
-public AdviseOptions period(Duration covered) { period = covered; return this; }
+  /** The time that the log covers, where its own times do not tell. */
+  public AdviseOptions period(Duration covered) {
+    period = covered;
+    return this;
+  }
 
-public Optional<Duration> period() { return Optional.ofNullable(period); }
+  public Optional<Duration> period() {
+    return Optional.ofNullable(period);
+  }
 }

@@ -1,5 +1,4 @@
 package dev.cadastre;
-import dev.cadastre.internal.maintain.Selection;
 
 import static dev.cadastre.CadastreException.badInput;
 
@@ -16,6 +15,7 @@ import dev.cadastre.internal.cdc.Watcher;
 import dev.cadastre.internal.erase.Eraser;
 import dev.cadastre.internal.load.Loader;
 import dev.cadastre.internal.maintain.Maintainer;
+import dev.cadastre.internal.maintain.Selection;
 import dev.cadastre.internal.maintain.Status;
 import dev.cadastre.internal.optimize.Optimizer;
 import dev.cadastre.internal.sql.Declarations;
@@ -126,10 +126,16 @@ public final class Cadastre implements AutoCloseable {
    * {@link Advice}.
    */
   public Report advise(String tableOrPath, AdviseOptions options) {
-    return reporting(() -> Advisor.run(workspace, tableOrPath, options, ideas(options))); }
+    return reporting(() -> Advisor.run(workspace, tableOrPath, options, ideas(options)));
+  }
 
-/** Ranks every table of the catalog by what a new layout would save a log. The report has a {@link RankedTable} for each, the best first. */
-public Report advise(AdviseOptions options) { return reporting(() -> Ranker.run(workspace, options)); }
+  /**
+   * Ranks every table of the catalog by what a new layout would save a log. The report has a {@link
+   * RankedTable} for each, the best first.
+   */
+  public Report advise(AdviseOptions options) {
+    return reporting(() -> Ranker.run(workspace, options));
+  }
 
   /**
    * Carries out advice that this instance gave, unless the table has had its columns, partitions or
@@ -141,10 +147,13 @@ public Report advise(AdviseOptions options) { return reporting(() -> Ranker.run(
 
   /** Writes an HTML page that draws a table's files, as they are and as advised. */
   public Report report(String tableOrPath, AdviseOptions options, Path file) {
-    return reporting(() -> Page.ofTable(workspace, tableOrPath, options, ideas(options), file)); }
+    return reporting(() -> Page.ofTable(workspace, tableOrPath, options, ideas(options), file));
+  }
 
-/** Writes the ranking of the whole catalog as one HTML page. */
-public Report report(AdviseOptions options, Path file) { return reporting(() -> Page.ofLake(workspace, options, file)); }
+  /** Writes the ranking of the whole catalog as one HTML page. */
+  public Report report(AdviseOptions options, Path file) {
+    return reporting(() -> Page.ofLake(workspace, options, file));
+  }
 
   /**
    * Applies files of changes to a table, by key. Events with schemas can create the table. Gives a
@@ -177,12 +186,20 @@ public Report report(AdviseOptions options, Path file) { return reporting(() -> 
   }
 
   public Report status(String table) {
-    return reporting(() -> Status.of(workspace, Selection.of(workspace, name(table), "status"), new StatusOptions())); }
+    return reporting(
+        () ->
+            Status.of(
+                workspace, Selection.of(workspace, name(table), "status"), new StatusOptions()));
+  }
 
-/**
- * The health of the tables that some names or patterns, such as {@code sales.*}, stand for; of all, if there are none. With a log, the report also has a {@link ReplayResult} for each.
- */
-public Report status(List<String> tables, StatusOptions options) { return reporting(() -> Status.of(workspace, Selection.of(workspace, tables, "status"), options)); }
+  /**
+   * The health of the tables that some names or patterns, such as {@code sales.*}, stand for; of
+   * all, if there are none. With a log, the report also has a {@link ReplayResult} for each.
+   */
+  public Report status(List<String> tables, StatusOptions options) {
+    return reporting(
+        () -> Status.of(workspace, Selection.of(workspace, tables, "status"), options));
+  }
 
   /**
    * Does for every table whatever pays under its policy. Gives a {@link MaintainResult} for each,
@@ -193,23 +210,36 @@ public Report status(List<String> tables, StatusOptions options) { return report
   }
 
   public Report maintain(String table, MaintainOptions options) {
-    return reporting(() -> Maintainer.run(workspace, Selection.of(workspace, name(table), "maintain"), options)); }
+    return reporting(
+        () -> Maintainer.run(workspace, Selection.of(workspace, name(table), "maintain"), options));
+  }
 
-/** Maintains the tables that some names or patterns, such as {@code sales.*}, stand for; all, if there are none. */
-public Report maintain(List<String> tables, MaintainOptions options) { return reporting(() -> Maintainer.run(workspace, Selection.of(workspace, tables, "maintain"), options)); }
+  /**
+   * Maintains the tables that some names or patterns, such as {@code sales.*}, stand for; all, if
+   * there are none.
+   */
+  public Report maintain(List<String> tables, MaintainOptions options) {
+    return reporting(
+        () -> Maintainer.run(workspace, Selection.of(workspace, tables, "maintain"), options));
+  }
 
   /** Makes a warehouse that was copied or moved name its own files, so that it can be written. */
   public Report relocate() {
     return reporting(() -> Relocation.run(workspace));
   }
 
-  /** Takes back the last {@link #optimize} or applied advice of a table. Rows written since are kept. If that cannot be exact, it fails and changes nothing. Gives an {@link UndoResult}. */
+  /**
+   * Takes back the last {@link #optimize} or applied advice of a table. Rows written since are
+   * kept. If that cannot be exact, it fails and changes nothing. Gives an {@link UndoResult}.
+   */
   public Report undo(String table, boolean dryRun) {
-    return reporting(() -> Undo.run(load(table, Feature.REWRITES, "undo"), false, dryRun)); }
+    return reporting(() -> Undo.run(load(table, Feature.REWRITES, "undo"), false, dryRun));
+  }
 
-/** The same for the partitioning, order, layout and properties alone. Today's files stay. */
-public Report undoDesign(String table, boolean dryRun) {
-return reporting(() -> Undo.run(load(table, Feature.REWRITES, "undo"), true, dryRun)); }
+  /** The same for the partitioning, order, layout and properties alone. Today's files stay. */
+  public Report undoDesign(String table, boolean dryRun) {
+    return reporting(() -> Undo.run(load(table, Feature.REWRITES, "undo"), true, dryRun));
+  }
 
   /** Stops the running operation. What it has committed stays. */
   public void cancel() {

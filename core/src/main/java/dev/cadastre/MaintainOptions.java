@@ -12,8 +12,8 @@ public final class MaintainOptions {
   private long byteBudget = Long.MAX_VALUE;
   private @Nullable Duration timeBudget;
   private boolean dryRun;
-private @Nullable Path log;
-private @Nullable Reader reader;
+  private @Nullable Path log;
+  private @Nullable Reader reader;
 
   /** The most bytes to rewrite, over all tables. */
   public MaintainOptions byteBudget(long bytes) {
@@ -45,13 +45,23 @@ private @Nullable Reader reader;
     return dryRun;
   }
 
-/** A query log, or a folder of them, to relearn layouts from in place of the queries run here. */
-public MaintainOptions queries(Path fileOrFolder) { log = fileOrFolder; return this; }
+  /** A query log, or a folder of them, to relearn layouts from in place of the queries run here. */
+  public MaintainOptions queries(Path fileOrFolder) {
+    log = fileOrFolder;
+    return this;
+  }
 
-public Optional<Path> log() { return Optional.ofNullable(log); }
+  public Optional<Path> log() {
+    return Optional.ofNullable(log);
+  }
 
-/** The engine that ran them. By default, the one that each layout was learned for. */
-public MaintainOptions reader(Reader engine) { reader = engine; return this; }
+  /** The engine that ran them. By default, the one that each layout was learned for. */
+  public MaintainOptions reader(Reader engine) {
+    reader = engine;
+    return this;
+  }
 
-public Optional<Reader> reader() { return Optional.ofNullable(reader); }
+  public Optional<Reader> reader() {
+    return Optional.ofNullable(reader);
+  }
 }

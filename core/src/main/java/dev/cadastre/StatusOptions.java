@@ -12,17 +12,32 @@ public final class StatusOptions {
   private @Nullable Duration period;
 
   /** A query log, or a folder of them. */
-  public StatusOptions queries(Path fileOrFolder) { log = fileOrFolder; return this; }
+  public StatusOptions queries(Path fileOrFolder) {
+    log = fileOrFolder;
+    return this;
+  }
 
-  public Optional<Path> log() { return Optional.ofNullable(log); }
+  public Optional<Path> log() {
+    return Optional.ofNullable(log);
+  }
 
   /** The engine that ran them. By default, the one that each layout was learned for. */
-  public StatusOptions reader(Reader engine) { reader = engine; return this; }
+  public StatusOptions reader(Reader engine) {
+    reader = engine;
+    return this;
+  }
 
-  public Optional<Reader> reader() { return Optional.ofNullable(reader); }
+  public Optional<Reader> reader() {
+    return Optional.ofNullable(reader);
+  }
 
   /** The time that the log covers, where its own times do not tell. */
-  public StatusOptions period(Duration covered) { period = covered; return this; }
+  public StatusOptions period(Duration covered) {
+    period = covered;
+    return this;
+  }
 
-  public Optional<Duration> period() { return Optional.ofNullable(period); }
+  public Optional<Duration> period() {
+    return Optional.ofNullable(period);
+  }
 }

@@ -371,32 +371,36 @@ class DeltaTest extends OnLake {
     assertThat(lake.rows("FROM t")).containsExactly("1");
   }
 
-@Test
-void aLogThatLostItsCheckpointedTailIsAnError() throws IOException {
-  create("TBLPROPERTIES ('delta.checkpointInterval' = '2')", "SELECT 1 AS a");
-  lake.run("INSERT INTO t VALUES (2); INSERT INTO t VALUES (3)");
-  Files.delete(commit(0));
-  Files.delete(commit(1));
-  Path kept = Lake.copy(commit(2), lake.folder.resolve("kept"));
-  Files.delete(commit(2));
-  try (Lake other = new Lake(lake.folder)) {
-    other.refuses("FROM t TIMESTAMP AS OF '2001-01-01'", "no snapshot");
+  @Test
+  void aLogThatLostItsCheckpointedTailIsAnError() throws IOException {
+    create("TBLPROPERTIES ('delta.checkpointInterval' = '2')", "SELECT 1 AS a");
+    lake.run("INSERT INTO t VALUES (2); INSERT INTO t VALUES (3)");
+    Files.delete(commit(0));
+    Files.delete(commit(1));
+    Path kept = Lake.copy(commit(2), lake.folder.resolve("kept"));
+    Files.delete(commit(2));
+    try (Lake other = new Lake(lake.folder)) {
+      other.refuses("FROM t TIMESTAMP AS OF '2001-01-01'", "no snapshot");
+    }
+    Files.copy(kept, commit(2));
+    Files.writeString(commit(2).resolveSibling("_last_checkpoint"), "{\"version\":4}");
+    assertThatThrownBy(() -> cadastre.maintain("t", new MaintainOptions()))
+        .hasMessageContaining("ends at version 2");
   }
-  Files.copy(kept, commit(2));
-  Files.writeString(commit(2).resolveSibling("_last_checkpoint"), "{\"version\":4}");
-  assertThatThrownBy(() -> cadastre.maintain("t", new MaintainOptions())).hasMessageContaining("ends at version 2");
-}
 
-@Test
-void vacuumEntersNoFolderOfTheUsers() {
-  create("", "SELECT 1 AS a");
-  String name = "part-00000-" + UUID.randomUUID() + ".parquet";
-  Path own = Path.of(lake.files("t").get(0));
-  List<Path> users = Stream.of("backup/", "v2/", "day=1/").map(folder -> Lake.copy(own, root().resolve(folder + name))).toList();
-  Path orphan = Lake.copy(own, root().resolve(name));
-  lake.age(Duration.ofDays(10));
-  cadastre.maintain("t", new MaintainOptions());
-  assertThat(orphan).doesNotExist();
-  assertThat(users).allMatch(Files::exists);
-}
+  @Test
+  void vacuumEntersNoFolderOfTheUsers() {
+    create("", "SELECT 1 AS a");
+    String name = "part-00000-" + UUID.randomUUID() + ".parquet";
+    Path own = Path.of(lake.files("t").get(0));
+    List<Path> users =
+        Stream.of("backup/", "v2/", "day=1/")
+            .map(folder -> Lake.copy(own, root().resolve(folder + name)))
+            .toList();
+    Path orphan = Lake.copy(own, root().resolve(name));
+    lake.age(Duration.ofDays(10));
+    cadastre.maintain("t", new MaintainOptions());
+    assertThat(orphan).doesNotExist();
+    assertThat(users).allMatch(Files::exists);
+  }
 }

@@ -22,30 +22,44 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class UndoTest extends OnLake {
-  private static final String ROWS = "SELECT i AS id, i * 37 % 100 AS k, i % 2 AS p FROM range(100) r(i)";
+  private static final String ROWS =
+      "SELECT i AS id, i * 37 % 100 AS k, i % 2 AS p FROM range(100) r(i)";
 
-  private void create(String format) { create(format, ""); }
+  private void create(String format) {
+    create(format, "");
+  }
 
   /** {@code format} is {@code delta} or an Iceberg format version. The table has two files. */
   private void create(String format, String properties) {
-    String clauses = format.equals("delta")
-        ? "USING DELTA TBLPROPERTIES ('delta.enableDeletionVectors' = 'true'"
-        : "TBLPROPERTIES ('format-version' = '" + format + "'";
+    String clauses =
+        format.equals("delta")
+            ? "USING DELTA TBLPROPERTIES ('delta.enableDeletionVectors' = 'true'"
+            : "TBLPROPERTIES ('format-version' = '" + format + "'";
     lake.run("CREATE TABLE t " + clauses + properties + ") AS " + ROWS + " WHERE i < 50");
     lake.run("INSERT INTO t " + ROWS + " WHERE i >= 50");
   }
 
-  private Report optimize() { return cadastre.optimize("t", new OptimizeOptions().sort("k").targetFileRows(20)); }
+  private Report optimize() {
+    return cadastre.optimize("t", new OptimizeOptions().sort("k").targetFileRows(20));
+  }
 
-  private Report undo() { return cadastre.undo("t", false); }
+  private Report undo() {
+    return cadastre.undo("t", false);
+  }
 
-  private List<String> rows() { return lake.rows("FROM t ORDER BY ALL"); }
+  private List<String> rows() {
+    return lake.rows("FROM t ORDER BY ALL");
+  }
 
   /** Each file's rows, in their order. */
-  private List<String> files() { return lake.byFile("t", "id"); }
+  private List<String> files() {
+    return lake.byFile("t", "id");
+  }
 
   private List<String> design() {
-    return Stream.of("SHOW CREATE TABLE t", "SHOW TBLPROPERTIES t").flatMap(show -> lake.rows(show).stream()).toList();
+    return Stream.of("SHOW CREATE TABLE t", "SHOW TBLPROPERTIES t")
+        .flatMap(show -> lake.rows(show).stream())
+        .toList();
   }
 
   private void assertRefused(String... words) {
@@ -65,7 +79,8 @@ class UndoTest extends OnLake {
     List<String> design = design();
     Report optimized = optimize();
     assertThat(optimized.text()).contains("To take this back, until 2").endsWith("cadastre undo t");
-    assertThat(Instant.parse(optimized.string("undo_until"))).isAfter(Instant.now().plus(Duration.ofDays(4)));
+    assertThat(Instant.parse(optimized.string("undo_until")))
+        .isAfter(Instant.now().plus(Duration.ofDays(4)));
     assertThat(lake.value("SHOW CREATE TABLE t")).doesNotContain("undo");
     assertThat(optimize().values()).containsEntry("undo_command", null);
 
@@ -77,8 +92,12 @@ class UndoTest extends OnLake {
 
     assertThat(files()).isEqualTo(files);
     assertThat(design()).isEqualTo(design);
-    assertThat(lake.rows("DESCRIBE HISTORY t")).hasSize(versions + 1).filteredOn(row -> row.endsWith("true"))
-        .singleElement().asString().containsPattern("(replace|OPTIMIZE) undo");
+    assertThat(lake.rows("DESCRIBE HISTORY t"))
+        .hasSize(versions + 1)
+        .filteredOn(row -> row.endsWith("true"))
+        .singleElement()
+        .asString()
+        .containsPattern("(replace|OPTIMIZE) undo");
     assertRefused("nothing to undo");
   }
 
@@ -91,7 +110,8 @@ class UndoTest extends OnLake {
       lake.deleteByEquality("t", 60);
     }
     optimize();
-    lake.run("ALTER TABLE t ADD COLUMN note STRING; INSERT INTO t VALUES (500, 500, 0, 'a'), (501, 500, 0, 'b'); DELETE FROM t WHERE id = 501");
+    lake.run(
+        "ALTER TABLE t ADD COLUMN note STRING; INSERT INTO t VALUES (500, 500, 0, 'a'), (501, 500, 0, 'b'); DELETE FROM t WHERE id = 501");
     List<String> rows = rows();
 
     assertThat(undo().text()).contains("Written anew");
@@ -101,7 +121,13 @@ class UndoTest extends OnLake {
   }
 
   @ParameterizedTest
-  @CsvSource({"2, copy-on-write", "2, merge-on-read", "3, merge-on-read", "delta, copy-on-write", "delta, merge-on-read"})
+  @CsvSource({
+    "2, copy-on-write",
+    "2, merge-on-read",
+    "3, merge-on-read",
+    "delta, copy-on-write",
+    "delta, merge-on-read"
+  })
   void aDeletedRowDoesNotComeBack(String format, String mode) {
     create(format, ", 'write.delete.mode' = '" + mode + "'");
     List<String> design = design();
@@ -142,16 +168,21 @@ class UndoTest extends OnLake {
     create(format);
     optimize();
     undo();
-    assertThat(cadastre.erase("t", EraseOptions.where("id = 3")).as(EraseResult.class).complete()).isTrue();
+    assertThat(cadastre.erase("t", EraseOptions.where("id = 3")).as(EraseResult.class).complete())
+        .isTrue();
     assertThat(rows()).hasSize(99);
   }
 
   @ParameterizedTest
   @CsvSource({
     "2, Comparing, DELETE FROM t WHERE id = 3, 99", "2, Committing, OPTIMIZE t ZORDER BY (id), 100",
-    "3, Committing, DELETE FROM t WHERE id = 3, 99", "delta, Committing, DELETE FROM t WHERE id = 3, 99",
-    "delta, Committing, ALTER TABLE t CLUSTER BY (p), 100", "2, Committing, ALTER TABLE t CLUSTER BY (p), 100",
-    "2, Committing, 'INSERT INTO t VALUES (500, 0, 0)', 101", "delta, Committing, 'INSERT INTO t VALUES (500, 0, 0)', 101"})
+    "3, Committing, DELETE FROM t WHERE id = 3, 99",
+        "delta, Committing, DELETE FROM t WHERE id = 3, 99",
+    "delta, Committing, ALTER TABLE t CLUSTER BY (p), 100",
+        "2, Committing, ALTER TABLE t CLUSTER BY (p), 100",
+    "2, Committing, 'INSERT INTO t VALUES (500, 0, 0)', 101",
+        "delta, Committing, 'INSERT INTO t VALUES (500, 0, 0)', 101"
+  })
   void aRivalIsNeverOverruled(String format, String step, String rival, int rows) {
     create(format, ", 'write.delete.mode' = 'merge-on-read'");
     List<String> old = lake.files("t");
@@ -180,16 +211,22 @@ class UndoTest extends OnLake {
   @ParameterizedTest
   @ValueSource(strings = {"2", "delta"})
   void anInterruptedRunAndItsResumptionAreOne(String format) {
-    lake.run("CREATE TABLE t " + (format.equals("delta") ? "USING DELTA" : "") + " PARTITIONED BY (p) AS " + ROWS);
+    lake.run(
+        "CREATE TABLE t "
+            + (format.equals("delta") ? "USING DELTA" : "")
+            + " PARTITIONED BY (p) AS "
+            + ROWS);
     List<String> files = files();
     List<String> design = design();
     OptimizeOptions options = new OptimizeOptions().sort("k").targetFileRows(20).groupSize(1);
-    lake.onStep = step -> {
-      if (step.startsWith("Group 2")) {
-        throw CadastreException.failure("Stopped.");
-      }
-    };
-    assertThatThrownBy(() -> cadastre.optimize("t", options)).hasMessageContaining("cadastre undo t");
+    lake.onStep =
+        step -> {
+          if (step.startsWith("Group 2")) {
+            throw CadastreException.failure("Stopped.");
+          }
+        };
+    assertThatThrownBy(() -> cadastre.optimize("t", options))
+        .hasMessageContaining("cadastre undo t");
     lake.onStep = step -> {};
     assertThat(cadastre.optimize("t", options).count("commits")).isPositive();
 
@@ -202,7 +239,11 @@ class UndoTest extends OnLake {
   @ParameterizedTest
   @ValueSource(strings = {"2", "delta"})
   void aWriteBetweenTwoGroupsIsKept(String format) {
-    lake.run("CREATE TABLE t " + (format.equals("delta") ? "USING DELTA" : "") + " PARTITIONED BY (p) AS " + ROWS);
+    lake.run(
+        "CREATE TABLE t "
+            + (format.equals("delta") ? "USING DELTA" : "")
+            + " PARTITIONED BY (p) AS "
+            + ROWS);
     List<String> files = files();
     lake.interfere("Group 2", other -> other.run("INSERT INTO t VALUES (500, 0, 0)"));
     cadastre.optimize("t", new OptimizeOptions().sort("k").targetFileRows(20).groupSize(1));
@@ -227,11 +268,23 @@ class UndoTest extends OnLake {
   @ParameterizedTest
   @ValueSource(ints = {1, 2})
   void appliedAdviceIsTakenBackWithItsPartitioning(int version) {
-    lake.run("CREATE TABLE t PARTITIONED BY (days(ts)) TBLPROPERTIES ('format-version' = '" + version + "') AS SELECT i AS id, (hash(i) % 500)::INT AS a, TIMESTAMP '2026-01-01' + to_minutes(i) AS ts FROM range(20000) r(i)");
+    lake.run(
+        "CREATE TABLE t PARTITIONED BY (days(ts)) TBLPROPERTIES ('format-version' = '"
+            + version
+            + "') AS SELECT i AS id, (hash(i) % 500)::INT AS a, TIMESTAMP '2026-01-01' + to_minutes(i) AS ts FROM range(20000) r(i)");
     List<String> files = files();
     List<String> design = design();
-    Path log = lake.write("log.sql", IntStream.range(0, 60).mapToObj(i -> "SELECT 1 FROM t WHERE a = " + i * 97 % 500 + ";").collect(joining()));
-    assertThat(cadastre.advise("t", new AdviseOptions().queries(log).targetFileRows(2500).apply(true)).string("undo_command")).isEqualTo("cadastre undo t");
+    Path log =
+        lake.write(
+            "log.sql",
+            IntStream.range(0, 60)
+                .mapToObj(i -> "SELECT 1 FROM t WHERE a = " + i * 97 % 500 + ";")
+                .collect(joining()));
+    assertThat(
+            cadastre
+                .advise("t", new AdviseOptions().queries(log).targetFileRows(2500).apply(true))
+                .string("undo_command"))
+        .isEqualTo("cadastre undo t");
     assertThat(lake.iceberg("t").spec().isUnpartitioned()).isTrue();
     lake.run("INSERT INTO t VALUES (-1, 1, '2026-01-01')");
 
@@ -248,8 +301,14 @@ class UndoTest extends OnLake {
   void aTableCanBePartitionedAgainAfterANewFieldIsTakenBack(String format) {
     create(format);
     try (Workspace workspace = new Workspace(new Settings().warehouse(lake.warehouse))) {
-      workspace.warehouse().load(workspace.warehouse().name("t")).forWriting().commit(Change.of(
-          new Edit.Repartition(List.of(), List.of(new Edit.Field("p", "identity", null))), new Edit.NoteUndo(false)));
+      workspace
+          .warehouse()
+          .load(workspace.warehouse().name("t"))
+          .forWriting()
+          .commit(
+              Change.of(
+                  new Edit.Repartition(List.of(), List.of(new Edit.Field("p", "identity", null))),
+                  new Edit.NoteUndo(false)));
     }
     List<String> files = files();
     lake.run("OPTIMIZE t");
@@ -262,7 +321,8 @@ class UndoTest extends OnLake {
 
   @Test
   void columnsMayChangeMeanwhileButNotThoseOfTheOldOrder() {
-    lake.run("CREATE TABLE t AS SELECT i::INT AS id, 'k' || i % 7 AS k, 0 AS p FROM range(100) r(i); ALTER TABLE t WRITE ORDERED BY p");
+    lake.run(
+        "CREATE TABLE t AS SELECT i::INT AS id, 'k' || i % 7 AS k, 0 AS p FROM range(100) r(i); ALTER TABLE t WRITE ORDERED BY p");
     optimize();
     lake.run("ALTER TABLE t RENAME COLUMN k TO key; ALTER TABLE t ALTER COLUMN id TYPE BIGINT");
     undo();
@@ -290,7 +350,11 @@ class UndoTest extends OnLake {
   @ParameterizedTest
   @ValueSource(strings = {"2", "delta"})
   void filesThatWereCleanedUpAreMissed(String format) {
-    create(format, format.equals("delta") ? ", 'delta.deletedFileRetentionDuration' = 'interval 0 hours'" : ", 'history.expire.max-snapshot-age-ms' = '0'");
+    create(
+        format,
+        format.equals("delta")
+            ? ", 'delta.deletedFileRetentionDuration' = 'interval 0 hours'"
+            : ", 'history.expire.max-snapshot-age-ms' = '0'");
     assertThat(optimize().text()).contains("until the next clean-up");
     cadastre.maintain("t", new MaintainOptions());
     assertRefused(format.equals("delta") ? "was cleaned up or erased" : "has expired");
@@ -312,7 +376,13 @@ class UndoTest extends OnLake {
     optimize();
     undo();
     try (Workspace workspace = new Workspace(new Settings().warehouse(lake.warehouse))) {
-      assertThat(workspace.warehouse().load(workspace.warehouse().name("t")).history().appendedSince(first)).isEmpty();
+      assertThat(
+              workspace
+                  .warehouse()
+                  .load(workspace.warehouse().name("t"))
+                  .history()
+                  .appendedSince(first))
+          .isEmpty();
     }
     lake.iceberg("t").expireSnapshots().expireOlderThan(Long.MAX_VALUE).commit();
     assertThat(rows()).hasSize(100);
@@ -321,14 +391,17 @@ class UndoTest extends OnLake {
 
   @Test
   void adoptedFilesAreCopiedAndLeftAsTheyAre() {
-    Path theirs = lake.parquet("theirs/p=1/a.parquet", "SELECT i AS id, -i AS k FROM range(100) r(i)");
+    Path theirs =
+        lake.parquet("theirs/p=1/a.parquet", "SELECT i AS id, -i AS k FROM range(100) r(i)");
     cadastre.adopt("t", lake.folder.resolve("theirs"));
     long modified = theirs.toFile().lastModified();
     List<String> rows = rows();
     optimize();
     undo();
     assertThat(rows()).isEqualTo(rows);
-    assertThat(lake.files("t")).singleElement().satisfies(file -> assertThat(Path.of(file)).hasSameBinaryContentAs(theirs));
+    assertThat(lake.files("t"))
+        .singleElement()
+        .satisfies(file -> assertThat(Path.of(file)).hasSameBinaryContentAs(theirs));
     assertThat(theirs.toFile().lastModified()).isEqualTo(modified);
   }
 
@@ -342,14 +415,17 @@ class UndoTest extends OnLake {
     Files.write(Path.of(old.get(0)), Files.readAllBytes(Path.of(old.get(1))));
     assertThatThrownBy(this::undo).hasMessageContaining("damaged");
     assertThat(lake.files("t")).isEqualTo(files);
-    assertThat(Lake.filesUnder(lake.warehouse)).filteredOn(file -> file.toString().endsWith(".parquet")).hasSize(files.size() + 2);
+    assertThat(Lake.filesUnder(lake.warehouse))
+        .filteredOn(file -> file.toString().endsWith(".parquet"))
+        .hasSize(files.size() + 2);
   }
 
   @Test
   void rowIdsThatWereGivenSinceAreNotTakenAway() {
     create("2");
     optimize();
-    lake.run("ALTER TABLE t SET TBLPROPERTIES ('format-version' = '3'); INSERT INTO t VALUES (500, 0, 0)");
+    lake.run(
+        "ALTER TABLE t SET TBLPROPERTIES ('format-version' = '3'); INSERT INTO t VALUES (500, 0, 0)");
     Lake.refuses(this::undo, "row ids");
   }
 

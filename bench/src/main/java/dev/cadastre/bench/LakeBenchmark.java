@@ -1,9 +1,9 @@
 package dev.cadastre.bench;
-import dev.cadastre.bench.chart.Figures;
-import dev.cadastre.bench.chart.Chart;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.cadastre.bench.chart.Chart;
+import dev.cadastre.bench.chart.Figures;
 import dev.cadastre.internal.text.Units;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -23,7 +23,8 @@ final class LakeBenchmark implements Benchmark {
   private static final int BUSIEST = 10;
   private static final Map<String, String> HEAP = Map.of("CADASTRE_JAVA_OPTS", "-Xmx2g");
 
-  private static final String TABLE = """
+  private static final String TABLE =
+      """
       CREATE TABLE t%1$s AS
       SELECT i AS id, DATE '2025-01-01' + CAST(hash(i, %1$s, 1) %% 730 AS INTEGER) AS day,
         CAST(hash(i, %1$s, 2) %% 100000 AS BIGINT) AS client, 'kind ' || hash(i, %1$s, 3) %% 20 AS kind,
@@ -31,7 +32,9 @@ final class LakeBenchmark implements Benchmark {
       FROM range(%2$s) AS rows(i)""";
 
   @Override
-  public String name() { return "lake"; }
+  public String name() {
+    return "lake";
+  }
 
   @Override
   public void run(Bench bench, Figures figures) throws IOException {
@@ -39,23 +42,45 @@ final class LakeBenchmark implements Benchmark {
     List<Integer> sizes = new ArrayList<>(IntStream.rangeClosed(1, TABLES).boxed().toList());
     Collections.shuffle(sizes, new Random(1));
     Path warehouse = bench.folder("warehouse");
-    bench.cadastre(warehouse, "sql", "CREATE TABLE kinds AS SELECT 'kind ' || i AS kind, i % 5 AS family FROM range(20) AS rows(i)");
-    bench.cadastre(warehouse, "sql", IntStream.rangeClosed(1, TABLES)
-        .mapToObj(table -> TABLE.formatted(table, bench.scaled(10_000_000 / sizes.get(table - 1)))).collect(joining(";\n")));
+    bench.cadastre(
+        warehouse,
+        "sql",
+        "CREATE TABLE kinds AS SELECT 'kind ' || i AS kind, i % 5 AS family FROM range(20) AS rows(i)");
+    bench.cadastre(
+        warehouse,
+        "sql",
+        IntStream.rangeClosed(1, TABLES)
+            .mapToObj(
+                table -> TABLE.formatted(table, bench.scaled(10_000_000 / sizes.get(table - 1))))
+            .collect(joining(";\n")));
     Path log = log(bench, bench.scaled(100_000));
 
-    Chart time = figures.chart(TABLES + " tables, " + Units.count(bench.scaled(100_000), "statement"), "seconds");
-    ProcessRun ranking = bench.cadastre(HEAP, warehouse, "advise", "--queries", log, "--format", "json");
+    Chart time =
+        figures.chart(
+            TABLES + " tables, " + Units.count(bench.scaled(100_000), "statement"), "seconds");
+    ProcessRun ranking =
+        bench.cadastre(HEAP, warehouse, "advise", "--queries", log, "--format", "json");
     time.bar("Cadastre, all tables ranked", ranking.seconds());
     double oneByOne = 0;
     for (int table = 1; table <= BUSIEST; table++) {
-      oneByOne += bench.cadastre(HEAP, warehouse, "advise", "t" + table, "--queries", log).seconds();
+      oneByOne +=
+          bench.cadastre(HEAP, warehouse, "advise", "t" + table, "--queries", log).seconds();
     }
     time.bar("The ten busiest, one by one", oneByOne);
-    double tenth = time.bar("Ranked from a tenth of the log", bench.cadastre(HEAP, warehouse, "advise", "--queries", log(bench, bench.scaled(10_000))).seconds());
+    double tenth =
+        time.bar(
+            "Ranked from a tenth of the log",
+            bench
+                .cadastre(HEAP, warehouse, "advise", "--queries", log(bench, bench.scaled(10_000)))
+                .seconds());
     figures.ratio("Ranking over the ten busiest", ranking.seconds() / oneByOne);
     figures.ratio("Time for ten times the statements", ranking.seconds() / tenth);
-    figures.ratio("Tables that were sampled", (double) ranking.json().findValuesAsText("verdict").stream().filter(verdict -> verdict.matches("change|no_gain")).count());
+    figures.ratio(
+        "Tables that were sampled",
+        (double)
+            ranking.json().findValuesAsText("verdict").stream()
+                .filter(verdict -> verdict.matches("change|no_gain"))
+                .count());
     figures.ratio("Peak resident GB", ranking.peakBytes() / 1e9);
   }
 
@@ -66,14 +91,24 @@ final class LakeBenchmark implements Benchmark {
       int table = (int) Math.pow(TABLES + 1, random.nextDouble());
       LocalDate day = LocalDate.of(2025, 1, 1).plusDays(random.nextInt(700));
       String week = "day BETWEEN DATE '%s' AND DATE '%s'".formatted(day, day.plusDays(6));
-      String query = switch ((table + random.nextInt(3)) % 5) {
-        case 0 -> "SELECT * FROM t%s WHERE client = %s".formatted(table, random.nextInt(100_000));
-        case 1 -> "SELECT kind, sum(amount) FROM t%s WHERE %s GROUP BY 1".formatted(table, week);
-        case 2 -> "SELECT count(*) FROM t%s JOIN kinds USING (kind) WHERE family = %s AND %s".formatted(table, random.nextInt(5), week);
-        case 3 -> "SELECT id FROM t%s WHERE amount > %s".formatted(table, 900 + random.nextInt(100));
-        default -> "SELECT day, count(*) FROM t%s GROUP BY 1".formatted(table);
-      };
-      lines.add(Instant.parse("2026-06-01T00:00:00Z").plusSeconds(i * 30 * 86_400 / statements) + ",\"" + query + "\"");
+      String query =
+          switch ((table + random.nextInt(3)) % 5) {
+            case 0 ->
+                "SELECT * FROM t%s WHERE client = %s".formatted(table, random.nextInt(100_000));
+            case 1 ->
+                "SELECT kind, sum(amount) FROM t%s WHERE %s GROUP BY 1".formatted(table, week);
+            case 2 ->
+                "SELECT count(*) FROM t%s JOIN kinds USING (kind) WHERE family = %s AND %s"
+                    .formatted(table, random.nextInt(5), week);
+            case 3 ->
+                "SELECT id FROM t%s WHERE amount > %s".formatted(table, 900 + random.nextInt(100));
+            default -> "SELECT day, count(*) FROM t%s GROUP BY 1".formatted(table);
+          };
+      lines.add(
+          Instant.parse("2026-06-01T00:00:00Z").plusSeconds(i * 30 * 86_400 / statements)
+              + ",\""
+              + query
+              + "\"");
     }
     return Files.write(bench.folder("log").resolve("history.csv"), lines);
   }

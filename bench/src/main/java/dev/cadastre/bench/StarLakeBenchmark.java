@@ -1,17 +1,21 @@
 package dev.cadastre.bench;
-import dev.cadastre.bench.chart.Figures;
-import dev.cadastre.bench.chart.Chart;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.cadastre.bench.chart.Chart;
+import dev.cadastre.bench.chart.Figures;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Ranks TPC-DS's tables from its log, applies the ranking, and holds the saving to the prediction. */
+/**
+ * Ranks TPC-DS's tables from its log, applies the ranking, and holds the saving to the prediction.
+ */
 final class StarLakeBenchmark implements Benchmark {
   @Override
-  public String name() { return "star-lake"; }
+  public String name() {
+    return "star-lake";
+  }
 
   @Override
   public void run(Bench bench, Figures figures) throws IOException {
@@ -20,7 +24,10 @@ final class StarLakeBenchmark implements Benchmark {
     JsonNode ranking = bench.json(warehouse, "advise", "--queries", log, "--apply");
     JsonNode status = bench.json(warehouse, "status", "--queries", log);
     Map<String, Double> found = new HashMap<>();
-    status.path("tables").forEach(table -> found.put(table.path("name").asText(), table.path("bytes_saved").asDouble()));
+    status
+        .path("tables")
+        .forEach(
+            table -> found.put(table.path("name").asText(), table.path("bytes_saved").asDouble()));
     Chart saved = figures.chart("Saved on one run of the log, in the ranking's order", "MB");
     for (JsonNode table : ranking.path("tables")) {
       if (table.path("applied").asBoolean()) {
@@ -29,7 +36,11 @@ final class StarLakeBenchmark implements Benchmark {
         saved.bar(name + ", replayed", found.getOrDefault(name, 0.0) / 1e6);
       }
     }
-    figures.ratio("Predicted total over the replayed one", ranking.path("bytes_saved").asDouble() / status.path("bytes_saved").asDouble());
-    figures.ratio("Share of the bytes saved", status.path("bytes_saved").asDouble() / ranking.path("bytes_read").asDouble());
+    figures.ratio(
+        "Predicted total over the replayed one",
+        ranking.path("bytes_saved").asDouble() / status.path("bytes_saved").asDouble());
+    figures.ratio(
+        "Share of the bytes saved",
+        status.path("bytes_saved").asDouble() / ranking.path("bytes_read").asDouble());
   }
 }

@@ -27,15 +27,17 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(
-    description = "Generate a small lake and its queries, fix what pays, prove the saving, and undo a part.",
+    description =
+        "Generate a small lake and its queries, fix what pays, prove the saving, and undo a part.",
     footer = {"  cadastre demo", "  cadastre demo -w ./demo    (keeps the tables)"})
 final class DemoCommand implements Action {
   private static final int FILES = 48;
   private static final int TIMED_QUERIES = 30;
-private static final int RUNS_OF_EACH = 1000;
-private static final double PRICE = 5;
+  private static final int RUNS_OF_EACH = 1000;
+  private static final double PRICE = 5;
 
-private static final String OTHERS = """
+  private static final String OTHERS =
+      """
     CREATE OR REPLACE TABLE demo_visits TBLPROPERTIES ('cadastre.target-file-rows' = '%s') AS
     SELECT i AS visit_id, CAST(hash(i, 6) %% 200000 AS BIGINT) AS client_id, 'page ' || hash(i, 7) %% 900 AS page
     FROM range(%s) AS rows(i);
@@ -78,56 +80,94 @@ private static final String OTHERS = """
     }
   }
 
-private Report story(Cadastre cadastre, Console console, Path log) {
-  for (String statement : Cadastre.split(ORDERS.formatted(rows / FILES, rows) + ";" + OTHERS.formatted(rows / FILES, rows / 4))) {
-    cadastre.sql(statement).close();
+  private Report story(Cadastre cadastre, Console console, Path log) {
+    for (String statement :
+        Cadastre.split(
+            ORDERS.formatted(rows / FILES, rows)
+                + ";"
+                + OTHERS.formatted(rows / FILES, rows / 4))) {
+      cadastre.sql(statement).close();
+    }
+    Folders.replace(log, history());
+    List<String> unseen = queries(2, TIMED_QUERIES);
+    console.progress("Running queries on the table as it was loaded", 0.3);
+    Cost before = measure(cadastre, unseen);
+    Report ranking =
+        cadastre.advise(new AdviseOptions().queries(log).pricePerTb(PRICE).apply(true));
+    console.progress("Running the same queries again", 0.9);
+    Cost after = measure(cadastre, unseen);
+    if (!after.answers().equals(before.answers())) {
+      throw failure("The answers changed with the layout. Please report this.");
+    }
+    Report.Builder story =
+        Report.builder()
+            .line(
+                "1. Generated %s, their visits and countries, and a week's history of queries such as:"
+                    .formatted(Units.count(rows, "order")))
+            .line(unseen.subList(0, 3).stream().collect(joining("\n     ", "     ", "\n")))
+            .line("2. cadastre advise --queries history.csv --price-per-tb 5 --apply\n")
+            .line(ranking.text().indent(3))
+            .line("3. cadastre status --queries history.csv\n")
+            .line(proof(cadastre, log))
+            .line(
+                "\n4. Ran "
+                    + TIMED_QUERIES
+                    + " new queries on the orders before and after. The answers are the same.\n")
+            .line(
+                new TextTable()
+                    .row("   ", "files read", "query time")
+                    .row(
+                        "   before",
+                        Units.decimal(before.files(), 1),
+                        Units.decimal(before.milliseconds(), 0) + " ms")
+                    .row(
+                        "   after",
+                        Units.decimal(after.files(), 1),
+                        Units.decimal(after.milliseconds(), 0) + " ms")
+                    .render());
+    if (ranking.all(OptimizeResult.class).stream()
+        .anyMatch(done -> done.table().endsWith("demo_visits"))) {
+      story
+          .line("\n5. cadastre undo demo_visits\n")
+          .line(cadastre.undo("demo_visits", false).text().indent(3).stripTrailing());
+    }
+    return story
+        .put("files_read_before", before.files())
+        .put("files_read_after", after.files())
+        .put("milliseconds_before", before.milliseconds())
+        .put("milliseconds_after", after.milliseconds())
+        .build();
   }
-  Folders.replace(log, history());
-  List<String> unseen = queries(2, TIMED_QUERIES);
-  console.progress("Running queries on the table as it was loaded", 0.3);
-  Cost before = measure(cadastre, unseen);
-  Report ranking = cadastre.advise(new AdviseOptions().queries(log).pricePerTb(PRICE).apply(true));
-  console.progress("Running the same queries again", 0.9);
-  Cost after = measure(cadastre, unseen);
-  if (!after.answers().equals(before.answers())) {
-    throw failure("The answers changed with the layout. Please report this.");
-  }
-  Report.Builder story = Report.builder()
-      .line("1. Generated %s, their visits and countries, and a week's history of queries such as:".formatted(Units.count(rows, "order")))
-      .line(unseen.subList(0, 3).stream().collect(joining("\n     ", "     ", "\n")))
-      .line("2. cadastre advise --queries history.csv --price-per-tb 5 --apply\n")
-      .line(ranking.text().indent(3))
-      .line("3. cadastre status --queries history.csv\n")
-      .line(proof(cadastre, log))
-      .line("\n4. Ran " + TIMED_QUERIES + " new queries on the orders before and after. The answers are the same.\n")
-      .line(new TextTable().row("   ", "files read", "query time")
-          .row("   before", Units.decimal(before.files(), 1), Units.decimal(before.milliseconds(), 0) + " ms")
-          .row("   after", Units.decimal(after.files(), 1), Units.decimal(after.milliseconds(), 0) + " ms").render());
-  if (ranking.all(OptimizeResult.class).stream().anyMatch(done -> done.table().endsWith("demo_visits"))) {
-    story.line("\n5. cadastre undo demo_visits\n").line(cadastre.undo("demo_visits", false).text().indent(3).stripTrailing());
-  }
-  return story.put("files_read_before", before.files()).put("files_read_after", after.files())
-      .put("milliseconds_before", before.milliseconds()).put("milliseconds_after", after.milliseconds()).build();
-}
 
-private static String proof(Cadastre cadastre, Path log) {
-  TextTable table = new TextTable().row("   ", "read a month", "saved", "predicted");
-  Report status = cadastre.status(List.of("demo_orders", "demo_visits"), new StatusOptions().queries(log));
-  for (ReplayResult each : status.all(ReplayResult.class)) {
-    table.row("   " + each.table(), Units.bytes(each.bytesRead()), Units.bytes(each.bytesSaved().orElse(0)), Units.bytes(each.bytesSavedPredicted().orElse(0)));
+  private static String proof(Cadastre cadastre, Path log) {
+    TextTable table = new TextTable().row("   ", "read a month", "saved", "predicted");
+    Report status =
+        cadastre.status(List.of("demo_orders", "demo_visits"), new StatusOptions().queries(log));
+    for (ReplayResult each : status.all(ReplayResult.class)) {
+      table.row(
+          "   " + each.table(),
+          Units.bytes(each.bytesRead()),
+          Units.bytes(each.bytesSaved().orElse(0)),
+          Units.bytes(each.bytesSavedPredicted().orElse(0)));
+    }
+    return table.render();
   }
-  return table.render();
-}
 
-/** As a warehouse would export it, with one table that the catalog lacks. */
-private static String history() {
-  List<String> statements = new ArrayList<>(queries(1, 200));
-  new SplittableRandom(3).ints(100, 0, 200_000).forEach(client -> statements.add("SELECT page FROM demo_visits WHERE client_id = " + client));
-  statements.addAll(List.of("SELECT * FROM demo_countries", "SELECT count(*) FROM demo_returns"));
-  return IntStream.range(0, statements.size())
-      .mapToObj(i -> "%s,%s,\"%s\"".formatted(LocalDate.of(2026, 6, 1 + i % 7), RUNS_OF_EACH, statements.get(i)))
-      .collect(joining("\n", "start_time,executions,query_text\n", "\n"));
-}
+  /** As a warehouse would export it, with one table that the catalog lacks. */
+  private static String history() {
+    List<String> statements = new ArrayList<>(queries(1, 200));
+    new SplittableRandom(3)
+        .ints(100, 0, 200_000)
+        .forEach(
+            client -> statements.add("SELECT page FROM demo_visits WHERE client_id = " + client));
+    statements.addAll(List.of("SELECT * FROM demo_countries", "SELECT count(*) FROM demo_returns"));
+    return IntStream.range(0, statements.size())
+        .mapToObj(
+            i ->
+                "%s,%s,\"%s\""
+                    .formatted(LocalDate.of(2026, 6, 1 + i % 7), RUNS_OF_EACH, statements.get(i)))
+        .collect(joining("\n", "start_time,executions,query_text\n", "\n"));
+  }
 
   private static Cost measure(Cadastre cadastre, List<String> queries) {
     // Explaining first also warms the process up, so that neither side pays for that.

@@ -26,17 +26,23 @@ import picocli.CommandLine.Parameters;
     footer = {
       "  cadastre maintain --dry-run",
       "  cadastre maintain events --budget 20GB",
-"  cadastre maintain 'sales.*' --queries exports/",
+      "  cadastre maintain 'sales.*' --queries exports/",
       "  cadastre maintain --every 10m --format json --metrics-file cadastre.prom"
     })
 final class MaintainCommand implements Action {
-  @Parameters(paramLabel = "TABLE", description = "Names, or patterns such as 'sales.*'. Default: all.")
-List<String> tables = new ArrayList<>();
+  @Parameters(
+      paramLabel = "TABLE",
+      description = "Names, or patterns such as 'sales.*'. Default: all.")
+  List<String> tables = new ArrayList<>();
 
-@Option(names = "--queries", paramLabel = "LOG", description = "A query log, or a folder of them, to relearn from. Default: the queries run here.")
-@Nullable Path queries;
+  @Option(
+      names = "--queries",
+      paramLabel = "LOG",
+      description =
+          "A query log, or a folder of them, to relearn from. Default: the queries run here.")
+  @Nullable Path queries;
 
-@Mixin ReaderOption reader;
+  @Mixin ReaderOption reader;
 
   @Option(
       names = "--every",
@@ -66,8 +72,8 @@ List<String> tables = new ArrayList<>();
   public int run(Main main) {
     MaintainOptions options = new MaintainOptions().dryRun(dryRun);
     Optional.ofNullable(queries).ifPresent(options::queries);
-Optional.ofNullable(reader.engine).ifPresent(options::reader);
-if (budget != null) {
+    Optional.ofNullable(reader.engine).ifPresent(options::reader);
+    if (budget != null) {
       options =
           budget.strip().matches("(?i).*[\\dbkgt]")
               ? options.byteBudget(Units.parseBytes(budget))
@@ -92,8 +98,7 @@ if (budget != null) {
     main.printer().print(run);
     if (metricsFile != null) {
       Folders.replace(
-          metricsFile,
-          Prometheus.of(run, cadastre.status(tables, new StatusOptions())));
+          metricsFile, Prometheus.of(run, cadastre.status(tables, new StatusOptions())));
     }
     return run.all(TableFailure.class).isEmpty() ? 0 : Console.FAILURE;
   }

@@ -7,7 +7,10 @@ import picocli.CommandLine.Option;
 
 @Command(
     description = "Show the saving and the files of all tables, or of one, on an HTML page.",
-    footer = {"  cadastre report --queries history.csv --price-per-tb 5 -o lake.html", "  cadastre report flights --queries queries.sql -o flights.html"})
+    footer = {
+      "  cadastre report --queries history.csv --price-per-tb 5 -o lake.html",
+      "  cadastre report flights --queries queries.sql -o flights.html"
+    })
 final class ReportCommand implements Action {
   @Mixin AdviceOptions advice;
 
@@ -20,7 +23,9 @@ final class ReportCommand implements Action {
 
   @Override
   public int run(Main main) {
-    if (advice.subject == null) { return main.printer().print(main.cadastre().report(advice.toOptions(), output)); }
-return main.printer().print(main.cadastre().report(advice.subject, advice.toOptions(), output));
+    if (advice.subject == null) {
+      return main.printer().print(main.cadastre().report(advice.toOptions(), output));
+    }
+    return main.printer().print(main.cadastre().report(advice.subject, advice.toOptions(), output));
   }
 }

@@ -14,16 +14,25 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     description = "Show the health of one table or all, and what to do next.",
-    footer = {"  cadastre status", "  cadastre status events --check", "  cadastre status 'sales.*' --queries exports/"})
+    footer = {
+      "  cadastre status",
+      "  cadastre status events --check",
+      "  cadastre status 'sales.*' --queries exports/"
+    })
 final class StatusCommand implements Action {
-  @Parameters(paramLabel = "TABLE", description = "Names, or patterns such as 'sales.*'. Default: all.")
-List<String> tables = new ArrayList<>();
+  @Parameters(
+      paramLabel = "TABLE",
+      description = "Names, or patterns such as 'sales.*'. Default: all.")
+  List<String> tables = new ArrayList<>();
 
-@Option(names = "--queries", paramLabel = "LOG", description = "A query log, or a folder of them, to replay against the files.")
-@Nullable Path queries;
+  @Option(
+      names = "--queries",
+      paramLabel = "LOG",
+      description = "A query log, or a folder of them, to replay against the files.")
+  @Nullable Path queries;
 
-@Mixin ReaderOption reader;
-@Mixin PeriodOption period;
+  @Mixin ReaderOption reader;
+  @Mixin PeriodOption period;
 
   @Option(names = "--check", description = "Exit with 1 if something is worth paging a person.")
   boolean check;
@@ -31,10 +40,10 @@ List<String> tables = new ArrayList<>();
   @Override
   public int run(Main main) {
     StatusOptions options = new StatusOptions();
-Optional.ofNullable(queries).ifPresent(options::queries);
-Optional.ofNullable(reader.engine).ifPresent(options::reader);
-Optional.ofNullable(period.covered).ifPresent(options::period);
-Report status = main.cadastre().status(tables, options);
+    Optional.ofNullable(queries).ifPresent(options::queries);
+    Optional.ofNullable(reader.engine).ifPresent(options::reader);
+    Optional.ofNullable(period.covered).ifPresent(options::period);
+    Report status = main.cadastre().status(tables, options);
     main.printer().print(status);
     return check ? Paging.check(status, main.console()) : 0;
   }

@@ -56,7 +56,7 @@ class DeltaRsTest extends OnLake {
             lake.warehouse);
     assertThat(sorted.exit()).as(sorted.err()).isZero();
     assertThat(deltaRs("read", 500)).matches("rows=2000 sum=1999000 files=[12]");
-assertThat(deltaRs("filter", 0)).isEqualTo("1999 2000 2000");
+    assertThat(deltaRs("filter", 0)).isEqualTo("1999 2000 2000");
     lake.run(
         "ALTER TABLE %1$s SET TBLPROPERTIES ('delta.checkpointInterval' = '1'); DELETE FROM %1$s WHERE id = 1000; UPDATE %1$s SET p = 'q', id = -id WHERE id = 500",
         table);

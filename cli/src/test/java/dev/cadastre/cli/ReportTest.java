@@ -87,24 +87,50 @@ class ReportTest extends OnLake {
     assertThat(shown(page)).contains("opens 20,000 of 20,000 files");
   }
 
-@Test
-void theLakesPageOpensWithTheSavingAndEachMapOnItsQuerysColumn() throws Exception {
-  String name = Sql.name("<img src=x>");
-  StringBuilder log = new StringBuilder();
-  for (String table : List.of("orders", name)) {
-    lake.run("CREATE TABLE %s AS SELECT i AS id, i * 7919 %% 1000 AS k, i * 389 %% 997 AS j FROM range(300000) r(i)", table);
-    for (int i = 0; i < (table.equals(name) ? 20 : 60); i++) {
-      log.append("SELECT id FROM %s WHERE %s = %s;".formatted(table, i % 2 == 0 ? "k" : "j", i * 13));
+  @Test
+  void theLakesPageOpensWithTheSavingAndEachMapOnItsQuerysColumn() throws Exception {
+    String name = Sql.name("<img src=x>");
+    StringBuilder log = new StringBuilder();
+    for (String table : List.of("orders", name)) {
+      lake.run(
+          "CREATE TABLE %s AS SELECT i AS id, i * 7919 %% 1000 AS k, i * 389 %% 997 AS j FROM range(300000) r(i)",
+          table);
+      for (int i = 0; i < (table.equals(name) ? 20 : 60); i++) {
+        log.append(
+            "SELECT id FROM %s WHERE %s = %s;".formatted(table, i % 2 == 0 ? "k" : "j", i * 13));
+      }
     }
+    Path page = lake.folder.resolve("lake.html");
+    Run run =
+        Run.of(
+            "-w",
+            lake.warehouse,
+            "report",
+            "--queries",
+            lake.write("q.sql", log + "FROM gone"),
+            "--price-per-tb",
+            5,
+            "-o",
+            page);
+    assertThat(run.exit()).as(run.err()).isZero();
+    String shown = shown(page);
+    assertThat(shown)
+        .containsSubsequence(
+            "Changing 2 of 2 tables would save",
+            "at 5 a TB",
+            "What to change first",
+            "gone (1 statement)",
+            "1. orders",
+            "row groups",
+            "Each kind of query",
+            "2. &lt;img src=x&gt;")
+        .doesNotContain("<img");
+    assertThat(shown).contains("<p id=\"learned\">A learned layout");
+    Matcher chosen =
+        Pattern.compile("selected=\"\">(\\w) = \\d+<.*?selected=\"\">(\\w+)<", Pattern.DOTALL)
+            .matcher(shown);
+    assertThat(chosen.results().toList())
+        .hasSize(2)
+        .allMatch(map -> map.group(1).equals(map.group(2)));
   }
-  Path page = lake.folder.resolve("lake.html");
-  Run run = Run.of("-w", lake.warehouse, "report", "--queries", lake.write("q.sql", log + "FROM gone"), "--price-per-tb", 5, "-o", page);
-  assertThat(run.exit()).as(run.err()).isZero();
-  String shown = shown(page);
-  assertThat(shown).containsSubsequence("Changing 2 of 2 tables would save", "at 5 a TB", "What to change first", "gone (1 statement)",
-      "1. orders", "row groups", "Each kind of query", "2. &lt;img src=x&gt;").doesNotContain("<img");
-  assertThat(shown).contains("<p id=\"learned\">A learned layout");
-  Matcher chosen = Pattern.compile("selected=\"\">(\\w) = \\d+<.*?selected=\"\">(\\w+)<", Pattern.DOTALL).matcher(shown);
-  assertThat(chosen.results().toList()).hasSize(2).allMatch(map -> map.group(1).equals(map.group(2)));
-}
 }

@@ -79,7 +79,9 @@ class StatementModelTest extends OnLake {
             "CREATE",
             "RESTORE",
             "OPTIMIZE",
-            "erase", "undo", "maintain");
+            "erase",
+            "undo",
+            "maintain");
   }
 
   @ParameterizedTest
@@ -320,34 +322,41 @@ class StatementModelTest extends OnLake {
   }
 
   /** An undo changes no row, whatever came before it. Right after its optimize it must succeed. */
-private void optimizeAndUndo() {
-String definition = lake.value("SHOW CREATE TABLE t");
-boolean full = random.nextBoolean();
-boolean optimized = both("OPTIMIZE t" + (full ? " FULL" + sql.any(List.of("", " ZORDER BY (id)")) : ""), "");
-int steps = random.nextInt(4);
-if (steps == 3) {
-  return;
-}
-for (int step = 0; step < steps; step++) {
-  step();
-  compare("true");
-}
-boolean fresh = optimized && full && steps == 0;
-try {
-  cadastre.undo("t", false);
-  note("undo");
-} catch (CadastreException refusal) {
-  note("refused undo");
-  assertThat(refusal.kind()).as(refusal.getMessage()).isEqualTo(CadastreException.Kind.BAD_INPUT);
-  assertThat(refusal).hasMessageFindingMatch(fresh ? "column that was dropped" : "nothing to undo|have since been|has expired|cleaned up or erased|later changes|was dropped");
-  return;
-}
-if (fresh) {
-  assertThat(lake.value("SHOW CREATE TABLE t")).isEqualTo(definition);
-}
-}
+  private void optimizeAndUndo() {
+    String definition = lake.value("SHOW CREATE TABLE t");
+    boolean full = random.nextBoolean();
+    boolean optimized =
+        both("OPTIMIZE t" + (full ? " FULL" + sql.any(List.of("", " ZORDER BY (id)")) : ""), "");
+    int steps = random.nextInt(4);
+    if (steps == 3) {
+      return;
+    }
+    for (int step = 0; step < steps; step++) {
+      step();
+      compare("true");
+    }
+    boolean fresh = optimized && full && steps == 0;
+    try {
+      cadastre.undo("t", false);
+      note("undo");
+    } catch (CadastreException refusal) {
+      note("refused undo");
+      assertThat(refusal.kind())
+          .as(refusal.getMessage())
+          .isEqualTo(CadastreException.Kind.BAD_INPUT);
+      assertThat(refusal)
+          .hasMessageFindingMatch(
+              fresh
+                  ? "column that was dropped"
+                  : "nothing to undo|have since been|has expired|cleaned up or erased|later changes|was dropped");
+      return;
+    }
+    if (fresh) {
+      assertThat(lake.value("SHOW CREATE TABLE t")).isEqualTo(definition);
+    }
+  }
 
-private void erase() {
+  private void erase() {
     int id = sql.any(plain.list("SELECT id FROM t ORDER BY id", row -> row.getInt(1)));
     note("erase id = " + id);
     Report receipt = cadastre.erase("t", EraseOptions.where("id = " + id));

@@ -77,7 +77,9 @@ public final class AdviceApplier {
     Change design = declaration(advice, table);
     LakeTable altered = table;
     boolean redesigned = !design.equals(Change.NONE);
-if (redesigned) { altered = table.forWriting().commit(design.and(Change.of(new Edit.NoteUndo(false)))); }
+    if (redesigned) {
+      altered = table.forWriting().commit(design.and(Change.of(new Edit.NoteUndo(false))));
+    }
     // The sample and the cuts into files are of the rows that were studied.
     boolean sameRows = table.version().equals(study.table().version());
     Proposal proposal =
@@ -86,7 +88,9 @@ if (redesigned) { altered = table.forWriting().commit(design.and(Change.of(new E
             true,
             advice.facts().workload(),
             sameRows ? study.survey() : null,
-            sameRows ? choice : null, null, advice.expectation());
+            sameRows ? choice : null,
+            null,
+            advice.expectation());
     return Optional.of(
         Optimizer.run(workspace, altered, new OptimizeOptions().full(true), proposal, redesigned));
   }
@@ -108,7 +112,7 @@ if (redesigned) { altered = table.forWriting().commit(design.and(Change.of(new E
         .put("bytes_written", done.bytesWritten())
         .put("table_bytes_after", requireNonNull(done.done()).bytes())
         .put("applied", true);
-WayBack.put(done.done().wayBack(), report);
+    WayBack.put(done.done().wayBack(), report);
   }
 
   private static Change declaration(Recommendation advice, LakeTable table) {

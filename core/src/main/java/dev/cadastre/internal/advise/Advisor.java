@@ -36,7 +36,7 @@ public final class Advisor {
       Function<Schema, List<Design>> ideas) {
     Advisor advisor = new Advisor(Study.of(workspace, subject, options, ideas));
     advisor.describe();
-Price.of(options).ifPresent(advisor::describeMoney);
+    Price.of(options).ifPresent(advisor::describeMoney);
     options
         .dialect()
         .ifPresent(
@@ -119,15 +119,27 @@ Price.of(options).ifPresent(advisor::describeMoney);
   }
 
   private void describeMoney(Price price) {
-  LogPeriod period = study.period().orElseThrow();
-  Ranked ranked = Ranked.studied(study, period, Replay.bytes(study.table(), study.files(), study.advice().facts().workload()));
-  report.line("\nThe log is %s.".formatted(period.account()))
-      .line("Its queries cost %s a month %s. The advice saves %s of that, and its rewrite costs about %s.".formatted(
-          price.text(ranked.bytesRead()), price, price.text(ranked.bytesSaved()), price.text(ranked.rewriteCost())))
-      .put("bytes_read", ranked.bytesRead()).put("bytes_saved", ranked.bytesSaved()).put("money_saved", price.of(ranked.bytesSaved()));
-}
+    LogPeriod period = study.period().orElseThrow();
+    Ranked ranked =
+        Ranked.studied(
+            study,
+            period,
+            Replay.bytes(study.table(), study.files(), study.advice().facts().workload()));
+    report
+        .line("\nThe log is %s.".formatted(period.account()))
+        .line(
+            "Its queries cost %s a month %s. The advice saves %s of that, and its rewrite costs about %s."
+                .formatted(
+                    price.text(ranked.bytesRead()),
+                    price,
+                    price.text(ranked.bytesSaved()),
+                    price.text(ranked.rewriteCost())))
+        .put("bytes_read", ranked.bytesRead())
+        .put("bytes_saved", ranked.bytesSaved())
+        .put("money_saved", price.of(ranked.bytesSaved()));
+  }
 
-private String comparison() {
+  private String comparison() {
     TextTable table =
         new TextTable()
             .row("", "read by", "read by", "files", "bytes", "requests", "", "", "repaid")

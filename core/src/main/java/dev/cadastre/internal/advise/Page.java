@@ -30,27 +30,69 @@ public final class Page {
 
   private Page() {}
 
-  public static Report ofTable(Workspace workspace, String subject, AdviseOptions options, Function<Schema, List<Design>> ideas, Path file) {
+  public static Report ofTable(
+      Workspace workspace,
+      String subject,
+      AdviseOptions options,
+      Function<Schema, List<Design>> ideas,
+      Path file) {
     checkPlace(file);
     if (options.pricePerTb().isPresent()) {
-      throw badInput("--price-per-tb is for the page of all tables. Leave it out, or leave out the table.");
+      throw badInput(
+          "--price-per-tb is for the page of all tables. Leave it out, or leave out the table.");
     }
-    LakeTable table = options.log().isPresent() || options.statements().isPresent() ? null : Study.open(workspace, subject);
-    boolean asked = table == null || (!new QueryLog(table).lines().isEmpty() && !table.files().isEmpty());
-    TableView view = asked ? TableView.of(Study.of(workspace, subject, options, ideas)) : TableView.of(requireNonNull(table));
+    LakeTable table =
+        options.log().isPresent() || options.statements().isPresent()
+            ? null
+            : Study.open(workspace, subject);
+    boolean asked =
+        table == null || (!new QueryLog(table).lines().isEmpty() && !table.files().isEmpty());
+    TableView view =
+        asked
+            ? TableView.of(Study.of(workspace, subject, options, ideas))
+            : TableView.of(requireNonNull(table));
     write(Map.of("tables", List.of(view.data())), file);
-    return Report.builder().line("Wrote " + file + ".").put("file", file.toString()).put("files", view.files()).build();
+    return Report.builder()
+        .line("Wrote " + file + ".")
+        .put("file", file.toString())
+        .put("files", view.files())
+        .build();
   }
 
   public static Report ofLake(Workspace workspace, AdviseOptions options, Path file) {
     checkPlace(file);
     Map<TableName, Object> views = new HashMap<>();
-    Ranking ranking = new Ranker(workspace, options).rank(study -> views.put(study.table().name(), TableView.of(study).data()));
-    write(Map.of(
-        "lake", Map.of("headline", ranking.headline(), "scale", ranking.scale(), "cells", ranking.cells(), "rest", ranking.rest(),
-            "bars", ranking.best().stream().map(table -> List.of(table.bytesRead(), table.bytesSaved())).toList()),
-        "tables", ranking.best().stream().limit(MOST_MAPS).map(table -> views.get(table.name())).toList()), file);
-    return ranking.values(Optional.empty()).line(ranking.headline()).line("Wrote " + file + ".").put("file", file.toString()).build();
+    Ranking ranking =
+        new Ranker(workspace, options)
+            .rank(study -> views.put(study.table().name(), TableView.of(study).data()));
+    write(
+        Map.of(
+            "lake",
+                Map.of(
+                    "headline",
+                    ranking.headline(),
+                    "scale",
+                    ranking.scale(),
+                    "cells",
+                    ranking.cells(),
+                    "rest",
+                    ranking.rest(),
+                    "bars",
+                    ranking.best().stream()
+                        .map(table -> List.of(table.bytesRead(), table.bytesSaved()))
+                        .toList()),
+            "tables",
+                ranking.best().stream()
+                    .limit(MOST_MAPS)
+                    .map(table -> views.get(table.name()))
+                    .toList()),
+        file);
+    return ranking
+        .values(Optional.empty())
+        .line(ranking.headline())
+        .line("Wrote " + file + ".")
+        .put("file", file.toString())
+        .build();
   }
 
   /** The page comes last, after minutes of work. */
@@ -63,7 +105,10 @@ public final class Page {
   private static void write(Map<String, Object> data, Path file) {
     // No value can then end the script element, or open a comment in it.
     String json = new ObjectMapper().valueToTree(data).toString().replace("<", "\\u003c");
-    String page = resource("report.html").replace("/*STYLE*/", resource("report.css")).replace("/*SCRIPT*/", resource("report.js"));
+    String page =
+        resource("report.html")
+            .replace("/*STYLE*/", resource("report.css"))
+            .replace("/*SCRIPT*/", resource("report.js"));
     Folders.replace(file, page.replace("/*DATA*/", json));
   }
 

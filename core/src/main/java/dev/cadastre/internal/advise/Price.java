@@ -23,7 +23,9 @@ record Price(double perTerabyte) {
   }
 
   String text(long bytes) {
-    return bytes > 0 && of(bytes) < 0.005 ? "under 0.01" : String.format(Locale.ROOT, "%,.2f", of(bytes));
+    return bytes > 0 && of(bytes) < 0.005
+        ? "under 0.01"
+        : String.format(Locale.ROOT, "%,.2f", of(bytes));
   }
 
   @Override

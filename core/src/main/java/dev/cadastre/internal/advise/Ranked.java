@@ -16,7 +16,15 @@ import org.jspecify.annotations.Nullable;
  * @param design the advice in words, or null if it should stay as it is
  * @param rewritable whether its format lets the advice be applied in place
  */
-record Ranked(TableName name, long tableBytes, long bytesRead, long bytesSaved, Verdict verdict, @Nullable String design, boolean rewritable) implements RankedTable {
+record Ranked(
+    TableName name,
+    long tableBytes,
+    long bytesRead,
+    long bytesSaved,
+    Verdict verdict,
+    @Nullable String design,
+    boolean rewritable)
+    implements RankedTable {
   /** How far a table was looked at, and what came of it. The words follow a number of tables. */
   enum Verdict {
     CHANGE("would gain"),
@@ -34,7 +42,8 @@ record Ranked(TableName name, long tableBytes, long bytesRead, long bytesSaved, 
   }
 
   static Ranked leftAlone(LakeTable table, long tableBytes, long bytesRead, Verdict verdict) {
-    return new Ranked(table.name(), tableBytes, bytesRead, 0, verdict, null, table.supports(Feature.REWRITES));
+    return new Ranked(
+        table.name(), tableBytes, bytesRead, 0, verdict, null, table.supports(Feature.REWRITES));
   }
 
   /** {@code logged} is what the whole log reads of today's files. */
@@ -45,23 +54,40 @@ record Ranked(TableName name, long tableBytes, long bytesRead, long bytesSaved, 
     if (saved <= 0) {
       return leftAlone(table, bytes, period.monthly(logged), Verdict.NO_GAIN);
     }
-    return new Ranked(table.name(), bytes, period.monthly(logged), saved, Verdict.CHANGE, study.advice().chosen().label(), table.supports(Feature.REWRITES));
+    return new Ranked(
+        table.name(),
+        bytes,
+        period.monthly(logged),
+        saved,
+        Verdict.CHANGE,
+        study.advice().chosen().label(),
+        table.supports(Feature.REWRITES));
   }
 
   @Override
-  public String table() { return name.toString(); }
+  public String table() {
+    return name.toString();
+  }
 
   @Override
-  public long rewriteBytes() { return design == null ? 0 : tableBytes; }
+  public long rewriteBytes() {
+    return design == null ? 0 : tableBytes;
+  }
 
   /** The bytes whose reading would cost as much as the rewrite. */
-  long rewriteCost() { return Math.round(Scorer.REWRITE_FACTOR * rewriteBytes()); }
+  long rewriteCost() {
+    return Math.round(Scorer.REWRITE_FACTOR * rewriteBytes());
+  }
 
   @Override
   public OptionalDouble daysToRepay() {
-    return design == null ? OptionalDouble.empty() : OptionalDouble.of((double) rewriteCost() / bytesSaved * LogPeriod.MONTH);
+    return design == null
+        ? OptionalDouble.empty()
+        : OptionalDouble.of((double) rewriteCost() / bytesSaved * LogPeriod.MONTH);
   }
 
   @Override
-  public Optional<String> change() { return Optional.ofNullable(design); }
+  public Optional<String> change() {
+    return Optional.ofNullable(design);
+  }
 }

@@ -34,8 +34,9 @@ import java.util.function.Consumer;
 /**
  * Ranks the tables of a catalog by the bytes that a new layout would save one log.
  *
- * <p>The tables that could save most go first, so that the saving found soon rules the rest out. Each is looked at in
- * three ever dearer steps: its size, then its filters against its footers, and only then a sample.
+ * <p>The tables that could save most go first, so that the saving found soon rules the rest out.
+ * Each is looked at in three ever dearer steps: its size, then its filters against its footers, and
+ * only then a sample.
  */
 public final class Ranker {
   /** A table that cannot add this share to the saving found so far is left alone. */
@@ -45,7 +46,7 @@ public final class Ranker {
   private final AdviseOptions options;
   private final LakeLog log;
   private final LogPeriod period;
-private final Optional<Price> price;
+  private final Optional<Price> price;
   private final List<Ranked> ranked = new ArrayList<>();
   private final List<TableFailure> failures = new ArrayList<>();
   private final Set<TableName> bounded = new HashSet<>();
@@ -61,9 +62,11 @@ private final Optional<Price> price;
       throw badInput("--top must be at least 1.");
     }
     this.price = Price.of(options);
-workspace.warehouse().requireExisting();
-    LogSource source = LogSource.of(options.log(), options.statements(), workspace.listener())
-        .orElseThrow(() -> badInput("Name a table, or give --queries a log to rank all tables by."));
+    workspace.warehouse().requireExisting();
+    LogSource source =
+        LogSource.of(options.log(), options.statements(), workspace.listener())
+            .orElseThrow(
+                () -> badInput("Name a table, or give --queries a log to rank all tables by."));
     this.workspace = workspace;
     this.options = options;
     this.period = LogPeriod.of(source, options.period());
@@ -76,19 +79,29 @@ workspace.warehouse().requireExisting();
     }
     Ranker ranker = new Ranker(workspace, options);
     Ranking ranking = ranker.rank(study -> {});
-    return ranking.report(options.apply() ? Optional.of(ranker.apply(ranking.best())) : Optional.empty());
+    return ranking.report(
+        options.apply() ? Optional.of(ranker.apply(ranking.best())) : Optional.empty());
   }
 
-  /** {@code gaining} sees the study of each table that should change. None is kept, since each holds a sample. */
+  /**
+   * {@code gaining} sees the study of each table that should change. None is kept, since each holds
+   * a sample.
+   */
   Ranking rank(Consumer<Study> gaining) {
     List<Sized> tables = new ArrayList<>();
-    log.tables().forEach(entry -> attempt(entry.name(), failures, () -> size(entry).ifPresent(tables::add)));
+    log.tables()
+        .forEach(
+            entry -> attempt(entry.name(), failures, () -> size(entry).ifPresent(tables::add)));
     tables.sort(Comparator.comparingLong(Sized::most).reversed());
     for (Sized table : tables) {
       attempt(table.entry().name(), failures, () -> ranked.add(weigh(table, gaining)));
     }
-    ranked.sort(Comparator.comparingLong(Ranked::bytesSaved).thenComparingLong(Ranked::bytesRead).reversed());
-    return new Ranking(ranked, bounded, failures, log, period, price, options.top().orElse(Integer.MAX_VALUE));
+    ranked.sort(
+        Comparator.comparingLong(Ranked::bytesSaved)
+            .thenComparingLong(Ranked::bytesRead)
+            .reversed());
+    return new Ranking(
+        ranked, bounded, failures, log, period, price, options.top().orElse(Integer.MAX_VALUE));
   }
 
   /** Empty if its metadata rules it out. */
@@ -134,32 +147,42 @@ workspace.warehouse().requireExisting();
   }
 
   private Workload workload(LakeTable table, List<TableFile> files) {
-    return LogReader.read(workspace, table, files, log.of(table.name()), false, options.reader().orElse(null));
+    return LogReader.read(
+        workspace, table, files, log.of(table.name()), false, options.reader().orElse(null));
   }
 
   /** Each table is studied anew, as it is by then. */
   private Ranking.Applied apply(List<Ranked> best) {
     Ranking.Applied applied = new Ranking.Applied(new LinkedHashMap<>(), new ArrayList<>());
     for (Ranked each : best.stream().filter(Ranked::rewritable).toList()) {
-      attempt(each.name(), applied.failures(), () -> {
-        LakeTable table = workspace.warehouse().load(each.name()).forWriting();
-        List<TableFile> files = table.described();
-        Study study = Study.of(table, files, workload(table, files), List.of(), options, Optional.of(period));
-        Report.Builder report = Report.builder().put("table", each.table());
-        Optional<Optimization> done = AdviceApplier.apply(workspace, study, table);
-        AdviceApplier.describe(done, report, "\n" + each.table() + ": ");
-        if (done.isPresent()) {
-          applied.done().put(each.name(), report.build());
-          workspace.listener().notice("Rewrote '" + each.table() + "'.");
-        }
-      });
+      attempt(
+          each.name(),
+          applied.failures(),
+          () -> {
+            LakeTable table = workspace.warehouse().load(each.name()).forWriting();
+            List<TableFile> files = table.described();
+            Study study =
+                Study.of(
+                    table, files, workload(table, files), List.of(), options, Optional.of(period));
+            Report.Builder report = Report.builder().put("table", each.table());
+            Optional<Optimization> done = AdviceApplier.apply(workspace, study, table);
+            AdviceApplier.describe(done, report, "\n" + each.table() + ": ");
+            if (done.isPresent()) {
+              applied.done().put(each.name(), report.build());
+              workspace.listener().notice("Rewrote '" + each.table() + "'.");
+            }
+          });
     }
     return applied;
   }
 
   private void attempt(TableName table, List<TableFailure> failed, Runnable work) {
     try {
-      workspace.scoped(() -> { work.run(); return table; });
+      workspace.scoped(
+          () -> {
+            work.run();
+            return table;
+          });
     } catch (RuntimeException e) {
       CadastreException error = workspace.host().explain(e);
       if (error.kind() == CadastreException.Kind.CANCELLED) {
@@ -169,8 +192,8 @@ workspace.warehouse().requireExisting();
     }
   }
 
-private static boolean isOneGroup(long rows, long bytes, Target target) {
-  Sizes sizes = target.sizes((double) bytes / Math.max(1, rows), rows);
-  return rows > 0 && rows <= Math.min(sizes.fileRows(), sizes.blockRows());
-}
+  private static boolean isOneGroup(long rows, long bytes, Target target) {
+    Sizes sizes = target.sizes((double) bytes / Math.max(1, rows), rows);
+    return rows > 0 && rows <= Math.min(sizes.fileRows(), sizes.blockRows());
+  }
 }

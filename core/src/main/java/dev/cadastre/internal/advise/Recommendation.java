@@ -30,17 +30,21 @@ record Recommendation(
     return chosen.choice() == null;
   }
 
-/** The share of today's bytes that the log would still read. */
-double remaining() {
-  Choice choice = chosen.choice();
-  if (outlook == null || choice == null || outlook.before().scanBytes() <= 0) { return 1; }
-  // The outlook goes by min and max alone.
-  double byBloomFilters = chosen.share().rowGroups() / Math.max(1e-12, choice.predicted().rowGroups());
-  return byBloomFilters * outlook.after().scanBytes() / outlook.before().scanBytes();
-}
+  /** The share of today's bytes that the log would still read. */
+  double remaining() {
+    Choice choice = chosen.choice();
+    if (outlook == null || choice == null || outlook.before().scanBytes() <= 0) {
+      return 1;
+    }
+    // The outlook goes by min and max alone.
+    double byBloomFilters =
+        chosen.share().rowGroups() / Math.max(1e-12, choice.predicted().rowGroups());
+    return byBloomFilters * outlook.after().scanBytes() / outlook.before().scanBytes();
+  }
 
-Expectation expectation() {
-  double before = requireNonNull(outlook).before().scanBytes() / Math.max(1, facts.sample().rows());
-  return new Expectation(before, before * remaining(), facts.workload().reader().reader());
-}
+  Expectation expectation() {
+    double before =
+        requireNonNull(outlook).before().scanBytes() / Math.max(1, facts.sample().rows());
+    return new Expectation(before, before * remaining(), facts.workload().reader().reader());
+  }
 }

@@ -38,7 +38,12 @@ import org.apache.iceberg.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** A table or a folder, with all that was read of it in order to advise on it. */
-record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendation advice, Optional<LogPeriod> period) {
+record Study(
+    LakeTable table,
+    List<TableFile> files,
+    Survey survey,
+    Recommendation advice,
+    Optional<LogPeriod> period) {
 
   /** {@code subject} is a table's name or, if there is no such table, a path. */
   static Study of(
@@ -46,15 +51,19 @@ record Study(LakeTable table, List<TableFile> files, Survey survey, Recommendati
       String subject,
       AdviseOptions options,
       Function<Schema, List<Design>> ideas) {
-    if (options.top().isPresent()) { throw badInput("--top is for the ranking of all tables. Leave it out, or leave out the table."); }
-boolean path = isPath(workspace, subject);
+    if (options.top().isPresent()) {
+      throw badInput(
+          "--top is for the ranking of all tables. Leave it out, or leave out the table.");
+    }
+    boolean path = isPath(workspace, subject);
     LakeTable table = open(workspace, subject);
     if (options.apply()) {
       AdviceApplier.checkTarget(table);
     }
     List<Design> whatIfs = ideas.apply(table.schema());
     List<TableFile> files = table.described();
-    Optional<LogSource> source = LogSource.of(options.log(), options.statements(), workspace.listener());
+    Optional<LogSource> source =
+        LogSource.of(options.log(), options.statements(), workspace.listener());
     Workload workload =
         source
             .map(
@@ -82,12 +91,20 @@ boolean path = isPath(workspace, subject);
       throw badInput("Table '" + table.name() + "' is empty, so there is nothing to lay out yet.");
     }
     Optional<LogPeriod> period = source.map(log -> LogPeriod.of(log, options.period()));
-if (Price.of(options).isPresent() && period.isEmpty()) { throw badInput("--price-per-tb needs an engine's own history. Give --queries a file."); }
-return of(table, files, workload, whatIfs, options, period);
-}
+    if (Price.of(options).isPresent() && period.isEmpty()) {
+      throw badInput("--price-per-tb needs an engine's own history. Give --queries a file.");
+    }
+    return of(table, files, workload, whatIfs, options, period);
+  }
 
-static Study of(LakeTable table, List<TableFile> files, Workload workload, List<Design> whatIfs, AdviseOptions options, Optional<LogPeriod> period) {
-Layout layout = table.readableLayout().layout();
+  static Study of(
+      LakeTable table,
+      List<TableFile> files,
+      Workload workload,
+      List<Design> whatIfs,
+      AdviseOptions options,
+      Optional<LogPeriod> period) {
+    Layout layout = table.readableLayout().layout();
     Design current =
         new Design(
             table.spec(),
@@ -119,7 +136,8 @@ Layout layout = table.readableLayout().layout();
     boolean given =
         options.targetFileSize() > 0 || !target.equals(new Target(Target.DEFAULT_BYTES, 0));
     return new Study(
-        table, files, survey, Judge.advise(facts, given ? target : null, whatIfs, options), period); }
+        table, files, survey, Judge.advise(facts, given ? target : null, whatIfs, options), period);
+  }
 
   private static String why(Coverage coverage) {
     return coverage.unused().stream()

@@ -54,10 +54,10 @@ final class TableView {
   private static final int MOST_COLUMNS = 8;
   private static final int MOST_QUERIES = 60;
   private static final int MOST_SNAPSHOTS = 500;
-private static final int MOST_KINDS = 12;
+  private static final int MOST_KINDS = 12;
 
-/** Fewer files than this show nothing of a layout, so their row groups are drawn. */
-private static final int FEWEST_FILES = 8;
+  /** Fewer files than this show nothing of a layout, so their row groups are drawn. */
+  private static final int FEWEST_FILES = 8;
 
   private final LakeTable table;
   private final List<TableFile> files;
@@ -91,23 +91,41 @@ private static final int FEWEST_FILES = 8;
     }
   }
 
-static TableView of(Study study) {
-  Facts facts = study.advice().facts();
-  List<Integer> columns = columns(study.table(), facts.current().layout(), facts.workload().queries());
-  boolean sampled = columns.stream().filter(facts.sample()::has).count() >= 2;
-  Sample sample = sampled ? facts.sample() : TableSample.draw(study.table(), study.files(), columns, 20L * STEPS);
-  return new TableView(study.table(), study.files(), sample, columns, study.advice(), facts.workload().queries(study.advice().chosen().design().spec()));
-}
+  static TableView of(Study study) {
+    Facts facts = study.advice().facts();
+    List<Integer> columns =
+        columns(study.table(), facts.current().layout(), facts.workload().queries());
+    boolean sampled = columns.stream().filter(facts.sample()::has).count() >= 2;
+    Sample sample =
+        sampled
+            ? facts.sample()
+            : TableSample.draw(study.table(), study.files(), columns, 20L * STEPS);
+    return new TableView(
+        study.table(),
+        study.files(),
+        sample,
+        columns,
+        study.advice(),
+        facts.workload().queries(study.advice().chosen().design().spec()));
+  }
 
-/** A table of which no queries are known, but those that its layout keeps. */
-static TableView of(LakeTable table) {
-  List<TableFile> files = table.described();
-  Layout layout = table.readableLayout().layout();
-  List<Integer> columns = columns(table, layout, layout.queries());
-  return new TableView(table, files, TableSample.draw(table, files, columns, 20L * STEPS), columns, null, Status.queries(layout, files, table.schema()));
-}
+  /** A table of which no queries are known, but those that its layout keeps. */
+  static TableView of(LakeTable table) {
+    List<TableFile> files = table.described();
+    Layout layout = table.readableLayout().layout();
+    List<Integer> columns = columns(table, layout, layout.queries());
+    return new TableView(
+        table,
+        files,
+        TableSample.draw(table, files, columns, 20L * STEPS),
+        columns,
+        null,
+        Status.queries(layout, files, table.schema()));
+  }
 
-long files() { return files.size(); }
+  long files() {
+    return files.size();
+  }
 
   /** The columns to offer, the most telling first. */
   private static List<Integer> columns(LakeTable table, Layout layout, List<Query> log) {
@@ -131,9 +149,7 @@ long files() { return files.size(); }
     data.put(
         "columns",
         axes.entrySet().stream().map(axis -> axis(axis.getKey(), axis.getValue())).toList());
-    data.put(
-        "queries",
-        queries.stream().map(this::query).toList());
+    data.put("queries", queries.stream().map(this::query).toList());
     addMaps(data);
     data.put("fileBytes", files.stream().map(TableFile::bytes).toList());
     data.put(
@@ -146,7 +162,7 @@ long files() { return files.size(); }
     data.put("history", table.supports(Feature.HISTORY) ? history(table) : List.of());
     if (advice != null) {
       Recommendation given = advice;
-      
+
       data.put("advice", given.chosen().label());
       data.put(
           "reasons", Stream.concat(given.reasons().stream(), given.warnings().stream()).toList());
@@ -154,49 +170,103 @@ long files() { return files.size(); }
           "candidates",
           given.scores().stream().map(score -> Advisor.values(given, score).values()).toList());
       Outlook outlook = given.outlook();
-if (outlook != null) {
-  // A kind that gets slower is shown however light it is.
-  data.put("kinds", IntStream.range(0, outlook.kinds().size()).filter(i -> i < MOST_KINDS || outlook.kinds().get(i).isSlower())
-      .mapToObj(i -> kind(outlook.kinds().get(i))).toList());
-  data.put("allKinds", outlook.kinds().size());
-}
-}
-Layout shown = advice == null ? table.readableLayout().layout() : advice.chosen().design().layout();
-data.put("learned", shown.strategy() == Layout.Strategy.TREE);
-return data;
-}
-
-private void addMaps(Map<String, @Nullable Object> data) {
-  Choice choice = advice == null ? null : advice.chosen().choice();
-  int fewest = choice == null ? files.size() : Math.min(files.size(), choice.routing().files().size());
-  Optional<List<CostModel.Block>> groups = fewest < FEWEST_FILES && table.spec().isUnpartitioned()
-      ? Blocks.of(table, files).rowGroups().filter(all -> all.size() >= FEWEST_FILES || (choice != null && choice.routing().tree().leaves() > choice.routing().files().size()))
-      : Optional.empty();
-  data.put("unit", groups.isPresent() ? "row group" : "file");
-  data.put("now", drawing(groups.orElseGet(() -> files.stream().map(this::block).toList()), table.spec(), files));
-  if (advice != null && choice != null) {
-    Sample sample = advice.scorer().in(advice.chosen().design().spec());
-    List<Integer> columns = Stream.concat(axes.keySet().stream(), Digest.columns(queries).stream()).filter(sample::has).distinct().toList();
-    Routing routing = choice.routing();
-    if (groups.isPresent()) {
-      routing = new Routing(routing.tree(), Collections.nCopies(routing.tree().leaves(), new Routing.PlannedFile("", 1)));
+      if (outlook != null) {
+        // A kind that gets slower is shown however light it is.
+        data.put(
+            "kinds",
+            IntStream.range(0, outlook.kinds().size())
+                .filter(i -> i < MOST_KINDS || outlook.kinds().get(i).isSlower())
+                .mapToObj(i -> kind(outlook.kinds().get(i)))
+                .toList());
+        data.put("allKinds", outlook.kinds().size());
+      }
     }
-    data.put("proposed", drawing(Preview.files(sample, routing, columns), PartitionSpec.unpartitioned(), List.of()));
+    Layout shown =
+        advice == null ? table.readableLayout().layout() : advice.chosen().design().layout();
+    data.put("learned", shown.strategy() == Layout.Strategy.TREE);
+    return data;
   }
-}
 
-/** A query, with the axes that show it best: the columns that it filters, and then the most telling. */
-private Map<String, Object> query(Query query) {
-  List<Integer> columns = List.copyOf(axes.keySet());
-  List<Integer> suited = Stream.concat(
-      columns.stream().filter(column -> query.filter().terms().anyMatch(term -> term.column() == column && !(term instanceof Filter.NotNull))),
-      columns.stream()).distinct().limit(2).map(columns::indexOf).toList();
-  return Map.of("text", FilterText.of(query.filter(), table.schema()), "axes", suited);
-}
+  private void addMaps(Map<String, @Nullable Object> data) {
+    Choice choice = advice == null ? null : advice.chosen().choice();
+    int fewest =
+        choice == null ? files.size() : Math.min(files.size(), choice.routing().files().size());
+    Optional<List<CostModel.Block>> groups =
+        fewest < FEWEST_FILES && table.spec().isUnpartitioned()
+            ? Blocks.of(table, files)
+                .rowGroups()
+                .filter(
+                    all ->
+                        all.size() >= FEWEST_FILES
+                            || (choice != null
+                                && choice.routing().tree().leaves()
+                                    > choice.routing().files().size()))
+            : Optional.empty();
+    data.put("unit", groups.isPresent() ? "row group" : "file");
+    data.put(
+        "now",
+        drawing(
+            groups.orElseGet(() -> files.stream().map(this::block).toList()), table.spec(), files));
+    if (advice != null && choice != null) {
+      Sample sample = advice.scorer().in(advice.chosen().design().spec());
+      List<Integer> columns =
+          Stream.concat(axes.keySet().stream(), Digest.columns(queries).stream())
+              .filter(sample::has)
+              .distinct()
+              .toList();
+      Routing routing = choice.routing();
+      if (groups.isPresent()) {
+        routing =
+            new Routing(
+                routing.tree(),
+                Collections.nCopies(routing.tree().leaves(), new Routing.PlannedFile("", 1)));
+      }
+      data.put(
+          "proposed",
+          drawing(
+              Preview.files(sample, routing, columns), PartitionSpec.unpartitioned(), List.of()));
+    }
+  }
 
-private static Map<String, Object> kind(Outlook.Kind kind) {
-  return Map.of("name", kind.name(), "scans", kind.runs(), "before", kind.before().bytes(), "after", kind.after().bytes(), "slower", kind.isSlower());
-}
+  /**
+   * A query, with the axes that show it best: the columns that it filters, and then the most
+   * telling.
+   */
+  private Map<String, Object> query(Query query) {
+    List<Integer> columns = List.copyOf(axes.keySet());
+    List<Integer> suited =
+        Stream.concat(
+                columns.stream()
+                    .filter(
+                        column ->
+                            query
+                                .filter()
+                                .terms()
+                                .anyMatch(
+                                    term ->
+                                        term.column() == column
+                                            && !(term instanceof Filter.NotNull))),
+                columns.stream())
+            .distinct()
+            .limit(2)
+            .map(columns::indexOf)
+            .toList();
+    return Map.of("text", FilterText.of(query.filter(), table.schema()), "axes", suited);
+  }
+
+  private static Map<String, Object> kind(Outlook.Kind kind) {
+    return Map.of(
+        "name",
+        kind.name(),
+        "scans",
+        kind.runs(),
+        "before",
+        kind.before().bytes(),
+        "after",
+        kind.after().bytes(),
+        "slower",
+        kind.isSlower());
+  }
 
   /** A file's bounds, completed by its identity partitions, which it may not store. */
   private CostModel.Block block(TableFile file) {

@@ -167,9 +167,11 @@ public final class Eraser {
         why =
             "held by the tag or branch "
                 + String.join(", ", refs.get(location))
-                + "; run " + refs.get(location).stream().map(left::dropping).collect(joining("; "));
+                + "; run "
+                + refs.get(location).stream().map(left::dropping).collect(joining("; "));
       } else if (left.isReferenced(location)) {
-        why = "which the table may not delete (under gc.enabled=false, or as a clone's source file), or a writer has just added";
+        why =
+            "which the table may not delete (under gc.enabled=false, or as a clone's source file), or a writer has just added";
       } else if (undeletable.containsKey(location)) {
         why = "which " + undeletable.get(location);
       }
@@ -206,10 +208,16 @@ public final class Eraser {
               + StoredLayout.LAYOUT
               + "), also in older metadata files");
     }
-    if (UndoNote.readable(table).map(note -> note.design().get(StoredLayout.LAYOUT)).map(UndoNote.Setting::before).isPresent()) {
-places.add("the cuts and queries of the layout before the last optimize (" + UndoNote.PROPERTY + "), which may be unset");
-}
-QueryLog log = new QueryLog(table);
+    if (UndoNote.readable(table)
+        .map(note -> note.design().get(StoredLayout.LAYOUT))
+        .map(UndoNote.Setting::before)
+        .isPresent()) {
+      places.add(
+          "the cuts and queries of the layout before the last optimize ("
+              + UndoNote.PROPERTY
+              + "), which may be unset");
+    }
+    QueryLog log = new QueryLog(table);
     if (log.exists()) {
       places.add("the query log " + log.file(".log") + ", which may be deleted");
     }

@@ -134,7 +134,9 @@ record Receipt(String table, Before before, @Nullable After after) implements Er
         .forEach(
             (name, ref) ->
                 obstacles.add(
-                    "the %s %s holds such rows; drop it first, with %s".formatted(ref.branch() ? "branch" : "tag", name, last().found().dropping(name))));
+                    "the %s %s holds such rows; drop it first, with %s"
+                        .formatted(
+                            ref.branch() ? "branch" : "tag", name, last().found().dropping(name))));
     if (!before.owned() && rowsFound() > 0) {
       obstacles.add("the table may delete no file, since its gc.enabled is false");
     }

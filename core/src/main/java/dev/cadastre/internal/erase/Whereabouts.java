@@ -146,11 +146,15 @@ final class Whereabouts {
   }
 
   /** The statement that drops a tag or a branch. */
-String dropping(String name) {
-return "ALTER TABLE %s DROP %s %s".formatted(table.name().sql(), requireNonNull(table.history().refs().get(name)).branch() ? "BRANCH" : "TAG", Sql.nameIfNeeded(name));
-}
+  String dropping(String name) {
+    return "ALTER TABLE %s DROP %s %s"
+        .formatted(
+            table.name().sql(),
+            requireNonNull(table.history().refs().get(name)).branch() ? "BRANCH" : "TAG",
+            Sql.nameIfNeeded(name));
+  }
 
-/** For each file that tags or branches hold, their names. */
+  /** For each file that tags or branches hold, their names. */
   Map<String, List<String>> refsByFile() {
     Map<String, List<String>> names = new HashMap<>();
     obstacles()

@@ -30,7 +30,12 @@ public final class Loader {
       Workspace workspace, TableName name, List<Path> files, LoadOptions options) {
     Optional<LakeTable> existing =
         workspace.warehouse().find(name).map(workspace.warehouse()::load);
-    if (existing.isEmpty() && name.isPath()) { throw badInput("There is no Delta table at %s. CREATE TABLE %s AS SELECT ... makes one.".formatted(name, name.sql())); } else if (existing.isEmpty()) { Folders.checkName(name.name());
+    if (existing.isEmpty() && name.isPath()) {
+      throw badInput(
+          "There is no Delta table at %s. CREATE TABLE %s AS SELECT ... makes one."
+              .formatted(name, name.sql()));
+    } else if (existing.isEmpty()) {
+      Folders.checkName(name.name());
     }
     Input input =
         Input.read(

@@ -19,14 +19,26 @@ import java.util.Optional;
 record Exports(Workspace workspace, LakeLog log, Optional<Reader> reader) {
   static Optional<Exports> of(Workspace workspace, Optional<Path> path, Optional<Reader> reader) {
     if (path.isEmpty() && reader.isPresent()) {
-      throw badInput("--reader needs that engine's own queries. Give --queries a file or a folder.");
+      throw badInput(
+          "--reader needs that engine's own queries. Give --queries a file or a folder.");
     }
-    return path.map(given -> new Exports(workspace, new LakeLog(workspace, LogSource.read(given, workspace.listener())), reader));
+    return path.map(
+        given ->
+            new Exports(
+                workspace,
+                new LakeLog(workspace, LogSource.read(given, workspace.listener())),
+                reader));
   }
 
   /** What was asked of a table since a moment, in milliseconds since 1970. */
   Workload workload(LakeTable table, List<TableFile> files, long since) {
-    Reader engine = reader.or(() -> Expectation.of(table, table.readableLayout().layout()).map(Expectation::reader)).orElse(null);
-    return LogReader.read(workspace, table, files, log.of(table.name()).since(since), false, engine);
+    Reader engine =
+        reader
+            .or(
+                () ->
+                    Expectation.of(table, table.readableLayout().layout()).map(Expectation::reader))
+            .orElse(null);
+    return LogReader.read(
+        workspace, table, files, log.of(table.name()).since(since), false, engine);
   }
 }

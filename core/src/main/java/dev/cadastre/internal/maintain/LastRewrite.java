@@ -17,20 +17,33 @@ import java.util.Optional;
 record LastRewrite(long start, long end, Optional<Version> before) {
   static Optional<LastRewrite> of(LakeTable table) {
     List<Version> newestFirst = table.history().ancestors();
-    Optional<Long> learned = Baseline.of(table, table.readableLayout().layout()).map(Baseline::time);
-    Optional<Long> start = learned.or(() -> newestFirst.stream()
-        .dropWhile(version -> !version.isOf("optimize", "undo")).takeWhile(version -> version.isOf("optimize"))
-        .map(Version::time).min(Long::compare));
+    Optional<Long> learned =
+        Baseline.of(table, table.readableLayout().layout()).map(Baseline::time);
+    Optional<Long> start =
+        learned.or(
+            () ->
+                newestFirst.stream()
+                    .dropWhile(version -> !version.isOf("optimize", "undo"))
+                    .takeWhile(version -> version.isOf("optimize"))
+                    .map(Version::time)
+                    .min(Long::compare));
     return start.map(time -> from(time, newestFirst));
   }
 
   private static LastRewrite from(long start, List<Version> newestFirst) {
-    List<Version> later = new ArrayList<>(newestFirst.stream().takeWhile(version -> version.time() >= start).toList());
+    List<Version> later =
+        new ArrayList<>(
+            newestFirst.stream().takeWhile(version -> version.time() >= start).toList());
     Optional<Version> before = newestFirst.stream().skip(later.size()).findFirst();
     Collections.reverse(later);
-    List<Version> rewrites = later.stream().filter(version -> version.kind() == Version.Kind.REWRITE).toList();
-    long end = rewrites.stream().takeWhile(version -> Objects.equals(version.command(), rewrites.get(0).command()))
-        .mapToLong(Version::time).max().orElse(start);
+    List<Version> rewrites =
+        later.stream().filter(version -> version.kind() == Version.Kind.REWRITE).toList();
+    long end =
+        rewrites.stream()
+            .takeWhile(version -> Objects.equals(version.command(), rewrites.get(0).command()))
+            .mapToLong(Version::time)
+            .max()
+            .orElse(start);
     return new LastRewrite(start, end, before);
   }
 }

@@ -22,7 +22,7 @@ public final class Maintainer {
   public static Report run(Workspace workspace, Selection selection, MaintainOptions options) {
     Budget budget = new Budget(options, workspace.host().clock());
     List<TableName> names = new ArrayList<>(selection.tables());
-Optional<Exports> exports = Exports.of(workspace, options.log(), options.reader());
+    Optional<Exports> exports = Exports.of(workspace, options.log(), options.reader());
     if (names.size() > 1
         && (options.byteBudget() < Long.MAX_VALUE || options.timeBudget().isPresent())) {
       Map<TableName, Double> worth =
@@ -36,7 +36,10 @@ Optional<Exports> exports = Exports.of(workspace, options.log(), options.reader(
       try {
         maintenance =
             new TableMaintenance(
-                workspace.warehouse().load(names.get(i)).forWriting(), budget, options.dryRun(), exports);
+                workspace.warehouse().load(names.get(i)).forWriting(),
+                budget,
+                options.dryRun(),
+                exports);
         maintenance.run(workspace.warehouse());
         tables.add(maintenance.outcome(null));
       } catch (RuntimeException e) {

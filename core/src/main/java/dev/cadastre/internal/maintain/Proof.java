@@ -23,11 +23,19 @@ import org.jspecify.annotations.Nullable;
  * @param before what it would read without the last rewrite, if that can be told
  * @param replayedBefore whether that is from the old files, and not from the record of an older log
  */
-record Proof(String table, long statements, long bytesRead, @Nullable Long before, boolean replayedBefore,
-    @Nullable Expectation expected, @Nullable EngineSaving engine) implements ReplayResult {
+record Proof(
+    String table,
+    long statements,
+    long bytesRead,
+    @Nullable Long before,
+    boolean replayedBefore,
+    @Nullable Expectation expected,
+    @Nullable EngineSaving engine)
+    implements ReplayResult {
 
   static Proof of(LakeTable table, Exports exports, LogPeriod period) {
-    List<TableFile> files = exports.log().of(table.name()).entries().isEmpty() ? List.of() : table.described();
+    List<TableFile> files =
+        exports.log().of(table.name()).entries().isEmpty() ? List.of() : table.described();
     Workload log = exports.workload(table, files, Long.MIN_VALUE);
     String name = table.name().toString();
     if (log.runs() == 0) {
@@ -36,21 +44,34 @@ record Proof(String table, long statements, long bytesRead, @Nullable Long befor
     Optional<LastRewrite> rewrite = LastRewrite.of(table);
     Optional<Expectation> expected = Expectation.of(table, table.readableLayout().layout());
     long rows = TableFile.rows(files);
-    Optional<Double> replayed = rewrite.flatMap(LastRewrite::before).flatMap(version -> replay(table, version, log, rows));
-    Optional<Double> before = replayed.or(() -> expected.map(known -> known.before() * rows * log.runs()));
-    return new Proof(name, log.coverage().reading(), period.monthly(Replay.bytes(table, files, log)),
-        before.map(period::monthly).orElse(null), replayed.isPresent(), expected.orElse(null),
-        rewrite.flatMap(last -> EngineSaving.of(log, exports.log().source().times(), last.start(), last.end())).orElse(null));
+    Optional<Double> replayed =
+        rewrite.flatMap(LastRewrite::before).flatMap(version -> replay(table, version, log, rows));
+    Optional<Double> before =
+        replayed.or(() -> expected.map(known -> known.before() * rows * log.runs()));
+    return new Proof(
+        name,
+        log.coverage().reading(),
+        period.monthly(Replay.bytes(table, files, log)),
+        before.map(period::monthly).orElse(null),
+        replayed.isPresent(),
+        expected.orElse(null),
+        rewrite
+            .flatMap(
+                last ->
+                    EngineSaving.of(log, exports.log().source().times(), last.start(), last.end()))
+            .orElse(null));
   }
 
   /** On the files of an old version, scaled to today's rows. */
-  private static Optional<Double> replay(LakeTable table, Version version, Workload log, long rows) {
+  private static Optional<Double> replay(
+      LakeTable table, Version version, Workload log, long rows) {
     try {
       LakeTable then = table.history().at(version);
       List<TableFile> files = then.described();
       long rowsThen = TableFile.rows(files);
       // Queries for the last days would find nothing in the old files, and so seem to cost nothing.
-      boolean comparable = rowsThen == rows || (log.usage().relativeColumns().isEmpty() && rowsThen >= rows / 2);
+      boolean comparable =
+          rowsThen == rows || (log.usage().relativeColumns().isEmpty() && rowsThen >= rows / 2);
       if (rowsThen == 0 || !comparable || !then.schema().sameSchema(table.schema())) {
         return Optional.empty();
       }
@@ -69,48 +90,95 @@ record Proof(String table, long statements, long bytesRead, @Nullable Long befor
 
   @Override
   public OptionalLong bytesSavedPredicted() {
-    return before == null || expected == null ? OptionalLong.empty() : OptionalLong.of(Math.round(before * expected.saving()));
+    return before == null || expected == null
+        ? OptionalLong.empty()
+        : OptionalLong.of(Math.round(before * expected.saving()));
   }
 
   Report describe(Report.Builder report) {
-    report.put("statements_on_table", statements).put("bytes_read", bytesRead).put("bytes_read_before", before)
-        .put("bytes_saved", boxed(bytesSaved())).put("bytes_saved_predicted", boxed(bytesSavedPredicted()));
-    line(report, "Log", statements == 0 ? "no statement reads it"
-        : "%s reading %s a month".formatted(Units.count(statements, "statement"), Units.bytes(bytesRead)));
+    report
+        .put("statements_on_table", statements)
+        .put("bytes_read", bytesRead)
+        .put("bytes_read_before", before)
+        .put("bytes_saved", boxed(bytesSaved()))
+        .put("bytes_saved_predicted", boxed(bytesSavedPredicted()));
+    line(
+        report,
+        "Log",
+        statements == 0
+            ? "no statement reads it"
+            : "%s reading %s a month"
+                .formatted(Units.count(statements, "statement"), Units.bytes(bytesRead)));
     if (before != null) {
-      line(report, "Saving", "%s, against %s %s%s".formatted(change(before, bytesRead), Units.bytes(before),
-          replayedBefore ? "on the files before the rewrite" : "if the queries are still those that were learned from",
-          expected == null ? "" : "; " + Units.percent(expected.saving()) + " was predicted"));
+      line(
+          report,
+          "Saving",
+          "%s, against %s %s%s"
+              .formatted(
+                  change(before, bytesRead),
+                  Units.bytes(before),
+                  replayedBefore
+                      ? "on the files before the rewrite"
+                      : "if the queries are still those that were learned from",
+                  expected == null
+                      ? ""
+                      : "; " + Units.percent(expected.saving()) + " was predicted"));
     }
     Report measured = null;
     if (engine != null) {
-      line(report, "Engine", "%s by its own count: %s a run before the rewrite (%s), %s after (%s)".formatted(
-          change(engine.bytesBefore(), engine.bytesAfter()), Units.bytes(engine.bytesBefore()), Units.count(engine.runsBefore(), "run"),
-          Units.bytes(engine.bytesAfter()), Units.count(engine.runsAfter(), "run")));
-      measured = Report.builder().put("kinds", engine.kinds()).put("runs_before", engine.runsBefore()).put("runs_after", engine.runsAfter())
-          .put("bytes_before", engine.bytesBefore()).put("bytes_after", engine.bytesAfter()).build();
+      line(
+          report,
+          "Engine",
+          "%s by its own count: %s a run before the rewrite (%s), %s after (%s)"
+              .formatted(
+                  change(engine.bytesBefore(), engine.bytesAfter()),
+                  Units.bytes(engine.bytesBefore()),
+                  Units.count(engine.runsBefore(), "run"),
+                  Units.bytes(engine.bytesAfter()),
+                  Units.count(engine.runsAfter(), "run")));
+      measured =
+          Report.builder()
+              .put("kinds", engine.kinds())
+              .put("runs_before", engine.runsBefore())
+              .put("runs_after", engine.runsAfter())
+              .put("bytes_before", engine.bytesBefore())
+              .put("bytes_after", engine.bytesAfter())
+              .build();
     }
     return report.put("engine", measured).build();
   }
 
-  static void describeAll(List<Proof> proofs, LakeLog log, LogPeriod period, Report.Builder report) {
+  static void describeAll(
+      List<Proof> proofs, LakeLog log, LogPeriod period, Report.Builder report) {
     long read = proofs.stream().mapToLong(Proof::bytesRead).sum();
     long saved = proofs.stream().mapToLong(proof -> proof.bytesSaved().orElse(0)).sum();
-    long predicted = proofs.stream().mapToLong(proof -> proof.bytesSavedPredicted().orElse(0)).sum();
-    report.line("\nQuery log: %s, %s.".formatted(Units.count(log.tally().statements(), "statement"), period.account()));
-    String total = "It reads " + Units.bytes(read) + " a month of " + Units.count(proofs.size(), "table");
+    long predicted =
+        proofs.stream().mapToLong(proof -> proof.bytesSavedPredicted().orElse(0)).sum();
+    report.line(
+        "\nQuery log: %s, %s."
+            .formatted(Units.count(log.tally().statements(), "statement"), period.account()));
+    String total =
+        "It reads " + Units.bytes(read) + " a month of " + Units.count(proofs.size(), "table");
     if (proofs.stream().anyMatch(proof -> proof.before() != null)) {
-      total += ". Rewrites %s %s a month".formatted(saved < 0 ? "cost" : "save", Units.bytes(Math.abs(saved)));
+      total +=
+          ". Rewrites %s %s a month"
+              .formatted(saved < 0 ? "cost" : "save", Units.bytes(Math.abs(saved)));
     }
     if (predicted > 0) {
       total += ", where " + Units.bytes(predicted) + " was predicted";
     }
-    report.line(total + ".").put("statements", log.tally().statements()).put("log_days", period.days())
-        .put("bytes_read", read).put("bytes_saved", saved).put("bytes_saved_predicted", predicted);
+    report
+        .line(total + ".")
+        .put("statements", log.tally().statements())
+        .put("log_days", period.days())
+        .put("bytes_read", read)
+        .put("bytes_saved", saved)
+        .put("bytes_saved_predicted", predicted);
   }
 
   private static String change(long before, long after) {
-    return Units.percent((double) Math.abs(before - after) / Math.max(1, before)) + (after > before ? " more bytes" : " fewer bytes");
+    return Units.percent((double) Math.abs(before - after) / Math.max(1, before))
+        + (after > before ? " more bytes" : " fewer bytes");
   }
 
   private static @Nullable Long boxed(OptionalLong value) {

@@ -28,9 +28,12 @@ record Relearning(Needs needs, Optional<Exports> exports) {
   /** A rewrite costs about as much as reading the table this many times. */
   private static final double REWRITE_COST = 5;
 
-  boolean learns() { return needs.table().props().flag(StoredLayout.AUTO, false) || !needs.stored().layout().queries().isEmpty(); }
+  boolean learns() {
+    return needs.table().props().flag(StoredLayout.AUTO, false)
+        || !needs.stored().layout().queries().isEmpty();
+  }
 
-Optional<Proposal> proposal() {
+  Optional<Proposal> proposal() {
     LakeTable table = needs.table();
     Layout layout = needs.stored().layout();
     long learnedAt = Baseline.of(table, layout).map(Baseline::time).orElse(0L);
@@ -41,15 +44,16 @@ Optional<Proposal> proposal() {
       return Optional.empty();
     }
     Workload logged;
-double recent;
-if (exports.isPresent()) {
-  logged = exports.get().workload(table, table.described(), learnedAt);
-  recent = logged.runs();
-} else {
-  QueryLog log = new QueryLog(table);
-  logged = log.workload();
-  recent = (double) log.lines().stream().filter(line -> line.time() >= learnedAt / 1000).count();
-}
+    double recent;
+    if (exports.isPresent()) {
+      logged = exports.get().workload(table, table.described(), learnedAt);
+      recent = logged.runs();
+    } else {
+      QueryLog log = new QueryLog(table);
+      logged = log.workload();
+      recent =
+          (double) log.lines().stream().filter(line -> line.time() >= learnedAt / 1000).count();
+    }
     if (recent < FEWEST_QUERIES || !logged.hasFilters()) {
       return Optional.empty();
     }
@@ -68,14 +72,16 @@ if (exports.isPresent()) {
         Survey.of(table, files, Digest.columns(both.queries()), needs.stored().target());
     Proposal proposal = Proposal.learn(table, files, both, survey, needs.stored().target());
     double then = now * requireNonNull(proposal.outlook()).ratio();
-    return proposal.objection().isEmpty() && then < CLEAR_GAIN * now && recent * (now - then) >= REWRITE_COST
+    return proposal.objection().isEmpty()
+            && then < CLEAR_GAIN * now
+            && recent * (now - then) >= REWRITE_COST
         ? Optional.of(proposal)
         : Optional.empty();
   }
 
-private static Workload withEarlier(Workload logged, List<Query> earlier) {
-  int votes = (int) Math.max(1, logged.runs() / 3);
-  List<Filter> kept = Digest.atMost(earlier, votes).stream().map(Query::filter).toList();
-  return logged.plus(kept, (double) votes / Math.max(1, kept.size()));
-}
+  private static Workload withEarlier(Workload logged, List<Query> earlier) {
+    int votes = (int) Math.max(1, logged.runs() / 3);
+    List<Filter> kept = Digest.atMost(earlier, votes).stream().map(Query::filter).toList();
+    return logged.plus(kept, (double) votes / Math.max(1, kept.size()));
+  }
 }

@@ -20,7 +20,9 @@ import java.util.regex.Pattern;
  */
 public record Selection(List<TableName> tables, boolean single) {
   public static Selection of(Workspace workspace, TableName name, String operation) {
-    return new Selection(List.of(workspace.warehouse().load(name).require(Feature.REWRITES, operation).name()), true);
+    return new Selection(
+        List.of(workspace.warehouse().load(name).require(Feature.REWRITES, operation).name()),
+        true);
   }
 
   /** Names and patterns; none stand for all tables. Each is checked before any work begins. */
@@ -39,7 +41,9 @@ public record Selection(List<TableName> tables, boolean single) {
       if (isPattern(each)) {
         List<TableName> matching = matching(all, each, workspace.session().namespace());
         if (matching.isEmpty() && !typed.isEmpty()) {
-          throw badInput("No Iceberg or Delta table matches '%s'. SHOW TABLES lists those of a namespace, and sales.* stands for all in sales.".formatted(each));
+          throw badInput(
+              "No Iceberg or Delta table matches '%s'. SHOW TABLES lists those of a namespace, and sales.* stands for all in sales."
+                  .formatted(each));
         }
         names.addAll(matching);
       } else {
@@ -59,15 +63,27 @@ public record Selection(List<TableName> tables, boolean single) {
   }
 
   /** As a name does, a pattern without a namespace means the current one. A lone star means all. */
-  private static List<TableName> matching(List<CatalogEntry> all, String pattern, String namespace) {
+  private static List<TableName> matching(
+      List<CatalogEntry> all, String pattern, String namespace) {
     StringBuilder regex = new StringBuilder();
     if (!pattern.contains(".") && !pattern.equals("*")) {
       regex.append(Pattern.quote(namespace + "."));
     }
     for (String part : pattern.replaceAll("\\*+", "*").split("(?<=[*?])|(?=[*?])", -1)) {
-      regex.append(switch (part) { case "*" -> ".*"; case "?" -> "."; default -> Pattern.quote(part); });
+      regex.append(
+          switch (part) {
+            case "*" -> ".*";
+            case "?" -> ".";
+            default -> Pattern.quote(part);
+          });
     }
-    Predicate<String> matches = Pattern.compile(regex.toString(), Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE | Pattern.DOTALL).asMatchPredicate();
-    return all.stream().map(CatalogEntry::name).filter(name -> matches.test(name.namespace() + "." + name.name())).toList();
+    Predicate<String> matches =
+        Pattern.compile(
+                regex.toString(), Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE | Pattern.DOTALL)
+            .asMatchPredicate();
+    return all.stream()
+        .map(CatalogEntry::name)
+        .filter(name -> matches.test(name.namespace() + "." + name.name()))
+        .toList();
   }
 }

@@ -58,24 +58,25 @@ public final class Status {
   }
 
   public static Report of(Workspace workspace, Selection selection, StatusOptions options) {
-Exports exports = Exports.of(workspace, options.log(), options.reader()).orElse(null);
-LogPeriod period = exports == null ? null : LogPeriod.of(exports.log().source(), options.period());
-List<Proof> proofs = new ArrayList<>();
+    Exports exports = Exports.of(workspace, options.log(), options.reader()).orElse(null);
+    LogPeriod period =
+        exports == null ? null : LogPeriod.of(exports.log().source(), options.period());
+    List<Proof> proofs = new ArrayList<>();
     Report.Builder report = Report.builder();
     List<Report> tables = new ArrayList<>();
     boolean healthy = true;
-boolean pages = false;
+    boolean pages = false;
     for (TableName name : selection.tables()) {
       try {
         LakeTable table = workspace.warehouse().load(name);
-Health health = new Status(table).measure(workspace.warehouse());
-Report shown = health.report();
-if (exports != null && period != null) {
-  Proof proof = workspace.scoped(() -> Proof.of(table, exports, period));
-  proofs.add(proof);
-  report.result(proof);
-  shown = proof.describe(shown.toBuilder());
-}
+        Health health = new Status(table).measure(workspace.warehouse());
+        Report shown = health.report();
+        if (exports != null && period != null) {
+          Proof proof = workspace.scoped(() -> Proof.of(table, exports, period));
+          proofs.add(proof);
+          report.result(proof);
+          shown = proof.describe(shown.toBuilder());
+        }
         healthy &= health.problems().isEmpty();
         pages |= !health.alerts().isEmpty();
         report.result(health);
@@ -98,9 +99,14 @@ if (exports != null && period != null) {
         tables.add(Alert.describe(List.of(alert), unreadable).build());
       }
     }
-    report.line(tables.isEmpty() ? "There is no Iceberg or Delta table yet." : tables.stream().map(Report::text).collect(joining("\n\n")));
-if (exports != null && period != null) { Proof.describeAll(proofs, exports.log(), period, report); }
-return report
+    report.line(
+        tables.isEmpty()
+            ? "There is no Iceberg or Delta table yet."
+            : tables.stream().map(Report::text).collect(joining("\n\n")));
+    if (exports != null && period != null) {
+      Proof.describeAll(proofs, exports.log(), period, report);
+    }
+    return report
         .put("healthy", healthy)
         .put("needs_attention", pages)
         .put("tables", tables)
@@ -236,7 +242,8 @@ return report
 
   private Optional<Double> justAfterClustering(List<Query> queries) {
     return table.history().ancestors().stream()
-        .takeWhile(version -> !version.isOf("undo")).filter(version -> version.isOf("optimize"))
+        .takeWhile(version -> !version.isOf("undo"))
+        .filter(version -> version.isOf("optimize"))
         .findFirst()
         .map(table.history()::at)
         .map(

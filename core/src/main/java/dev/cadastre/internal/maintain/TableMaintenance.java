@@ -32,7 +32,7 @@ final class TableMaintenance {
 
   private final Budget budget;
   private final boolean dryRun;
-private final Optional<Exports> exports;
+  private final Optional<Exports> exports;
   private final List<String> done = new ArrayList<>();
   private final List<String> left = new ArrayList<>();
   private final List<String> deletions = new ArrayList<>();
@@ -41,7 +41,7 @@ private final Optional<Exports> exports;
   private long bytesWritten;
 
   TableMaintenance(LakeTable table, Budget budget, boolean dryRun, Optional<Exports> exports) {
-this.exports = exports;
+    this.exports = exports;
     this.needs = Needs.of(table);
     this.budget = budget;
     this.dryRun = dryRun;
@@ -123,10 +123,12 @@ this.exports = exports;
    */
   private void relearn() {
     Relearning relearning = new Relearning(needs, exports);
-if (!relearning.learns() && exports.filter(given -> given.log().scans(needs.table().name()) > 0).isPresent()) {
-  left.add("its layout, which was not learned from queries: see cadastre advise, or set CLUSTER BY AUTO");
-}
-Proposal proposal = needs.table().host().duck().scoped(relearning::proposal).orElse(null);
+    if (!relearning.learns()
+        && exports.filter(given -> given.log().scans(needs.table().name()) > 0).isPresent()) {
+      left.add(
+          "its layout, which was not learned from queries: see cadastre advise, or set CLUSTER BY AUTO");
+    }
+    Proposal proposal = needs.table().host().duck().scoped(relearning::proposal).orElse(null);
     if (proposal != null) {
       Layout layout = proposal.stored().layout();
       String step =

@@ -40,10 +40,15 @@ public record Optimization(
    * The table afterwards.
    *
    * @param strays whether some files were left out of place, since they cost little
- * @param wayBack null if nothing was changed
- */
+   * @param wayBack null if nothing was changed
+   */
   public record Done(
-      Rewrites.Totals totals, long files, long bytes, @Nullable Share achieved, boolean strays, @Nullable WayBack wayBack) {}
+      Rewrites.Totals totals,
+      long files,
+      long bytes,
+      @Nullable Share achieved,
+      boolean strays,
+      @Nullable WayBack wayBack) {}
 
   @Override
   public boolean dryRun() {
@@ -159,11 +164,14 @@ public record Optimization(
     } else if (objection != null) {
       report.line(objection).line("Nothing was rewritten. --force rewrites it all the same.");
     } else if (dryRun()) {
-      report.line("Dry run: nothing was changed."); }
-if (done != null) {
-WayBack.put(done.wayBack(), report);
-if (done.wayBack() != null) { report.line(done.wayBack().sentence()); }
-}
+      report.line("Dry run: nothing was changed.");
+    }
+    if (done != null) {
+      WayBack.put(done.wayBack(), report);
+      if (done.wayBack() != null) {
+        report.line(done.wayBack().sentence());
+      }
+    }
     return report;
   }
 

@@ -45,9 +45,10 @@ public final class Optimizer {
   private final Filter scope;
   private final List<TableFile> files;
   private final Set<String> original;
-private final boolean begun;
+  private final boolean begun;
 
-  private Optimizer(Workspace workspace, LakeTable table, OptimizeOptions options, boolean begun) { this.begun = begun;
+  private Optimizer(Workspace workspace, LakeTable table, OptimizeOptions options, boolean begun) {
+    this.begun = begun;
     this.workspace = workspace;
     this.table = table;
     this.options = options;
@@ -70,7 +71,13 @@ private final boolean begun;
    * @param begun whether the caller has made a first commit, with an {@link Edit.NoteUndo}
    */
   public static Optimization run(
-      Workspace workspace, LakeTable table, OptimizeOptions options, Proposal proposal, boolean begun) { check(table, options); return new Optimizer(workspace, table, options, begun).follow(proposal);
+      Workspace workspace,
+      LakeTable table,
+      OptimizeOptions options,
+      Proposal proposal,
+      boolean begun) {
+    check(table, options);
+    return new Optimizer(workspace, table, options, begun).follow(proposal);
   }
 
   private static void check(LakeTable table, OptimizeOptions options) {
@@ -115,7 +122,10 @@ private final boolean begun;
     if (declaration == null && !stored.equals(proposal.stored())) {
       declaration = new Edit.SetProperties(Map.of(), List.of());
     }
-    Rewrites rewrites = new Rewrites(table, stored, declaration, "optimize").undoable(begun || (!plan.isEmpty() && resumes(proposal))); execute(rewrites, plan);
+    Rewrites rewrites =
+        new Rewrites(table, stored, declaration, "optimize")
+            .undoable(begun || (!plan.isEmpty() && resumes(proposal)));
+    execute(rewrites, plan);
     LakeTable after = rewrites.table();
     List<TableFile> live = rewrites.commits() == 0 ? files : after.files();
     Share achieved = forecast.map(known -> Blocks.of(after, live).share(known.log())).orElse(null);
@@ -129,20 +139,25 @@ private final boolean begun;
             live.size(),
             TableFile.bytes(live),
             achieved,
-            hasStrays(after, rewrites.stored(), live), wayBack(rewrites, declaration)));
+            hasStrays(after, rewrites.stored(), live),
+            wayBack(rewrites, declaration)));
   }
 
-  /** Whether this goes on with the last run, as after an interruption, so that undo takes both back. */
-private boolean resumes(Proposal proposal) {
-return !proposal.isNew() && !options.full() && UndoNote.readable(table).filter(note -> note.isLastChangeOf(table)).isPresent();
-}
+  /**
+   * Whether this goes on with the last run, as after an interruption, so that undo takes both back.
+   */
+  private boolean resumes(Proposal proposal) {
+    return !proposal.isNew()
+        && !options.full()
+        && UndoNote.readable(table).filter(note -> note.isLastChangeOf(table)).isPresent();
+  }
 
-private @Nullable WayBack wayBack(Rewrites rewrites, @Nullable Edit declaration) {
-boolean changed = begun || declaration != null || rewrites.commits() > 0;
-return changed ? WayBack.of(rewrites.table(), rewrites.commits() > 0).orElse(null) : null;
-}
+  private @Nullable WayBack wayBack(Rewrites rewrites, @Nullable Edit declaration) {
+    boolean changed = begun || declaration != null || rewrites.commits() > 0;
+    return changed ? WayBack.of(rewrites.table(), rewrites.commits() > 0).orElse(null) : null;
+  }
 
-private Optimization outcome(
+  private Optimization outcome(
       Proposal proposal,
       List<Group> plan,
       Optional<Forecast> forecast,
@@ -166,8 +181,8 @@ private Optimization outcome(
     }
     // A table that is still too small to gain takes the layout for its later writes.
     Edit declaration = proposal.isOneGroup() ? proposal.declaration(table.host()) : null;
-Rewrites none = new Rewrites(table, proposal.stored(), declaration, "optimize").undoable(begun);
-none.declare();
+    Rewrites none = new Rewrites(table, proposal.stored(), declaration, "optimize").undoable(begun);
+    none.declare();
     return outcome(
         proposal,
         List.of(),
@@ -177,7 +192,9 @@ none.declare();
             none.totals(),
             files.size(),
             TableFile.bytes(files),
-            forecast.map(Forecast::before).orElse(null), false, wayBack(none, declaration)));
+            forecast.map(Forecast::before).orElse(null),
+            false,
+            wayBack(none, declaration)));
   }
 
   private Optional<Forecast> forecast(List<Group> plan, Proposal proposal) {
@@ -235,7 +252,9 @@ none.declare();
         e.getMessage()
             + " The "
             + Units.count(commits, "group")
-            + " committed before will stay, and the next optimize goes on from there. To go back instead, run " + WayBack.command(table) + ".",
+            + " committed before will stay, and the next optimize goes on from there. To go back instead, run "
+            + WayBack.command(table)
+            + ".",
         e);
   }
 

@@ -56,7 +56,8 @@ public record Proposal(
     @Nullable Workload workload,
     @Nullable Survey survey,
     @Nullable Choice learned,
-    @Nullable Outlook outlook, @Nullable Expectation expectation) {
+    @Nullable Outlook outlook,
+    @Nullable Expectation expectation) {
   /** The stored layout stays unless a new one reads less than this share of what it does. */
   private static final double BETTER = 0.95;
 
@@ -87,7 +88,8 @@ public record Proposal(
       }
       Survey survey = Survey.of(table, files, columns, target);
       Proposal kept =
-          new Proposal(new StoredLayout(current, target), false, workload, survey, null, null, null);
+          new Proposal(
+              new StoredLayout(current, target), false, workload, survey, null, null, null);
       // The same log again, as after an interruption, must not start over.
       if (mayStay && isSame(Digest.of(workload.queries(), survey.sample()), current.queries())) {
         return kept;
@@ -107,7 +109,12 @@ public record Proposal(
     return new Proposal(
         new StoredLayout(layout, target),
         !same || retargeted || readable.isEmpty(),
-        workload, null, null, null, null); }
+        workload,
+        null,
+        null,
+        null,
+        null);
+  }
 
   public static Proposal learn(
       LakeTable table, List<TableFile> files, Workload workload, Survey survey, Target target) {
@@ -120,14 +127,19 @@ public record Proposal(
             workload,
             new TableGauge(table, files));
     Prediction best = search.best();
-Outlook outlook = Outlook.of(search, best, table.schema());
-double rows = (double) Math.max(1, survey.sample().rows());
+    Outlook outlook = Outlook.of(search, best, table.schema());
+    double rows = (double) Math.max(1, survey.sample().rows());
     return new Proposal(
         new StoredLayout(best.choice().layout(), target),
         true,
         workload,
         survey,
-        best.choice(), outlook, new Expectation(outlook.before().scanBytes() / rows, outlook.after().scanBytes() / rows, workload.reader().reader()));
+        best.choice(),
+        outlook,
+        new Expectation(
+            outlook.before().scanBytes() / rows,
+            outlook.after().scanBytes() / rows,
+            workload.reader().reader()));
   }
 
   /** Why the table is better left as it is, if it is. */
@@ -193,8 +205,10 @@ double rows = (double) Math.max(1, survey.sample().rows());
           Baseline.PROPERTY,
           new Baseline(host.clock().millis(), learned.predicted().files()).write(layout));
     }
-    if (expectation != null) { set.put(Expectation.PROPERTY, expectation.write(layout)); }
-boolean byHand = learned == null && layout.queries().isEmpty() && !layout.keys().isEmpty();
+    if (expectation != null) {
+      set.put(Expectation.PROPERTY, expectation.write(layout));
+    }
+    boolean byHand = learned == null && layout.queries().isEmpty() && !layout.keys().isEmpty();
     return new Edit.SetProperties(set, byHand ? List.of(StoredLayout.AUTO) : List.of());
   }
 

@@ -31,7 +31,7 @@ public final class Rewrites {
   private StoredLayout stored;
   private @Nullable Edit declaration;
   private Change note = Change.NONE;
-private long filesRewrittenAgain;
+  private long filesRewrittenAgain;
   private long filesRemoved;
   private long bytesRemoved;
   private long bytesWritten;
@@ -55,12 +55,12 @@ private long filesRewrittenAgain;
   }
 
   /** Makes the commits ones that undo takes back, by themselves or with those of the run before. */
-Rewrites undoable(boolean continues) {
-note = Change.of(new Edit.NoteUndo(continues));
-return this;
-}
+  Rewrites undoable(boolean continues) {
+    note = Change.of(new Edit.NoteUndo(continues));
+    return this;
+  }
 
-/** The table after the last commit. */
+  /** The table after the last commit. */
   public LakeTable table() {
     return table;
   }
@@ -179,13 +179,13 @@ return this;
   }
 
   private void commit(LakeTable base, Change change) {
-table = base.forWriting().commit(change.and(note));
-if (!note.equals(Change.NONE)) {
-undoable(true);
-}
-}
+    table = base.forWriting().commit(change.and(note));
+    if (!note.equals(Change.NONE)) {
+      undoable(true);
+    }
+  }
 
-private Change storing(StoredLayout grown) {
+  private Change storing(StoredLayout grown) {
     if (declaration != null) {
       return Change.of(new Edit.SetLayout(grown, false), declaration);
     } else if (!grown.layout().tree().equals(stored.layout().tree())) {

@@ -62,9 +62,11 @@ public final class Blocks {
   }
 
   /** Every row group, unless there are too many footers to read. */
-public Optional<List<CostModel.Block>> rowGroups() { return files.size() > MOST_FOOTERS ? Optional.empty() : Optional.of(footers().groups()); }
+  public Optional<List<CostModel.Block>> rowGroups() {
+    return files.size() > MOST_FOOTERS ? Optional.empty() : Optional.of(footers().groups());
+  }
 
-/** From metadata alone. */
+  /** From metadata alone. */
   public double byFile(List<Query> log) {
     return CostModel.share(projected(log), byFile);
   }

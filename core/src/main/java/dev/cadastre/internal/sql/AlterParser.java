@@ -46,14 +46,14 @@ final class AlterParser {
       in.expect("WITH");
       return addField(dropped);
     } else if (in.at("CREATE", "REPLACE TAG", "REPLACE BRANCH")) {
-return setRef();
-} else if (in.at("DROP TAG", "DROP BRANCH") && in.peek(2).isName()) {
-// Without a name after it, the word is a column's.
-in.next();
-boolean branch = isBranch();
-boolean ifExists = in.accept("IF EXISTS");
-return new Alteration.DropRef(in.name("a name"), branch, ifExists);
-} else if (in.accept("ADD")) {
+      return setRef();
+    } else if (in.at("DROP TAG", "DROP BRANCH") && in.peek(2).isName()) {
+      // Without a name after it, the word is a column's.
+      in.next();
+      boolean branch = isBranch();
+      boolean ifExists = in.accept("IF EXISTS");
+      return new Alteration.DropRef(in.name("a name"), branch, ifExists);
+    } else if (in.accept("ADD")) {
       return add();
     } else if (in.accept("DROP")) {
       return drop();
@@ -82,52 +82,59 @@ return new Alteration.DropRef(in.name("a name"), branch, ifExists);
   }
 
   private Alteration setRef() {
-boolean mustExist = in.accept("REPLACE");
-Statement.IfExists ifExists = Statement.IfExists.REPLACE;
-if (!mustExist && !in.accept("CREATE OR REPLACE")) {
-  in.expect("CREATE");
-  ifExists = Statement.IfExists.FAIL;
-}
-boolean branch = isBranch();
-if (ifExists == Statement.IfExists.FAIL && in.accept("IF NOT EXISTS")) {
-  ifExists = Statement.IfExists.SKIP;
-}
-String name = in.name("a name");
-String version = in.accept("AS OF VERSION") ? in.textUntil("a snapshot id", "RETAIN", "WITH") : null;
-Duration age = in.accept("RETAIN") ? duration() : null;
-Integer versions = null;
-Duration versionAge = null;
-if (branch && in.accept("WITH SNAPSHOT RETENTION")) {
-  if (in.peek(1).is("SNAPSHOTS")) {
-    versions = (int) in.integer("a number of snapshots", 1, Integer.MAX_VALUE);
-    in.next();
+    boolean mustExist = in.accept("REPLACE");
+    Statement.IfExists ifExists = Statement.IfExists.REPLACE;
+    if (!mustExist && !in.accept("CREATE OR REPLACE")) {
+      in.expect("CREATE");
+      ifExists = Statement.IfExists.FAIL;
+    }
+    boolean branch = isBranch();
+    if (ifExists == Statement.IfExists.FAIL && in.accept("IF NOT EXISTS")) {
+      ifExists = Statement.IfExists.SKIP;
+    }
+    String name = in.name("a name");
+    String version =
+        in.accept("AS OF VERSION") ? in.textUntil("a snapshot id", "RETAIN", "WITH") : null;
+    Duration age = in.accept("RETAIN") ? duration() : null;
+    Integer versions = null;
+    Duration versionAge = null;
+    if (branch && in.accept("WITH SNAPSHOT RETENTION")) {
+      if (in.peek(1).is("SNAPSHOTS")) {
+        versions = (int) in.integer("a number of snapshots", 1, Integer.MAX_VALUE);
+        in.next();
+      }
+      if (versions == null || in.peek().kind() == Token.Kind.NUMBER) {
+        versionAge = duration();
+      }
+    }
+    return new Alteration.SetRef(
+        name,
+        branch,
+        ifExists,
+        mustExist,
+        version,
+        new History.Retention(age, versions, versionAge));
   }
-  if (versions == null || in.peek().kind() == Token.Kind.NUMBER) {
-    versionAge = duration();
+
+  private boolean isBranch() {
+    boolean branch = in.at("BRANCH");
+    in.expect("TAG", "BRANCH");
+    return branch;
   }
-}
-return new Alteration.SetRef(name, branch, ifExists, mustExist, version, new History.Retention(age, versions, versionAge));
-}
 
-private boolean isBranch() {
-boolean branch = in.at("BRANCH");
-in.expect("TAG", "BRANCH");
-return branch;
-}
+  private Duration duration() {
+    long amount = in.integer("a number", 1, Integer.MAX_VALUE);
+    if (in.accept("DAYS", "DAY")) {
+      return Duration.ofDays(amount);
+    } else if (in.accept("HOURS", "HOUR")) {
+      return Duration.ofHours(amount);
+    } else if (in.accept("MINUTES", "MINUTE")) {
+      return Duration.ofMinutes(amount);
+    }
+    throw in.expected("DAYS, HOURS or MINUTES");
+  }
 
-private Duration duration() {
-long amount = in.integer("a number", 1, Integer.MAX_VALUE);
-if (in.accept("DAYS", "DAY")) {
-  return Duration.ofDays(amount);
-} else if (in.accept("HOURS", "HOUR")) {
-  return Duration.ofHours(amount);
-} else if (in.accept("MINUTES", "MINUTE")) {
-  return Duration.ofMinutes(amount);
-}
-throw in.expected("DAYS, HOURS or MINUTES");
-}
-
-private Alteration addField(@Nullable Transformed dropped) {
+  private Alteration addField(@Nullable Transformed dropped) {
     Transformed added = clauses.transformed();
     return new Alteration.ChangePartitioning(
         dropped, added, in.accept("AS") ? in.name("a field name") : null);

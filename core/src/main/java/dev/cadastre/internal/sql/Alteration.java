@@ -37,14 +37,21 @@ sealed interface Alteration {
   record ChangeProperties(Map<String, String> set, List<String> unset) implements Alteration {}
 
   /**
- * CREATE or REPLACE of a tag or a branch.
- *
- * @param mustExist whether it is a bare REPLACE
- * @param version a snapshot's id or a quoted name; null for the current one
- */
-record SetRef(String name, boolean branch, Statement.IfExists ifExists, boolean mustExist, @Nullable String version, History.Retention retention) implements Alteration {}
+   * CREATE or REPLACE of a tag or a branch.
+   *
+   * @param mustExist whether it is a bare REPLACE
+   * @param version a snapshot's id or a quoted name; null for the current one
+   */
+  record SetRef(
+      String name,
+      boolean branch,
+      Statement.IfExists ifExists,
+      boolean mustExist,
+      @Nullable String version,
+      History.Retention retention)
+      implements Alteration {}
 
-record DropRef(String name, boolean branch, boolean ifExists) implements Alteration {}
+  record DropRef(String name, boolean branch, boolean ifExists) implements Alteration {}
 
-record RenameTable(List<String> name) implements Alteration {}
+  record RenameTable(List<String> name) implements Alteration {}
 }

@@ -34,10 +34,10 @@ record Alterer(Workspace workspace, LakeTable table) {
     } else if (change instanceof Alteration.RenameTable rename) {
       return rename(workspace.warehouse().name(rename.name()));
     } else if (change instanceof Alteration.SetRef set) {
-return new Refs(table).set(set);
-} else if (change instanceof Alteration.DropRef drop) {
-return new Refs(table).drop(drop);
-} else if (change instanceof Alteration.RecoverPartitions) {
+      return new Refs(table).set(set);
+    } else if (change instanceof Alteration.DropRef drop) {
+      return new Refs(table).drop(drop);
+    } else if (change instanceof Alteration.RecoverPartitions) {
       return "%s has %s. Its files are listed afresh for every statement."
           .formatted(
               table.name(),

@@ -62,7 +62,7 @@ record Descriptions(Workspace workspace) {
       case COLUMNS -> columns(view != null ? view.schema() : warehouse.load(entry).schema());
       case HISTORY -> history(warehouse.load(entry).require(Feature.HISTORY, "DESCRIBE HISTORY"));
       case TAGS, BRANCHES, REFS -> new Refs(warehouse.load(entry)).show(topic);
-case PARTITIONS -> partitions(warehouse.load(entry));
+      case PARTITIONS -> partitions(warehouse.load(entry));
       case PROPERTIES ->
           ListResult.of(
               List.of("key", "value"),

@@ -104,7 +104,11 @@ sealed interface Statement {
       COLUMNS,
       HISTORY,
       PARTITIONS,
-      PROPERTIES, DEFINITION, TAGS, BRANCHES, REFS
+      PROPERTIES,
+      DEFINITION,
+      TAGS,
+      BRANCHES,
+      REFS
     }
   }
 

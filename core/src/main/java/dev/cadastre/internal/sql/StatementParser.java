@@ -89,8 +89,10 @@ final class StatementParser {
       return set();
     } else if (in.accept("RESET")) {
       return new Statement.Assign(settingName(), null);
-    } else if (in.at("VACUUM")) { throw in.error("run cadastre maintain, which vacuums by the table's retention; --dry-run lists the files");
-} else if (in.at("BEGIN", "START", "COMMIT", "ROLLBACK")) {
+    } else if (in.at("VACUUM")) {
+      throw in.error(
+          "run cadastre maintain, which vacuums by the table's retention; --dry-run lists the files");
+    } else if (in.at("BEGIN", "START", "COMMIT", "ROLLBACK")) {
       throw in.error(
           "each statement commits by itself; to undo one, use RESTORE TABLE t TO VERSION AS OF id");
     }
@@ -147,11 +149,13 @@ final class StatementParser {
       return new Statement.Show(Topic.PROPERTIES, clauses.table());
     } else if (in.accept("COLUMNS IN", "COLUMNS FROM")) {
       return new Statement.Show(Topic.COLUMNS, clauses.table());
-} else if (in.at("TAGS", "BRANCHES", "REFS")) {
-Topic topic = Topic.valueOf(in.next().text().toUpperCase(Locale.ROOT));
-in.accept("IN", "FROM");
-return new Statement.Show(topic, clauses.table());
-} throw in.expected("TABLES, VIEWS, NAMESPACES, PARTITIONS, TAGS, BRANCHES, TBLPROPERTIES or CREATE TABLE");
+    } else if (in.at("TAGS", "BRANCHES", "REFS")) {
+      Topic topic = Topic.valueOf(in.next().text().toUpperCase(Locale.ROOT));
+      in.accept("IN", "FROM");
+      return new Statement.Show(topic, clauses.table());
+    }
+    throw in.expected(
+        "TABLES, VIEWS, NAMESPACES, PARTITIONS, TAGS, BRANCHES, TBLPROPERTIES or CREATE TABLE");
   }
 
   private Statement showNames(ShowNames.Kind kind) {

@@ -17,7 +17,7 @@ public enum Feature {
   /** The partitioning of new files can change. */
   REPARTITIONING,
   /** Versions can be named by tags and branches. */
- REFS,
- /** A partition can exist without rows. */
+  REFS,
+  /** A partition can exist without rows. */
   EMPTY_PARTITIONS
 }

@@ -47,16 +47,25 @@ public sealed interface FileChange {
    * unless the mask still applies afterwards.
    *
    * @param repartitions whether rows move to the partitions of another spec
-   * @param reused the locations of added files that the table had before, and that outlast a failure
+   * @param reused the locations of added files that the table had before, and that outlast a
+   *     failure
    */
-  record Rewrite(@Override List<TableFile> added, List<TableFile> removed, boolean repartitions, Set<String> reused) implements FileChange {
+  record Rewrite(
+      @Override List<TableFile> added,
+      List<TableFile> removed,
+      boolean repartitions,
+      Set<String> reused)
+      implements FileChange {
     public Rewrite(List<TableFile> added, List<TableFile> removed, boolean repartitions) {
       this(added, removed, repartitions, Set.of());
     }
 
     @Override
     public List<String> written() {
-      return added.stream().map(TableFile::location).filter(file -> !reused.contains(file)).toList();
+      return added.stream()
+          .map(TableFile::location)
+          .filter(file -> !reused.contains(file))
+          .toList();
     }
   }
 

@@ -23,7 +23,8 @@ public interface History {
    * @param versions the fewest versions that a branch keeps
    * @param versionAge how old a branch's other versions may get
    */
-  record Retention(@Nullable Duration age, @Nullable Integer versions, @Nullable Duration versionAge) {}
+  record Retention(
+      @Nullable Duration age, @Nullable Integer versions, @Nullable Duration versionAge) {}
 
   /** The format's part in undoing an optimize. */
   interface Reversal {
@@ -32,7 +33,9 @@ public interface History {
 
     String ORDER = "#order";
 
-    /** The properties and other settings of the table, under keys that outlast a column's renaming. */
+    /**
+     * The properties and other settings of the table, under keys that outlast a column's renaming.
+     */
     Map<String, String> design();
 
     /** Why these settings cannot come back, if they cannot. */

@@ -11,12 +11,18 @@ final class Refusal {
   private Refusal() {}
 
   static CadastreException of(LakeTable table, String reason, String remedy) {
-    return badInput("The last optimize of '%s' cannot be undone exactly: %s. Nothing was changed. %s".formatted(table.name(), reason, remedy));
+    return badInput(
+        "The last optimize of '%s' cannot be undone exactly: %s. Nothing was changed. %s"
+            .formatted(table.name(), reason, remedy));
   }
 
   /** The old files cannot come back, though the design still can. */
   static CadastreException ofFiles(LakeTable table, String reason) {
-    return of(table, reason, "To keep today's files, and take back only the partitioning, order, layout and properties, run "
-        + WayBack.command(table) + " --design-only.");
+    return of(
+        table,
+        reason,
+        "To keep today's files, and take back only the partitioning, order, layout and properties, run "
+            + WayBack.command(table)
+            + " --design-only.");
   }
 }

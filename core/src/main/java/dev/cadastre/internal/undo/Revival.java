@@ -35,7 +35,9 @@ final class Revival {
   private final Set<String> copies = ConcurrentHashMap.newKeySet();
   private final List<TableFile> rewritten = new ArrayList<>();
 
-  /** A masked file is written anew without its deleted rows, so that no such row comes back at all. */
+  /**
+   * A masked file is written anew without its deleted rows, so that no such row comes back at all.
+   */
   Revival(LakeTable table, Exchange exchange, UndoNote note) {
     this.table = table;
     this.exchange = exchange;
@@ -50,7 +52,9 @@ final class Revival {
   }
 
   /** The old files that cannot come back as they are. */
-  List<TableFile> rewritable() { return rewritable; }
+  List<TableFile> rewritable() {
+    return rewritable;
+  }
 
   /** The change of files. {@code earlier} is the layout that the old ones followed. */
   FileChange run(StoredLayout earlier) {
@@ -63,14 +67,26 @@ final class Revival {
       table.host().listener().progress("Comparing the old files' rows with today's", 0.2);
       // The writer checks its own files against the rows that it reads.
       if (!checksum(reused).plus(checksum(rewritable)).equals(checksum(exchange.written()))) {
-        throw Refusal.ofFiles(table, "the old files do not hold the same rows as today's. One is damaged, or the rows have been given row ids since");
+        throw Refusal.ofFiles(
+            table,
+            "the old files do not hold the same rows as today's. One is damaged, or the rows have been given row ids since");
       }
       TableWriter writer = new TableWriter(table, earlier);
       TableFile.pack(rewritable, BATCH_BYTES).forEach(batch -> rewrite(writer, batch));
       List<TableFile> added = Stream.concat(reused.stream(), rewritten.stream()).toList();
-      long specs = Stream.concat(added.stream(), exchange.written().stream()).map(file -> file.spec().specId()).distinct().count();
-      return new FileChange.Rewrite(added, exchange.written(), specs > 1,
-          reused.stream().map(TableFile::location).filter(file -> !copies.contains(file)).collect(toSet()));
+      long specs =
+          Stream.concat(added.stream(), exchange.written().stream())
+              .map(file -> file.spec().specId())
+              .distinct()
+              .count();
+      return new FileChange.Rewrite(
+          added,
+          exchange.written(),
+          specs > 1,
+          reused.stream()
+              .map(TableFile::location)
+              .filter(file -> !copies.contains(file))
+              .collect(toSet()));
     } catch (RuntimeException e) {
       table.storage().discard(copies);
       table.storage().discard(rewritten.stream().map(TableFile::location).toList());
@@ -92,25 +108,36 @@ final class Revival {
     List<TableFile> ordered = batch.stream().filter(writer::keepsOrder).toList();
     List<TableFile> others = batch.stream().filter(file -> !writer.keepsOrder(file)).toList();
     if (!ordered.isEmpty()) {
-      rewritten.addAll(reading(ordered, () -> writer.replaceInOrder(ordered, place -> inOrder(ordered.get(place)), schema)));
+      rewritten.addAll(
+          reading(
+              ordered,
+              () -> writer.replaceInOrder(ordered, place -> inOrder(ordered.get(place)), schema)));
     }
     if (!others.isEmpty()) {
-      rewritten.addAll(reading(others, () -> writer.replace(others, table.rows(others, schema.columns()), schema)));
+      rewritten.addAll(
+          reading(
+              others, () -> writer.replace(others, table.rows(others, schema.columns()), schema)));
     }
   }
 
   /** The join with a file's masks returns its rows in any order. */
-private Rows inOrder(TableFile file) {
-Rows rows = table.rows(List.of(file), table.rewriteSchema().columns());
-return new Rows("FROM (" + rows.sql() + ") ORDER BY pos", rows.count());
-}
+  private Rows inOrder(TableFile file) {
+    Rows rows = table.rows(List.of(file), table.rewriteSchema().columns());
+    return new Rows("FROM (" + rows.sql() + ") ORDER BY pos", rows.count());
+  }
 
-/** It covers the row ids too, where the table has them. */
+  /** It covers the row ids too, where the table has them. */
   private Checksum checksum(List<TableFile> files) {
     List<NestedField> columns = table.rewriteSchema().columns();
     Checksum sum = Checksum.EMPTY;
     for (List<TableFile> batch : TableFile.pack(files, BATCH_BYTES)) {
-      sum = sum.plus(reading(batch, () -> Checksum.of(table.host().duck(), table.scan(batch, columns, Filter.all()), columns)));
+      sum =
+          sum.plus(
+              reading(
+                  batch,
+                  () ->
+                      Checksum.of(
+                          table.host().duck(), table.scan(batch, columns, Filter.all()), columns)));
     }
     return sum;
   }

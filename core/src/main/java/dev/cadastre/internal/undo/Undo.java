@@ -31,59 +31,104 @@ public final class Undo {
   /** With {@code designOnly}, today's files stay. */
   public static Report run(LakeTable table, boolean designOnly, boolean dryRun) {
     table.forWriting();
-    return Retries.run(ATTEMPTS, Retries::isConflict, attempt -> {
-      LakeTable now = attempt == 1 ? table : table.refreshed();
-      return now.unlessExpired(() -> once(now, designOnly, dryRun));
-    }).report();
+    return Retries.run(
+            ATTEMPTS,
+            Retries::isConflict,
+            attempt -> {
+              LakeTable now = attempt == 1 ? table : table.refreshed();
+              return now.unlessExpired(() -> once(now, designOnly, dryRun));
+            })
+        .report();
   }
 
   private static Undone once(LakeTable table, boolean designOnly, boolean dryRun) {
-    UndoNote note = UndoNote.of(table).orElseThrow(() -> badInput(
-        "There is nothing to undo in '%s'. Only the last optimize or --apply can be taken back, and only once. For other changes, see DESCRIBE HISTORY and RESTORE."
-            .formatted(table.name())));
+    UndoNote note =
+        UndoNote.of(table)
+            .orElseThrow(
+                () ->
+                    badInput(
+                        "There is nothing to undo in '%s'. Only the last optimize or --apply can be taken back, and only once. For other changes, see DESCRIBE HISTORY and RESTORE."
+                            .formatted(table.name())));
     Edit.RestoreDesign design = note.restoring(table.history().reversal().design());
-    obstacle(table, note, design).ifPresent(reason -> {
-      throw Refusal.of(table, reason, "ALTER TABLE and OPTIMIZE can give it any design.");
-    });
+    obstacle(table, note, design)
+        .ifPresent(
+            reason -> {
+              throw Refusal.of(table, reason, "ALTER TABLE and OPTIMIZE can give it any design.");
+            });
     Exchange exchange = designOnly ? Exchange.NONE : Exchange.of(table, note);
     check(table, exchange);
     Revival revival = new Revival(table, exchange, note);
-    long strays = design.set().containsKey(History.Reversal.PARTITIONING)
-        ? ofSpec(table, table.files(Filter.all(), List.of())) - ofSpec(table, exchange.written()) : 0;
+    long strays =
+        design.set().containsKey(History.Reversal.PARTITIONING)
+            ? ofSpec(table, table.files(Filter.all(), List.of()))
+                - ofSpec(table, exchange.written())
+            : 0;
     if (!dryRun) {
       FileChange files = revival.run(earlierLayout(table, design));
       table.host().listener().progress("Committing", 0.95);
-      table.forWriting().commit(Change.of(design, Edit.unset(UndoNote.PROPERTY))
-          .and(Change.of("undo", files))
-          .and(Change.checking(now -> objection(table, now, note, design, exchange))));
+      table
+          .forWriting()
+          .commit(
+              Change.of(design, Edit.unset(UndoNote.PROPERTY))
+                  .and(Change.of("undo", files))
+                  .and(Change.checking(now -> objection(table, now, note, design, exchange))));
     }
-    return new Undone(table.name().toString(), dryRun, designOnly, Instant.ofEpochMilli(note.time()), design, exchange, revival.rewritable(), strays);
+    return new Undone(
+        table.name().toString(),
+        dryRun,
+        designOnly,
+        Instant.ofEpochMilli(note.time()),
+        design,
+        exchange,
+        revival.rewritable(),
+        strays);
   }
 
-  private static Optional<String> obstacle(LakeTable table, UndoNote note, Edit.RestoreDesign design) {
+  private static Optional<String> obstacle(
+      LakeTable table, UndoNote note, Edit.RestoreDesign design) {
     History.Reversal reversal = table.history().reversal();
-    List<String> changed = note.changedSince(reversal.design()).stream().map(key -> Undone.word(key).equals("properties") ? "property " + key : Undone.word(key)).distinct().toList();
+    List<String> changed =
+        note.changedSince(reversal.design()).stream()
+            .map(
+                key -> Undone.word(key).equals("properties") ? "property " + key : Undone.word(key))
+            .distinct()
+            .toList();
     if (!changed.isEmpty()) {
-      return Optional.of("later changes to its " + String.join(" and ", changed) + " would be lost");
+      return Optional.of(
+          "later changes to its " + String.join(" and ", changed) + " would be lost");
     }
     return reversal.obstacle(design);
   }
 
   private static void check(LakeTable table, Exchange exchange) {
-    exchange.missing(table.storage()).ifPresent(file -> {
-      throw Refusal.ofFiles(table, "the old file " + Locations.display(file) + " was cleaned up or erased");
-    });
-    if (exchange.old().stream().flatMap(file -> file.spec().fields().stream())
-        .anyMatch(field -> !field.transform().isVoid() && table.schema().findField(field.sourceId()) == null)) {
+    exchange
+        .missing(table.storage())
+        .ifPresent(
+            file -> {
+              throw Refusal.ofFiles(
+                  table, "the old file " + Locations.display(file) + " was cleaned up or erased");
+            });
+    if (exchange.old().stream()
+        .flatMap(file -> file.spec().fields().stream())
+        .anyMatch(
+            field ->
+                !field.transform().isVoid()
+                    && table.schema().findField(field.sourceId()) == null)) {
       throw Refusal.ofFiles(table, "the old files are partitioned by a column that was dropped");
     }
   }
 
   /** What a rival has done that the commit's own checks of its files would not see. */
-  private static Optional<String> objection(LakeTable planned, LakeTable now, UndoNote note, Edit.RestoreDesign design, Exchange exchange) {
+  private static Optional<String> objection(
+      LakeTable planned,
+      LakeTable now,
+      UndoNote note,
+      Edit.RestoreDesign design,
+      Exchange exchange) {
     if (!UndoNote.readable(now).equals(Optional.of(note))) {
       return Optional.of("it was optimized or undone");
-    } else if (!now.rewriteSchema().sameSchema(planned.rewriteSchema()) || obstacle(now, note, design).isPresent()) {
+    } else if (!now.rewriteSchema().sameSchema(planned.rewriteSchema())
+        || obstacle(now, note, design).isPresent()) {
       return Optional.of("its columns or its design changed");
     }
     return exchange.missing(now.storage()).map(file -> "it cleaned up an old file");
@@ -99,7 +144,8 @@ public final class Undo {
     properties.putAll(design.set());
     design.unset().forEach(properties::remove);
     try {
-      return StoredLayout.read(properties, table.schema(), table.spec(), null, table.host().today());
+      return StoredLayout.read(
+          properties, table.schema(), table.spec(), null, table.host().today());
     } catch (CadastreException e) {
       return table.readableLayout().with(Layout.PACKED);
     }

@@ -74,7 +74,12 @@ public record Coverage(
     for (Reason reason : reasons.subList(0, Math.min(reasons.size(), REASONS_SHOWN))) {
       report.line("  %s %s: %s.".formatted(Units.number(reason.count()), label, reason.text()));
       if (!reason.example().isEmpty()) {
-        report.line("      %sline %s: %s".formatted(reason.file().isEmpty() ? "" : reason.file() + ", ", reason.line(), reason.example()));
+        report.line(
+            "      %sline %s: %s"
+                .formatted(
+                    reason.file().isEmpty() ? "" : reason.file() + ", ",
+                    reason.line(),
+                    reason.example()));
       }
     }
     long rest = reasons.stream().skip(REASONS_SHOWN).mapToLong(Reason::count).sum();
@@ -92,7 +97,8 @@ public record Coverage(
                 Report.builder()
                     .put("reason", reason.text())
                     .put("count", reason.count())
-                    .put("first_file", reason.file()).put("first_line", reason.line())
+                    .put("first_file", reason.file())
+                    .put("first_line", reason.line())
                     .put("example", reason.example())
                     .build())
         .toList();

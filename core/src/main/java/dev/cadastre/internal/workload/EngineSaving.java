@@ -16,7 +16,8 @@ import java.util.Optional;
  *
  * @param kinds the forms of statement, apart from literals, that ran on both sides
  */
-public record EngineSaving(long kinds, long runsBefore, long runsAfter, long bytesBefore, long bytesAfter) {
+public record EngineSaving(
+    long kinds, long runsBefore, long runsAfter, long bytesBefore, long bytesAfter) {
   /** The runs of one form on one side. */
   private record Total(double runs, double bytes) {
     Total plus(Total other) {
@@ -24,15 +25,23 @@ public record EngineSaving(long kinds, long runsBefore, long runsAfter, long byt
     }
   }
 
-  /** Statements that may have run between the rewrite's start and its end count for neither side. */
+  /**
+   * Statements that may have run between the rewrite's start and its end count for neither side.
+   */
   public static Optional<EngineSaving> of(Workload log, LogTimes times, long start, long end) {
     Map<String, Total> before = new HashMap<>();
     Map<String, Total> after = new HashMap<>();
     for (LogFile.Entry entry : log.statements()) {
       LogTimes.Moment moment = times.moment(entry.time()).orElse(null);
-      if (moment != null && entry.bytes() > 0 && entry.count() > 0 && (moment.latest() < start || moment.earliest() > end)) {
+      if (moment != null
+          && entry.bytes() > 0
+          && entry.count() > 0
+          && (moment.latest() < start || moment.earliest() > end)) {
         Map<String, Total> side = moment.latest() < start ? before : after;
-        side.merge(form(entry.text()), new Total(entry.count(), entry.count() * entry.bytes()), Total::plus);
+        side.merge(
+            form(entry.text()),
+            new Total(entry.count(), entry.count() * entry.bytes()),
+            Total::plus);
       }
     }
     after.keySet().retainAll(before.keySet());
@@ -47,8 +56,13 @@ public record EngineSaving(long kinds, long runsBefore, long runsAfter, long byt
       runsBefore += then.runs();
       unchanged += kind.getValue().runs() * then.bytes() / then.runs();
     }
-    return Optional.of(new EngineSaving(after.size(), Math.round(runsBefore), Math.round(now.runs()),
-        Math.round(unchanged / now.runs()), Math.round(now.bytes() / now.runs())));
+    return Optional.of(
+        new EngineSaving(
+            after.size(),
+            Math.round(runsBefore),
+            Math.round(now.runs()),
+            Math.round(unchanged / now.runs()),
+            Math.round(now.bytes() / now.runs())));
   }
 
   private static String form(String sql) {

@@ -21,6 +21,7 @@ import org.apache.iceberg.PartitionSpec;
 public final class Replay {
   /** Bloom filters must be fetched, so they are tried for some look-ups on some files. */
   private static final int MOST_LOOK_UPS = 32;
+
   private static final int MOST_FILES = 8;
 
   private Replay() {}
@@ -34,18 +35,24 @@ public final class Replay {
     // An old version's files may be of an earlier partitioning.
     Set<PartitionSpec> specs = files.stream().map(TableFile::spec).collect(toSet());
     PartitionSpec spec = specs.size() == 1 ? files.get(0).spec() : table.spec();
-    Map<Boolean, List<Query>> byUse = log.inBytes(spec, blocks.sizes()).stream().filter(query -> query.weight() > 0)
-        .collect(Collectors.partitioningBy(query -> new FilePruner(table, query.filter()).usesBloomFilters()));
+    Map<Boolean, List<Query>> byUse =
+        log.inBytes(spec, blocks.sizes()).stream()
+            .filter(query -> query.weight() > 0)
+            .collect(
+                Collectors.partitioningBy(
+                    query -> new FilePruner(table, query.filter()).usesBloomFilters()));
     List<Query> lookUps = requireNonNull(byUse.get(true));
-    return TableFile.rows(files) * (perRow(blocks, requireNonNull(byUse.get(false)))
-        + perRow(blocks, lookUps) * passingBloomFilters(table, files, lookUps));
+    return TableFile.rows(files)
+        * (perRow(blocks, requireNonNull(byUse.get(false)))
+            + perRow(blocks, lookUps) * passingBloomFilters(table, files, lookUps));
   }
 
   private static double perRow(Blocks blocks, List<Query> queries) {
     return queries.stream().mapToDouble(Query::weight).sum() * blocks.share(queries).rowGroups();
   }
 
-  private static double passingBloomFilters(LakeTable table, List<TableFile> files, List<Query> lookUps) {
+  private static double passingBloomFilters(
+      LakeTable table, List<TableFile> files, List<Query> lookUps) {
     double probed = 0;
     double passed = 0;
     for (Query query : Digest.atMost(lookUps, MOST_LOOK_UPS)) {

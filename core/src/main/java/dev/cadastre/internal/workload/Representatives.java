@@ -41,7 +41,8 @@ final class Representatives {
   }
 
   /** A statement without its literals. */
-static String form(String sql) { return SqlLexer.tokenize(sql).stream()
+  static String form(String sql) {
+    return SqlLexer.tokenize(sql).stream()
         .filter(
             token ->
                 token.kind() != Token.Kind.STRING

@@ -73,7 +73,7 @@ final class StandIns implements Tables {
   Optional<Named> find(List<String> parts, String namespace) {
     String name = parts.get(parts.size() - 1);
     TableName named = workspace.warehouse().name(parts);
-if (named.equals(target.name()) || (named.isPath() && named.name().equals(target.location()))) {
+    if (named.equals(target.name()) || (named.isPath() && named.name().equals(target.location()))) {
       return Optional.of(new Table(targetStandIn));
     }
     String typed = parts.size() > 1 ? parts.get(parts.size() - 2) : namespace;

@@ -25,19 +25,21 @@ import org.apache.iceberg.types.Types.NestedField;
 public final class Workload {
   private final List<LoggedScan> scans;
   private final List<LogFile.Entry> statements;
-private final Coverage coverage;
+  private final Coverage coverage;
   private final Usage usage;
   private final ReaderModel reader;
   private final PartitionSpec spec;
   private final Map<PartitionSpec, List<Query>> bySpec = new ConcurrentHashMap<>();
 
   Workload(
-      List<LoggedScan> scans, List<LogFile.Entry> statements, Coverage coverage,
+      List<LoggedScan> scans,
+      List<LogFile.Entry> statements,
+      Coverage coverage,
       Usage usage,
       ReaderModel reader,
       PartitionSpec spec) {
     this.scans = scans;
-this.statements = statements;
+    this.statements = statements;
     this.coverage = coverage;
     this.usage = usage;
     this.reader = reader;
@@ -52,7 +54,8 @@ this.statements = statements;
             ? List.of()
             : List.of(new Coverage.Reason("it has no filter", queries.size() - used, 0, "", ""));
     return new Workload(
-        queries.stream().map(LoggedScan::of).toList(), List.of(),
+        queries.stream().map(LoggedScan::of).toList(),
+        List.of(),
         new Coverage(queries.size(), queries.size(), used, unused, List.of()),
         usage,
         ReaderModel.OWN,
@@ -60,15 +63,22 @@ this.statements = statements;
   }
 
   /** The same with some more queries, whose runs are as heavy as an average one. */
-public Workload plus(List<Filter> filters, double runsOfEach) {
-  double cost = scans.stream().mapToDouble(scan -> scan.runs() * scan.cost()).sum() / runs();
-  return only(Stream.concat(scans.stream(), filters.stream().map(filter -> LoggedScan.of(new Query(filter, runsOfEach)).withCost(cost))).toList());
-}
+  public Workload plus(List<Filter> filters, double runsOfEach) {
+    double cost = scans.stream().mapToDouble(scan -> scan.runs() * scan.cost()).sum() / runs();
+    return only(
+        Stream.concat(
+                scans.stream(),
+                filters.stream()
+                    .map(filter -> LoggedScan.of(new Query(filter, runsOfEach)).withCost(cost)))
+            .toList());
+  }
 
-/** The entries of an export that read the table. */
-public List<LogFile.Entry> statements() { return statements; }
+  /** The entries of an export that read the table. */
+  public List<LogFile.Entry> statements() {
+    return statements;
+  }
 
-public Coverage coverage() {
+  public Coverage coverage() {
     return coverage;
   }
 
@@ -98,12 +108,21 @@ public Coverage coverage() {
   }
 
   /** The same, weighted by the bytes that all runs of a scan read of one row. */
-List<Query> inBytes(PartitionSpec under, ColumnSizes sizes) {
-  return scans.stream().map(scan -> new Query(scan.filter(join -> reader.sees(join, join.exact(), under)),
-      scan.runs() * (scan.columns().isEmpty() ? sizes.row() : sizes.read(scan.columns().stream().collect(toMap(id -> id, id -> 1.0)))))).toList();
-}
+  List<Query> inBytes(PartitionSpec under, ColumnSizes sizes) {
+    return scans.stream()
+        .map(
+            scan ->
+                new Query(
+                    scan.filter(join -> reader.sees(join, join.exact(), under)),
+                    scan.runs()
+                        * (scan.columns().isEmpty()
+                            ? sizes.row()
+                            : sizes.read(
+                                scan.columns().stream().collect(toMap(id -> id, id -> 1.0))))))
+        .toList();
+  }
 
-private List<Query> weighed(Function<JoinFilter, Filter> seen) {
+  private List<Query> weighed(Function<JoinFilter, Filter> seen) {
     return scans.stream()
         .map(scan -> new Query(scan.filter(seen), scan.runs() * scan.cost()))
         .toList();

@@ -266,7 +266,8 @@ final class WorkloadBuilder {
     }
     return new Workload(
         new Costs(present, reader).weigh(today),
-        reading, new Coverage(statements, reading.size(), used, unused.reasons(), notes.reasons()),
+        reading,
+        new Coverage(statements, reading.size(), used, unused.reasons(), notes.reasons()),
         new Usage(relative, joins, merges, overwritten),
         reader,
         present.table().spec());

@@ -52,7 +52,12 @@ class LogReaderTest extends OnLake {
     try (Workspace workspace = new Workspace(new Settings().warehouse(lake.warehouse))) {
       LakeTable table = workspace.warehouse().load(workspace.warehouse().name("t"));
       return LogReader.read(
-          workspace, table, table.files(), LogSource.read(lake.write("log", log), Listener.SILENT), false, null);
+          workspace,
+          table,
+          table.files(),
+          LogSource.read(lake.write("log", log), Listener.SILENT),
+          false,
+          null);
     }
   }
 

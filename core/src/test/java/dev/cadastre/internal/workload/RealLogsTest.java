@@ -47,7 +47,12 @@ class RealLogsTest extends OnLake {
     try (Workspace workspace = new Workspace(new Settings().warehouse(lake.warehouse))) {
       LakeTable table = workspace.warehouse().load(workspace.warehouse().name("events"));
       return LogReader.read(
-          workspace, table, table.files(), LogSource.read(lake.write("log", log), Listener.SILENT), false, null);
+          workspace,
+          table,
+          table.files(),
+          LogSource.read(lake.write("log", log), Listener.SILENT),
+          false,
+          null);
     }
   }
 

@@ -265,11 +265,11 @@ final class DeltaCommit {
       throw Change.unknown(base, cause);
     }
     if (ours.orElse(false) && Locations.isLocal(location)) {
-// The link is there, but may not outlast a power cut.
-throw Change.unknown(base, cause);
-}
-// A request to an object store may still be on its way.
-return ours.orElseThrow(
+      // The link is there, but may not outlast a power cut.
+      throw Change.unknown(base, cause);
+    }
+    // A request to an object store may still be on its way.
+    return ours.orElseThrow(
         () -> Locations.isLocal(location) ? cause : Change.unknown(base, cause));
   }
 

@@ -136,16 +136,17 @@ final class DeltaEdits {
       properties.unset().forEach(key -> set(key, null));
     } else if (edit instanceof Edit.SetLayout layout) {
       store(layout);
-} else if (edit instanceof Edit.NoteUndo note) {
-apply(UndoNote.writing(note, table, side.over(configuration, table.location())));
-} else if (edit instanceof Edit.RestoreDesign design) {
-if (design.set().containsKey(StoredLayout.LAYOUT) || design.unset().contains(StoredLayout.LAYOUT)) {
-side = side.withoutCuts();
-}
-apply(new Edit.SetProperties(design.set(), design.unset()));
-} else if (edit instanceof Edit.SetRef || edit instanceof Edit.DropRef) {
-throw table.refusal(Feature.REFS, "This ALTER TABLE");
-} else if (edit instanceof Edit.Evolve evolve && evolve.widened().isEmpty()) {
+    } else if (edit instanceof Edit.NoteUndo note) {
+      apply(UndoNote.writing(note, table, side.over(configuration, table.location())));
+    } else if (edit instanceof Edit.RestoreDesign design) {
+      if (design.set().containsKey(StoredLayout.LAYOUT)
+          || design.unset().contains(StoredLayout.LAYOUT)) {
+        side = side.withoutCuts();
+      }
+      apply(new Edit.SetProperties(design.set(), design.unset()));
+    } else if (edit instanceof Edit.SetRef || edit instanceof Edit.DropRef) {
+      throw table.refusal(Feature.REFS, "This ALTER TABLE");
+    } else if (edit instanceof Edit.Evolve evolve && evolve.widened().isEmpty()) {
       evolve.added().forEach(column -> add(column.asOptional()));
     } else if (edit instanceof Edit.AddColumns add
         && add.columns().stream()
@@ -168,7 +169,9 @@ throw table.refusal(Feature.REFS, "This ALTER TABLE");
 
   private void set(String key, @Nullable String value) {
     if (SideState.holds(key)) {
-      if (value != null && configuration.containsKey(SideState.EXPIRY) && !key.equals(UndoNote.PROPERTY)) {
+      if (value != null
+          && configuration.containsKey(SideState.EXPIRY)
+          && !key.equals(UndoNote.PROPERTY)) {
         throw badInput(
             "'%s' sets %s, under which it would forget what was merged and erased. Unset that property with Spark."
                 .formatted(table.name(), SideState.EXPIRY));
@@ -177,14 +180,17 @@ throw table.refusal(Feature.REFS, "This ALTER TABLE");
       return;
     }
     if (key.equals(DeltaStatistics.COLUMNS) && value != null && !value.isBlank()) {
-  TokenCursor in = new TokenCursor(value);
-  for (List<String> name : in.list(() -> in.qualifiedName("a column in " + key))) {
-    if (Fields.find(table.schema(), name).isEmpty() && !table.properties().getOrDefault(key, "").equals(value)) {
-      throw badInput("%s names '%s', which is no column of '%s'.".formatted(key, String.join(".", name), table.name()));
+      TokenCursor in = new TokenCursor(value);
+      for (List<String> name : in.list(() -> in.qualifiedName("a column in " + key))) {
+        if (Fields.find(table.schema(), name).isEmpty()
+            && !table.properties().getOrDefault(key, "").equals(value)) {
+          throw badInput(
+              "%s names '%s', which is no column of '%s'."
+                  .formatted(key, String.join(".", name), table.name()));
+        }
+      }
     }
-  }
-}
-feature(key, value).ifPresent(name -> require(name, "The property " + key));
+    feature(key, value).ifPresent(name -> require(name, "The property " + key));
     configuration.compute(key, (name, old) -> value);
   }
 

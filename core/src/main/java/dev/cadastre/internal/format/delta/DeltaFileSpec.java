@@ -38,7 +38,7 @@ final class DeltaFileSpec implements FileSpec {
   private final DeltaTable table;
   private final DeltaStatistics statistics;
   private final MetricsConfig metrics;
-private volatile @Nullable Boolean byDeltaRs;
+  private volatile @Nullable Boolean byDeltaRs;
 
   DeltaFileSpec(DeltaTable table, Layout layout) {
     this.table = table;
@@ -133,12 +133,14 @@ private volatile @Nullable Boolean byDeltaRs;
         LoggedFile.of(add, 0));
   }
 
-private boolean isWrittenByDeltaRs() {
-  Boolean known = byDeltaRs;
-  if (known == null) {
-    known = table.history().versions().stream().anyMatch(version -> version.writer().startsWith("delta-rs"));
-    byDeltaRs = known;
+  private boolean isWrittenByDeltaRs() {
+    Boolean known = byDeltaRs;
+    if (known == null) {
+      known =
+          table.history().versions().stream()
+              .anyMatch(version -> version.writer().startsWith("delta-rs"));
+      byDeltaRs = known;
+    }
+    return known;
   }
-  return known;
-}
 }

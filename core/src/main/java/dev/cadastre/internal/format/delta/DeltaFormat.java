@@ -104,7 +104,7 @@ public final class DeltaFormat implements TableFormat {
               .formatted(place.root(), name));
     }
     log.checkTail();
-DeltaState earlier =
+    DeltaState earlier =
         Optional.ofNullable(known.get(place.root())).map(SoftReference::get).orElse(null);
     DeltaState state = earlier == null ? DeltaState.at(log, log.latest()) : earlier.advanced(log);
     known.put(place.root(), new SoftReference<>(state));

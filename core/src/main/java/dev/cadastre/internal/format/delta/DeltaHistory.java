@@ -163,10 +163,12 @@ final class DeltaHistory implements History, Inventory {
   }
 
   @Override
-  public Reversal reversal() { return new DeltaReversal(table); }
+  public Reversal reversal() {
+    return new DeltaReversal(table);
+  }
 
-@Override
-public Inventory inventory() {
+  @Override
+  public Inventory inventory() {
     return this;
   }
 

@@ -52,7 +52,7 @@ final class DeltaLog {
   private final NavigableMap<Long, FileInfo> checksums = new TreeMap<>();
   private final NavigableMap<Long, List<FileInfo>> checkpoints = new TreeMap<>();
   private final List<String> files = new ArrayList<>();
-private @Nullable FileInfo hint;
+  private @Nullable FileInfo hint;
 
   DeltaLog(Host host, Storage storage, String root) {
     this.host = host;
@@ -61,7 +61,9 @@ private @Nullable FileInfo hint;
     Map<List<Long>, List<FileInfo>> parts = new HashMap<>();
     for (FileInfo file : list(storage, folder())) {
       files.add(file.location());
-if (Locations.canonical(file.location()).equals(folder() + "/_last_checkpoint")) { hint = file; }
+      if (Locations.canonical(file.location()).equals(folder() + "/_last_checkpoint")) {
+        hint = file;
+      }
       Matcher name =
           NAME.matcher(
               Locations.canonical(file.location())
@@ -124,16 +126,25 @@ if (Locations.canonical(file.location()).equals(folder() + "/_last_checkpoint"))
         .orElse(-1);
   }
 
-  /** A log that lost its newest files would read as an older table, whose VACUUM would delete the rest. */
-void checkTail() {
-  long named = Optional.ofNullable(hint).flatMap(this::firstLine).map(last -> last.path("version").asLong(-1)).orElse(-1L);
-  // The listing may be older than the hint.
-  if (named > latest() && !storage.exists(location(root, named, "json"))) {
-    throw damaged("it ends at version %s, but _last_checkpoint names version %s".formatted(latest(), named));
+  /**
+   * A log that lost its newest files would read as an older table, whose VACUUM would delete the
+   * rest.
+   */
+  void checkTail() {
+    long named =
+        Optional.ofNullable(hint)
+            .flatMap(this::firstLine)
+            .map(last -> last.path("version").asLong(-1))
+            .orElse(-1L);
+    // The listing may be older than the hint.
+    if (named > latest() && !storage.exists(location(root, named, "json"))) {
+      throw damaged(
+          "it ends at version %s, but _last_checkpoint names version %s"
+              .formatted(latest(), named));
+    }
   }
-}
 
-/** The oldest version from which every later one can be rebuilt. */
+  /** The oldest version from which every later one can be rebuilt. */
   long earliest(long last) {
     long first = last;
     while (commits.containsKey(first)) {
@@ -159,8 +170,10 @@ void checkTail() {
 
   long modified(long version) {
     FileInfo file = commits.get(version);
-if (file == null && checkpoints.containsKey(version)) { file = requireNonNull(checkpoints.get(version)).get(0); }
-return file == null ? 0 : file.createdAtMillis();
+    if (file == null && checkpoints.containsKey(version)) {
+      file = requireNonNull(checkpoints.get(version)).get(0);
+    }
+    return file == null ? 0 : file.createdAtMillis();
   }
 
   List<JsonNode> commit(long version) {
@@ -176,9 +189,12 @@ return file == null ? 0 : file.createdAtMillis();
   }
 
   Optional<JsonNode> checksum(long version) {
-    return Optional.ofNullable(checksums.get(version)).flatMap(this::firstLine); }
+    return Optional.ofNullable(checksums.get(version)).flatMap(this::firstLine);
+  }
 
-private Optional<JsonNode> firstLine(FileInfo file) { try { return lines(file).stream().findFirst();
+  private Optional<JsonNode> firstLine(FileInfo file) {
+    try {
+      return lines(file).stream().findFirst();
     } catch (CadastreException | NotFoundException e) {
       // It is optional, and its writer may not have finished it.
       return Optional.empty();

@@ -16,13 +16,19 @@ record DeltaReversal(DeltaTable table) implements History.Reversal {
   private static final Duration MARGIN = Duration.ofHours(1);
 
   @Override
-  public Map<String, String> design() { return table.properties(); }
+  public Map<String, String> design() {
+    return table.properties();
+  }
 
   @Override
-  public Optional<String> obstacle(Edit.RestoreDesign edit) { return Optional.empty(); }
+  public Optional<String> obstacle(Edit.RestoreDesign edit) {
+    return Optional.empty();
+  }
 
   @Override
-  public Instant keptUntil(UndoNote note) { return Instant.ofEpochMilli(note.time()).plus(Vacuum.retention(table)); }
+  public Instant keptUntil(UndoNote note) {
+    return Instant.ofEpochMilli(note.time()).plus(Vacuum.retention(table));
+  }
 
   /**
    * A VACUUM that is under way would not learn that a file past the retention is live again.
@@ -31,9 +37,12 @@ record DeltaReversal(DeltaTable table) implements History.Reversal {
   @Override
   public boolean canReuse(TableFile old, UndoNote note) {
     JsonNode add = DeltaFiles.logged(old).action();
-return table.host().clock().instant().plus(MARGIN).isBefore(keptUntil(note)) && (add.hasNonNull("stats") || !add.hasNonNull("stats_parsed"));
+    return table.host().clock().instant().plus(MARGIN).isBefore(keptUntil(note))
+        && (add.hasNonNull("stats") || !add.hasNonNull("stats_parsed"));
   }
 
   @Override
-  public TableFile reuse(TableFile old) { return old; }
+  public TableFile reuse(TableFile old) {
+    return old;
+  }
 }

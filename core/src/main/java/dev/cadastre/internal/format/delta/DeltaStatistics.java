@@ -1,5 +1,4 @@
 package dev.cadastre.internal.format.delta;
-import java.util.function.BooleanSupplier;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.DecimalNode;
@@ -26,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.iceberg.Metrics;
@@ -45,8 +45,8 @@ final class DeltaStatistics {
   private static final Pattern TIE_BREAKER = Pattern.compile("[\\x7F\\x{FFFD}\\x{10FFFF}]+\\z");
   private static final int DOUBLE_DIGITS = 15;
 
-/** Stands for the upper bound of strings whose own is not known. */
-private static final String ANY_TEXT = HIGHEST.repeat(16);
+  /** Stands for the upper bound of strings whose own is not known. */
+  private static final String ANY_TEXT = HIGHEST.repeat(16);
 
   private final DeltaSchema columns;
   private final Map<NestedField, List<String>> paths = new LinkedHashMap<>();
@@ -169,10 +169,11 @@ private static final String ANY_TEXT = HIGHEST.repeat(16);
   }
 
   /**
- * The Arrow reader of delta-rs skips a file that lacks an indexed column's bounds, so the widest stand in for unknown
- * ones. No bounds beside a NaN suit both it and Spark: {@code likeDeltaRs} says that the table's bounds ignore NaN already.
- */
-String write(Metrics metrics, BooleanSupplier likeDeltaRs) {
+   * The Arrow reader of delta-rs skips a file that lacks an indexed column's bounds, so the widest
+   * stand in for unknown ones. No bounds beside a NaN suit both it and Spark: {@code likeDeltaRs}
+   * says that the table's bounds ignore NaN already.
+   */
+  String write(Metrics metrics, BooleanSupplier likeDeltaRs) {
     ObjectNode stats = Actions.object().put("numRecords", metrics.recordCount());
     ObjectNode lower = stats.putObject("minValues");
     ObjectNode upper = stats.putObject("maxValues");
@@ -187,17 +188,17 @@ String write(Metrics metrics, BooleanSupplier likeDeltaRs) {
           JsonNode min = json(field.type(), metrics.lowerBounds().get(id), false);
           JsonNode max = json(field.type(), metrics.upperBounds().get(id), true);
           boolean hasValues = count == null || count < metrics.recordCount();
-if (DuckTypes.isFloating(field.type()) && hasValues) {
-  boolean clean = metrics.nanValueCounts().getOrDefault(id, 1L) == 0;
-  if (!clean || min == null || max == null) {
-    min = clean || likeDeltaRs.getAsBoolean() ? TextNode.valueOf("-Infinity") : null;
-    max = TextNode.valueOf("Infinity");
-  }
-} else if (field.type().typeId() == Type.TypeID.STRING && hasValues && min == null) {
-  min = TextNode.valueOf("");
-  max = TextNode.valueOf(ANY_TEXT);
-}
-if (min != null && max != null) {
+          if (DuckTypes.isFloating(field.type()) && hasValues) {
+            boolean clean = metrics.nanValueCounts().getOrDefault(id, 1L) == 0;
+            if (!clean || min == null || max == null) {
+              min = clean || likeDeltaRs.getAsBoolean() ? TextNode.valueOf("-Infinity") : null;
+              max = TextNode.valueOf("Infinity");
+            }
+          } else if (field.type().typeId() == Type.TypeID.STRING && hasValues && min == null) {
+            min = TextNode.valueOf("");
+            max = TextNode.valueOf(ANY_TEXT);
+          }
+          if (min != null && max != null) {
             put(lower, path, min);
             put(upper, path, max);
           }
@@ -230,9 +231,9 @@ if (min != null && max != null) {
         long millis = Math.floorDiv((Long) value + (isUpper ? 999 : 0), 1000);
         String text = DeltaValues.moment(millis * 1000);
         String zone = DuckTypes.hasZone(type) ? "Z" : "";
-JsonNode rounded = ofFourDigits(text.substring(0, text.length() - 3) + zone);
-// The usual "no end", 9999-12-31 23:59:59.999999, would round up to a fifth digit.
-yield rounded != null ? rounded : ofFourDigits(DeltaValues.moment((Long) value) + zone);
+        JsonNode rounded = ofFourDigits(text.substring(0, text.length() - 3) + zone);
+        // The usual "no end", 9999-12-31 23:59:59.999999, would round up to a fifth digit.
+        yield rounded != null ? rounded : ofFourDigits(DeltaValues.moment((Long) value) + zone);
       }
       default -> null;
     };

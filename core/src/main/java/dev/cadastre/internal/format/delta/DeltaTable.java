@@ -307,8 +307,10 @@ public final class DeltaTable implements WritableTable {
           case MASKS ->
               "%s needs deletion vectors, which '%s' does not allow. Set delta.enableDeletionVectors with Spark, or use copy-on-write."
                   .formatted(operation, name());
-          case REFS -> "%s needs an Iceberg table, and '%s' is a Delta table, which has no tags or branches. Use the versions that DESCRIBE HISTORY lists.".formatted(operation, name());
-case EMPTY_PARTITIONS ->
+          case REFS ->
+              "%s needs an Iceberg table, and '%s' is a Delta table, which has no tags or branches. Use the versions that DESCRIBE HISTORY lists."
+                  .formatted(operation, name());
+          case EMPTY_PARTITIONS ->
               "A Delta table's partitions appear with their rows, so there is nothing to add.";
           default ->
               "A Delta table's partitioning is fixed. Copy '%s' with CREATE TABLE ... AS SELECT."

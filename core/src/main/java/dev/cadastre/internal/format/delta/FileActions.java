@@ -135,18 +135,18 @@ final class FileActions {
   }
 
   private void rewrite(FileChange.Rewrite rewrite) {
-remove(rewrite.removed());
-for (int i = 0; i < adds.size(); i++) {
-  if (rewrite.reused().contains(rewrite.added().get(i).location())) {
-    // Only a checkpoint may have these.
-    adds.get(i).remove(List.of("stats_parsed", "partitionValues_parsed"));
-  } else if (now.protocol().has("clustering")) {
-    adds.get(i).put("clusteringProvider", DeltaTable.PROVIDER);
+    remove(rewrite.removed());
+    for (int i = 0; i < adds.size(); i++) {
+      if (rewrite.reused().contains(rewrite.added().get(i).location())) {
+        // Only a checkpoint may have these.
+        adds.get(i).remove(List.of("stats_parsed", "partitionValues_parsed"));
+      } else if (now.protocol().has("clustering")) {
+        adds.get(i).put("clusteringProvider", DeltaTable.PROVIDER);
+      }
+    }
   }
-}
-}
 
-private void replace(Predicate<TableFile> replaced) {
+  private void replace(Predicate<TableFile> replaced) {
     refuseNews(replaced);
     remove(live().filter(replaced).toList());
   }

@@ -20,9 +20,10 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The properties that change with most commits: a merge's progress and tombstones, the note for undo, and a layout's
- * new cuts. In Delta's metadata each change would fail every concurrent writer. So they lie in a
- * file of {@code _cadastre}, whose number a transaction identifier commits.
+ * The properties that change with most commits: a merge's progress and tombstones, the note for
+ * undo, and a layout's new cuts. In Delta's metadata each change would fail every concurrent
+ * writer. So they lie in a file of {@code _cadastre}, whose number a transaction identifier
+ * commits.
  */
 record SideState(Map<String, String> values) implements Serializable {
   static final String FOLDER = "_cadastre";
@@ -39,7 +40,8 @@ record SideState(Map<String, String> values) implements Serializable {
   }
 
   static boolean holds(String property) {
-    return property.startsWith(TombstonePage.PREFIX) || property.equals(UndoNote.PROPERTY)
+    return property.startsWith(TombstonePage.PREFIX)
+        || property.equals(UndoNote.PROPERTY)
         || property.startsWith("cadastre.merge.progress.");
   }
 

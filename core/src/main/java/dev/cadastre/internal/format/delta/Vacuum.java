@@ -37,7 +37,8 @@ record Vacuum(DeltaTable table, Cleanup policy) {
       Pattern.compile("\\s*(\\d{1,9})\\s+(week|day|hour|minute|second|millisecond)s?");
 
   /** What Delta's writers and ours call their files. */
-private static final String FILE_NAME = "[^._/][^/]*\\p{XDigit}{8}(-?\\p{XDigit}{4}){3}-?\\p{XDigit}{12}[^/]*\\.(parquet|bin)";
+  private static final String FILE_NAME =
+      "[^._/][^/]*\\p{XDigit}{8}(-?\\p{XDigit}{4}){3}-?\\p{XDigit}{12}[^/]*\\.(parquet|bin)";
 
   private static final Pattern WRITERS_NAME =
       Pattern.compile("(part|cdc|cad1|ledger|state)-.*|deletion_vector_.*");
@@ -148,13 +149,14 @@ private static final String FILE_NAME = "[^._/][^/]*\\p{XDigit}{8}(-?\\p{XDigit}
     long cutoff =
         Math.min(cutoff(now), table.host().clock().millis() - policy.orphanAge().toMillis());
     Pattern ownPlace = ownPlace(now);
-List<FileInfo> orphans =
+    List<FileInfo> orphans =
         listed.entrySet().stream()
             .filter(
                 file ->
                     !removed.contains(file.getKey())
                         && file.getValue().createdAtMillis() < cutoff
-                        && ownPlace.matcher(file.getKey().substring(table.location().length() + 1))
+                        && ownPlace
+                            .matcher(file.getKey().substring(table.location().length() + 1))
                             .matches())
             .map(Map.Entry::getValue)
             .toList();
@@ -245,12 +247,20 @@ List<FileInfo> orphans =
     return log.has(0) ? Math.min(created, log.modified(0)) : created;
   }
 
-/** Where writers put files: the root, its partitions or its random prefixes. Other folders are the user's. */
-private static Pattern ownPlace(DeltaTable now) {
-  String folders = "([^/]+=[^/]*/){" + now.spec().fields().size() + "}|";
-  if (!now.protocol().mapping().equals("none") || now.protocol().isOn("delta.randomizeFilePrefixes")) {
-    folders += "|\\p{Alnum}{" + Math.max(1, Math.min(255, now.props().number("delta.randomPrefixLength", 2))) + "}/";
+  /**
+   * Where writers put files: the root, its partitions or its random prefixes. Other folders are the
+   * user's.
+   */
+  private static Pattern ownPlace(DeltaTable now) {
+    String folders = "([^/]+=[^/]*/){" + now.spec().fields().size() + "}|";
+    if (!now.protocol().mapping().equals("none")
+        || now.protocol().isOn("delta.randomizeFilePrefixes")) {
+      folders +=
+          "|\\p{Alnum}{"
+              + Math.max(1, Math.min(255, now.props().number("delta.randomPrefixLength", 2)))
+              + "}/";
+    }
+    return Pattern.compile(
+        "(_change_data/)?(" + folders + ")" + FILE_NAME + "|_cadastre/(ledger|state)-[^/]*");
   }
-  return Pattern.compile("(_change_data/)?(" + folders + ")" + FILE_NAME + "|_cadastre/(ledger|state)-[^/]*");
-}
 }

@@ -178,11 +178,13 @@ final class IcebergCleanup {
                     TableProperties.MAX_SNAPSHOT_AGE_MS,
                     TableProperties.MAX_SNAPSHOT_AGE_MS_DEFAULT);
     IcebergReversal reversal = new IcebergReversal(table);
-// However old the snapshot before an optimize is, its files were in use until then.
-Optional<Snapshot> undoable = UndoNote.readable(table)
-  .filter(note -> reversal.keptUntil(note).isAfter(table.host().clock().instant())).flatMap(reversal::start);
-cutoff = Math.min(cutoff, undoable.map(Snapshot::timestampMillis).orElse(cutoff));
-Set<String> sinks = new HashSet<>();
+    // However old the snapshot before an optimize is, its files were in use until then.
+    Optional<Snapshot> undoable =
+        UndoNote.readable(table)
+            .filter(note -> reversal.keptUntil(note).isAfter(table.host().clock().instant()))
+            .flatMap(reversal::start);
+    cutoff = Math.min(cutoff, undoable.map(Snapshot::timestampMillis).orElse(cutoff));
+    Set<String> sinks = new HashSet<>();
     for (SnapshotRef branch :
         iceberg.refs().values().stream().filter(SnapshotRef::isBranch).toList()) {
       for (Snapshot snapshot : SnapshotUtil.ancestorsOf(branch.snapshotId(), iceberg::snapshot)) {

@@ -72,9 +72,9 @@ public final class IcebergCommit {
           for (Edit edit : change.edits()) {
             if (edit instanceof Edit.Evolve evolve) {
               edits.evolve(evolve, planned.schema());
-} else if (edit instanceof Edit.NoteUndo note) {
-edits.apply(UndoNote.writing(note, now, IcebergReversal.design(transaction.table())));
-} else {
+            } else if (edit instanceof Edit.NoteUndo note) {
+              edits.apply(UndoNote.writing(note, now, IcebergReversal.design(transaction.table())));
+            } else {
               edits.apply(edit);
             }
           }

@@ -41,13 +41,13 @@ record IcebergEdits(IcebergTable base, Transaction transaction) {
         repartition(repartition);
       } else if (edit instanceof Edit.OfColumns columns) {
         alter(columns);
-} else if (edit instanceof Edit.RestoreDesign design) {
-IcebergReversal.restore(design, transaction);
-} else if (edit instanceof Edit.SetRef set) {
-setRef(set.name(), set.ref());
-} else if (edit instanceof Edit.DropRef drop) {
-dropRef(drop.name());
-} else {
+      } else if (edit instanceof Edit.RestoreDesign design) {
+        IcebergReversal.restore(design, transaction);
+      } else if (edit instanceof Edit.SetRef set) {
+        setRef(set.name(), set.ref());
+      } else if (edit instanceof Edit.DropRef drop) {
+        dropRef(drop.name());
+      } else {
         throw base.refusal(Feature.EMPTY_PARTITIONS, "ADD PARTITION");
       }
     } catch (IllegalArgumentException | ValidationException | UnsupportedOperationException e) {
@@ -79,32 +79,38 @@ dropRef(drop.name());
   }
 
   /** One that is moved keeps the retentions that are not given anew, as in Spark. */
-private void setRef(String name, History.Ref ref) {
-  ManageSnapshots update = transaction.manageSnapshots();
-  long id = ref.version().id();
-  boolean exists = transaction.table().refs().containsKey(name);
-  if (ref.branch()) {
-    update = exists ? update.replaceBranch(name, id) : update.createBranch(name, id);
-  } else {
-    update = exists ? update.replaceTag(name, id) : update.createTag(name, id);
+  private void setRef(String name, History.Ref ref) {
+    ManageSnapshots update = transaction.manageSnapshots();
+    long id = ref.version().id();
+    boolean exists = transaction.table().refs().containsKey(name);
+    if (ref.branch()) {
+      update = exists ? update.replaceBranch(name, id) : update.createBranch(name, id);
+    } else {
+      update = exists ? update.replaceTag(name, id) : update.createTag(name, id);
+    }
+    History.Retention retention = ref.retention();
+    if (retention.age() != null) {
+      update.setMaxRefAgeMs(name, retention.age().toMillis());
+    }
+    if (retention.versions() != null) {
+      update.setMinSnapshotsToKeep(name, retention.versions());
+    }
+    if (retention.versionAge() != null) {
+      update.setMaxSnapshotAgeMs(name, retention.versionAge().toMillis());
+    }
+    update.commit();
   }
-  History.Retention retention = ref.retention();
-  if (retention.age() != null) { update.setMaxRefAgeMs(name, retention.age().toMillis()); }
-  if (retention.versions() != null) { update.setMinSnapshotsToKeep(name, retention.versions()); }
-  if (retention.versionAge() != null) { update.setMaxSnapshotAgeMs(name, retention.versionAge().toMillis()); }
-  update.commit();
-}
 
-private void dropRef(String name) {
-  SnapshotRef ref = transaction.table().refs().get(name);
-  if (ref != null && ref.isBranch()) {
-    transaction.manageSnapshots().removeBranch(name).commit();
-  } else {
-    transaction.manageSnapshots().removeTag(name).commit();
+  private void dropRef(String name) {
+    SnapshotRef ref = transaction.table().refs().get(name);
+    if (ref != null && ref.isBranch()) {
+      transaction.manageSnapshots().removeBranch(name).commit();
+    } else {
+      transaction.manageSnapshots().removeTag(name).commit();
+    }
   }
-}
 
-private void repartition(Edit.Repartition edit) {
+  private void repartition(Edit.Repartition edit) {
     UpdatePartitionSpec update = transaction.updateSpec();
     for (Edit.Field field : edit.dropped()) {
       if (field.name() != null) {

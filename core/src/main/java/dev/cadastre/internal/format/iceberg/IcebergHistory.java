@@ -126,7 +126,15 @@ record IcebergHistory(IcebergTable table) implements History {
         .refs()
         .forEach(
             (name, ref) ->
-                refs.put(name, new Ref(find(ref.snapshotId()).orElseThrow(), ref.isBranch(), new Retention(duration(ref.maxRefAgeMs()), ref.minSnapshotsToKeep(), duration(ref.maxSnapshotAgeMs())))));
+                refs.put(
+                    name,
+                    new Ref(
+                        find(ref.snapshotId()).orElseThrow(),
+                        ref.isBranch(),
+                        new Retention(
+                            duration(ref.maxRefAgeMs()),
+                            ref.minSnapshotsToKeep(),
+                            duration(ref.maxSnapshotAgeMs())))));
     return refs;
   }
 
@@ -189,8 +197,12 @@ record IcebergHistory(IcebergTable table) implements History {
     return new IcebergCleanup(table, new Cleanup(Duration.ZERO, awaited, true)).backlog();
   }
 
-@Override
-public Reversal reversal() { return new IcebergReversal(table); }
+  @Override
+  public Reversal reversal() {
+    return new IcebergReversal(table);
+  }
 
-private static @Nullable Duration duration(@Nullable Long millis) { return millis == null ? null : Duration.ofMillis(millis); }
+  private static @Nullable Duration duration(@Nullable Long millis) {
+    return millis == null ? null : Duration.ofMillis(millis);
+  }
 }

@@ -51,8 +51,10 @@ import org.apache.iceberg.util.PropertyUtil;
 /** Brings back an Iceberg table's earlier design and files. */
 record IcebergReversal(IcebergTable table) implements History.Reversal {
   /** Properties that end in a column's name. In a design they end in {@code #} and its id. */
-  private static final List<String> OF_A_COLUMN = List.of(
-      TableProperties.METRICS_MODE_COLUMN_CONF_PREFIX, TableProperties.PARQUET_BLOOM_FILTER_COLUMN_ENABLED_PREFIX);
+  private static final List<String> OF_A_COLUMN =
+      List.of(
+          TableProperties.METRICS_MODE_COLUMN_CONF_PREFIX,
+          TableProperties.PARQUET_BLOOM_FILTER_COLUMN_ENABLED_PREFIX);
 
   @Override
   public Map<String, String> design() {
@@ -62,13 +64,15 @@ record IcebergReversal(IcebergTable table) implements History.Reversal {
   static Map<String, String> design(Table iceberg) {
     Map<String, String> design = new HashMap<>(iceberg.properties());
     for (String prefix : OF_A_COLUMN) {
-      PropertyUtil.propertiesWithPrefix(iceberg.properties(), prefix).forEach((name, value) -> {
-        NestedField column = name.isEmpty() ? null : iceberg.schema().findField(name);
-        if (column != null) {
-          design.remove(prefix + name);
-          design.put(prefix + "#" + column.fieldId(), value);
-        }
-      });
+      PropertyUtil.propertiesWithPrefix(iceberg.properties(), prefix)
+          .forEach(
+              (name, value) -> {
+                NestedField column = name.isEmpty() ? null : iceberg.schema().findField(name);
+                if (column != null) {
+                  design.remove(prefix + name);
+                  design.put(prefix + "#" + column.fieldId(), value);
+                }
+              });
     }
     design.put(PARTITIONING, Integer.toString(iceberg.spec().specId()));
     design.put(ORDER, Integer.toString(iceberg.sortOrder().orderId()));
@@ -82,7 +86,8 @@ record IcebergReversal(IcebergTable table) implements History.Reversal {
       TableMetadataParser.fromJson(TableMetadataParser.toJson(restored(table.metadata(), edit)));
       return Optional.empty();
     } catch (IllegalArgumentException | ValidationException e) {
-      return Optional.of("its earlier partitioning or order no longer fits it (" + e.getMessage() + ")");
+      return Optional.of(
+          "its earlier partitioning or order no longer fits it (" + e.getMessage() + ")");
     }
   }
 
@@ -94,22 +99,34 @@ record IcebergReversal(IcebergTable table) implements History.Reversal {
 
   private static TableMetadata restored(TableMetadata now, Edit.RestoreDesign edit) {
     TableMetadata.Builder next = TableMetadata.buildFrom(now);
-    edit.set().forEach((key, value) -> {
-      if (key.equals(PARTITIONING)) {
-        PartitionSpec spec = now.specsById().get(Integer.valueOf(value));
-        ValidationException.check(spec != null, "the partitioning was cleaned up");
-        spec.fields().stream().filter(field -> !field.transform().isVoid()).forEach(field -> requireColumn(now, field.sourceId()));
-        next.setDefaultPartitionSpec(now.formatVersion() == 1 ? padded(requireNonNull(spec), now) : spec);
-      } else if (key.equals(ORDER)) {
-        SortOrder order = value.equals("0") ? SortOrder.unsorted() : now.sortOrdersById().get(Integer.valueOf(value));
-        ValidationException.check(order != null, "the order was cleaned up");
-        order.fields().forEach(field -> requireColumn(now, field.sourceId()));
-        next.setDefaultSortOrder(order);
-      } else {
-        property(key, now.schema()).ifPresent(name -> next.setProperties(Map.of(name, value)));
-      }
-    });
-    edit.unset().forEach(key -> property(key, now.schema()).ifPresent(name -> next.removeProperties(Set.of(name))));
+    edit.set()
+        .forEach(
+            (key, value) -> {
+              if (key.equals(PARTITIONING)) {
+                PartitionSpec spec = now.specsById().get(Integer.valueOf(value));
+                ValidationException.check(spec != null, "the partitioning was cleaned up");
+                spec.fields().stream()
+                    .filter(field -> !field.transform().isVoid())
+                    .forEach(field -> requireColumn(now, field.sourceId()));
+                next.setDefaultPartitionSpec(
+                    now.formatVersion() == 1 ? padded(requireNonNull(spec), now) : spec);
+              } else if (key.equals(ORDER)) {
+                SortOrder order =
+                    value.equals("0")
+                        ? SortOrder.unsorted()
+                        : now.sortOrdersById().get(Integer.valueOf(value));
+                ValidationException.check(order != null, "the order was cleaned up");
+                order.fields().forEach(field -> requireColumn(now, field.sourceId()));
+                next.setDefaultSortOrder(order);
+              } else {
+                property(key, now.schema())
+                    .ifPresent(name -> next.setProperties(Map.of(name, value)));
+              }
+            });
+    edit.unset()
+        .forEach(
+            key ->
+                property(key, now.schema()).ifPresent(name -> next.removeProperties(Set.of(name))));
     return next.build();
   }
 
@@ -121,7 +138,9 @@ record IcebergReversal(IcebergTable table) implements History.Reversal {
   private static Optional<String> property(String key, Schema schema) {
     for (String prefix : OF_A_COLUMN) {
       if (key.matches(Pattern.quote(prefix) + "#\\d{1,9}")) {
-        return Optional.ofNullable(schema.findColumnName(Integer.parseInt(key.substring(prefix.length() + 1)))).map(prefix::concat);
+        return Optional.ofNullable(
+                schema.findColumnName(Integer.parseInt(key.substring(prefix.length() + 1))))
+            .map(prefix::concat);
       }
     }
     return Optional.of(key);
@@ -130,9 +149,20 @@ record IcebergReversal(IcebergTable table) implements History.Reversal {
   /** In version 1 a field keeps its place for ever, as a void one, or no other could be added. */
   private static PartitionSpec padded(PartitionSpec old, TableMetadata now) {
     ObjectNode json = JsonUtil.parse(PartitionSpecParser.toJson(old), ObjectNode.class::cast);
-    now.spec().fields().stream().skip(old.fields().size()).forEach(field -> json.withArrayProperty("fields").addObject()
-        .put("name", field.transform().isVoid() ? field.name() : field.name() + "_" + field.fieldId())
-        .put("transform", "void").put("source-id", field.sourceId()).put("field-id", field.fieldId()));
+    now.spec().fields().stream()
+        .skip(old.fields().size())
+        .forEach(
+            field ->
+                json.withArrayProperty("fields")
+                    .addObject()
+                    .put(
+                        "name",
+                        field.transform().isVoid()
+                            ? field.name()
+                            : field.name() + "_" + field.fieldId())
+                    .put("transform", "void")
+                    .put("source-id", field.sourceId())
+                    .put("field-id", field.fieldId()));
     return PartitionSpecParser.fromJson(now.schema(), json);
   }
 
@@ -141,10 +171,16 @@ record IcebergReversal(IcebergTable table) implements History.Reversal {
     SnapshotRef main = table.iceberg().refs().get(History.MAIN);
     if (main != null && main.maxSnapshotAgeMs() != null) {
       // A branch's own age leaves the clean-up no say.
-      return Instant.ofEpochMilli(start(note).map(Snapshot::timestampMillis).orElse(note.time())).plusMillis(main.maxSnapshotAgeMs());
+      return Instant.ofEpochMilli(start(note).map(Snapshot::timestampMillis).orElse(note.time()))
+          .plusMillis(main.maxSnapshotAgeMs());
     }
-    return Instant.ofEpochMilli(note.time()).plusMillis(
-        table.props().number(TableProperties.MAX_SNAPSHOT_AGE_MS, TableProperties.MAX_SNAPSHOT_AGE_MS_DEFAULT));
+    return Instant.ofEpochMilli(note.time())
+        .plusMillis(
+            table
+                .props()
+                .number(
+                    TableProperties.MAX_SNAPSHOT_AGE_MS,
+                    TableProperties.MAX_SNAPSHOT_AGE_MS_DEFAULT));
   }
 
   /** The snapshot that the noted run began on. */
@@ -164,11 +200,15 @@ record IcebergReversal(IcebergTable table) implements History.Reversal {
    */
   @Override
   public TableFile reuse(TableFile old) {
-    String name = old.placement().map(Placement::newFileName).orElse("undo-" + UUID.randomUUID() + ".parquet");
+    String name =
+        old.placement()
+            .map(Placement::newFileName)
+            .orElse("undo-" + UUID.randomUUID() + ".parquet");
     String location = IcebergFileSpec.location(table, old.partition(), name);
     try {
       if (!link(old.location(), location)) {
-        try (InputStream in = table.storage().io().newInputFile(old.location(), old.bytes()).newStream();
+        try (InputStream in =
+                table.storage().io().newInputFile(old.location(), old.bytes()).newStream();
             OutputStream out = table.storage().io().newOutputFile(location).create()) {
           in.transferTo(out);
         }
@@ -177,14 +217,22 @@ record IcebergReversal(IcebergTable table) implements History.Reversal {
       table.storage().discard(List.of(location));
       throw failure("Cannot copy " + old.location(), e);
     }
-    DataFile data = DataFiles.builder(old.spec()).copy(IcebergFiles.data(old)).withPath(location).withPartition(old.partition()).build();
+    DataFile data =
+        DataFiles.builder(old.spec())
+            .copy(IcebergFiles.data(old))
+            .withPath(location)
+            .withPartition(old.partition())
+            .build();
     return IcebergFiles.of(data, old.partition(), List.of());
   }
 
   /** Makes a hard link, where the file is the table's own and the file system has such. */
   private boolean link(String from, String to) throws IOException {
-    if (!Locations.isLocal(from) || !Locations.isLocal(to) || !table.ownsFiles()
-        || table.folders().stream().noneMatch(folder -> Locations.isInside(Locations.real(from), folder))) {
+    if (!Locations.isLocal(from)
+        || !Locations.isLocal(to)
+        || !table.ownsFiles()
+        || table.folders().stream()
+            .noneMatch(folder -> Locations.isInside(Locations.real(from), folder))) {
       return false;
     }
     Path source = Locations.path(from).toRealPath();

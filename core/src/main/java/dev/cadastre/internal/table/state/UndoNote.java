@@ -42,7 +42,8 @@ public record UndoNote(long time, @Nullable Long from, SortedMap<String, Setting
   private static final JsonMapper JSON = new JsonMapper();
 
   /** These only make sense together. Each begins with a version and the layout's id. */
-  private static final List<String> LAYOUT = List.of(StoredLayout.LAYOUT, Baseline.PROPERTY, RelativeDates.PROPERTY);
+  private static final List<String> LAYOUT =
+      List.of(StoredLayout.LAYOUT, Baseline.PROPERTY, RelativeDates.PROPERTY);
 
   /** A setting's earlier value, and the fingerprint of the one that the run gave it. */
   public record Setting(@Nullable String before, String after) {}
@@ -52,8 +53,13 @@ public record UndoNote(long time, @Nullable Long from, SortedMap<String, Setting
     if (!table.properties().containsKey(PROPERTY)) {
       return Optional.empty();
     }
-    return Optional.of(readable(table).orElseThrow(() -> failure(
-        "The property %s is damaged, or was written by a newer Cadastre. Upgrade, or unset it.".formatted(PROPERTY))));
+    return Optional.of(
+        readable(table)
+            .orElseThrow(
+                () ->
+                    failure(
+                        "The property %s is damaged, or was written by a newer Cadastre. Upgrade, or unset it."
+                            .formatted(PROPERTY))));
   }
 
   /** The same, for work that can do without. */
@@ -65,22 +71,37 @@ public record UndoNote(long time, @Nullable Long from, SortedMap<String, Setting
       return Optional.empty();
     }
     JsonNode from = stored.path("from");
-    if (stored.path("version").asInt() != VERSION || !stored.path("time").isIntegralNumber()
-        || !(from.isNull() || from.isIntegralNumber()) || !stored.path("design").isObject()) {
+    if (stored.path("version").asInt() != VERSION
+        || !stored.path("time").isIntegralNumber()
+        || !(from.isNull() || from.isIntegralNumber())
+        || !stored.path("design").isObject()) {
       return Optional.empty();
     }
     SortedMap<String, Setting> design = new TreeMap<>();
     for (Map.Entry<String, JsonNode> entry : stored.path("design").properties()) {
       JsonNode setting = entry.getValue();
-      design.put(entry.getKey(), new Setting(setting.path("before").textValue(), setting.path("after").asText()));
+      design.put(
+          entry.getKey(),
+          new Setting(setting.path("before").textValue(), setting.path("after").asText()));
     }
-    return Optional.of(new UndoNote(stored.path("time").asLong(), from.isNull() ? null : from.asLong(), design));
+    return Optional.of(
+        new UndoNote(stored.path("time").asLong(), from.isNull() ? null : from.asLong(), design));
   }
 
-  /** Carries out a request to note a commit, which gives the table {@code now} the design {@code after}. */
+  /**
+   * Carries out a request to note a commit, which gives the table {@code now} the design {@code
+   * after}.
+   */
   public static Edit writing(Edit.NoteUndo request, LakeTable now, Map<String, String> after) {
-    UndoNote earlier = readable(now).filter(note -> request.continues()).orElseGet(
-        () -> new UndoNote(now.host().clock().millis(), now.version().map(Version::id).orElse(null), new TreeMap<>()));
+    UndoNote earlier =
+        readable(now)
+            .filter(note -> request.continues())
+            .orElseGet(
+                () ->
+                    new UndoNote(
+                        now.host().clock().millis(),
+                        now.version().map(Version::id).orElse(null),
+                        new TreeMap<>()));
     Map<String, String> before = now.history().reversal().design();
     Set<String> changed = new HashSet<>(before.keySet());
     changed.addAll(after.keySet());
@@ -91,7 +112,10 @@ public record UndoNote(long time, @Nullable Long from, SortedMap<String, Setting
     SortedMap<String, Setting> design = new TreeMap<>(earlier.design);
     for (String key : changed) {
       Setting known = design.get(key);
-      design.put(key, new Setting(known == null ? before.get(key) : known.before(), fingerprint(key, after.get(key))));
+      design.put(
+          key,
+          new Setting(
+              known == null ? before.get(key) : known.before(), fingerprint(key, after.get(key))));
     }
     return Edit.set(PROPERTY, new UndoNote(earlier.time, earlier.from, design).text());
   }
@@ -99,12 +123,14 @@ public record UndoNote(long time, @Nullable Long from, SortedMap<String, Setting
   /** The settings that are now neither as the run left them nor as it found them. */
   public List<String> changedSince(Map<String, String> now) {
     List<String> keys = new ArrayList<>();
-    design.forEach((key, setting) -> {
-      String present = fingerprint(key, now.get(key));
-      if (!present.equals(setting.after()) && !present.equals(fingerprint(key, setting.before()))) {
-        keys.add(key);
-      }
-    });
+    design.forEach(
+        (key, setting) -> {
+          String present = fingerprint(key, now.get(key));
+          if (!present.equals(setting.after())
+              && !present.equals(fingerprint(key, setting.before()))) {
+            keys.add(key);
+          }
+        });
     return keys;
   }
 
@@ -112,28 +138,35 @@ public record UndoNote(long time, @Nullable Long from, SortedMap<String, Setting
   public Edit.RestoreDesign restoring(Map<String, String> now) {
     Map<String, String> set = new TreeMap<>();
     List<String> unset = new ArrayList<>();
-    design.forEach((key, setting) -> {
-      if (setting.before() != null) {
-        set.put(key, setting.before());
-      } else {
-        unset.add(key);
-      }
-    });
+    design.forEach(
+        (key, setting) -> {
+          if (setting.before() != null) {
+            set.put(key, setting.before());
+          } else {
+            unset.add(key);
+          }
+        });
     // A layout's settings come back whole, since a format may keep its later cuts apart.
-    boolean sameLayout = LAYOUT.stream().allMatch(key -> Objects.equals(set.get(key), now.get(key)));
-    Predicate<String> inPlace = key -> LAYOUT.contains(key) ? sameLayout : Objects.equals(set.get(key), now.get(key));
+    boolean sameLayout =
+        LAYOUT.stream().allMatch(key -> Objects.equals(set.get(key), now.get(key)));
+    Predicate<String> inPlace =
+        key -> LAYOUT.contains(key) ? sameLayout : Objects.equals(set.get(key), now.get(key));
     unset.removeIf(inPlace);
     set.keySet().removeIf(inPlace);
     return new Edit.RestoreDesign(set, unset);
   }
 
-  /** The versions since the run began, newest first, unless the table no longer descends from there. */
+  /**
+   * The versions since the run began, newest first, unless the table no longer descends from there.
+   */
   public Optional<List<Version>> since(History history) {
     List<Version> ancestors = history.ancestors();
-    List<Version> later = ancestors.stream().takeWhile(version -> from == null || version.id() != from).toList();
-    boolean whole = from == null
-        ? later.isEmpty() || later.get(later.size() - 1).parent() == null
-        : later.size() < ancestors.size();
+    List<Version> later =
+        ancestors.stream().takeWhile(version -> from == null || version.id() != from).toList();
+    boolean whole =
+        from == null
+            ? later.isEmpty() || later.get(later.size() - 1).parent() == null
+            : later.size() < ancestors.size();
     return whole ? Optional.of(later) : Optional.empty();
   }
 
@@ -141,10 +174,17 @@ public record UndoNote(long time, @Nullable Long from, SortedMap<String, Setting
   public boolean isLastChangeOf(LakeTable table) {
     History history = table.history();
     Map<String, String> now = history.reversal().design();
-    Predicate<Version> own = version -> version.isOf("optimize")
-        || (version.kind() == Version.Kind.REWRITE && version.removed().files() == 0);
-    return design.entrySet().stream().allMatch(
-            entry -> entry.getValue().after().equals(fingerprint(entry.getKey(), now.get(entry.getKey()))))
+    Predicate<Version> own =
+        version ->
+            version.isOf("optimize")
+                || (version.kind() == Version.Kind.REWRITE && version.removed().files() == 0);
+    return design.entrySet().stream()
+            .allMatch(
+                entry ->
+                    entry
+                        .getValue()
+                        .after()
+                        .equals(fingerprint(entry.getKey(), now.get(entry.getKey()))))
         && since(history).filter(later -> later.stream().allMatch(own)).isPresent();
   }
 
@@ -153,14 +193,20 @@ public record UndoNote(long time, @Nullable Long from, SortedMap<String, Setting
     if (value == null) {
       return "";
     }
-    String lasting = LAYOUT.contains(key) ? Stream.of(value.split(" ", 3)).limit(2).collect(joining(" ")) : value;
+    String lasting =
+        LAYOUT.contains(key)
+            ? Stream.of(value.split(" ", 3)).limit(2).collect(joining(" "))
+            : value;
     return UUID.nameUUIDFromBytes(lasting.getBytes(UTF_8)).toString().substring(0, 13);
   }
 
   private String text() {
-    ObjectNode stored = JSON.createObjectNode().put("version", VERSION).put("time", time).put("from", from);
+    ObjectNode stored =
+        JSON.createObjectNode().put("version", VERSION).put("time", time).put("from", from);
     ObjectNode settings = stored.putObject("design");
-    design.forEach((key, setting) -> settings.putObject(key).put("before", setting.before()).put("after", setting.after()));
+    design.forEach(
+        (key, setting) ->
+            settings.putObject(key).put("before", setting.before()).put("after", setting.after()));
     return stored.toString();
   }
 }

@@ -52,8 +52,11 @@ final class CatalogNames {
   }
 
   List<CatalogEntry> tables() {
-    return byName.values().stream().flatMap(List::stream).filter(entry -> !entry.isView())
-        .sorted(Comparator.comparing(entry -> entry.name().toString())).toList();
+    return byName.values().stream()
+        .flatMap(List::stream)
+        .filter(entry -> !entry.isView())
+        .sorted(Comparator.comparing(entry -> entry.name().toString()))
+        .toList();
   }
 
   /** The tables and views of this name, in any namespace. */
@@ -76,7 +79,10 @@ final class CatalogNames {
       for (CatalogEntry entry : found) {
         if (entry.isView()) {
           Reads inner = view(entry.name());
-          inner.scans().forEach((name, scans) -> reads.scans().merge(name, scans / found.size(), Double::sum));
+          inner
+              .scans()
+              .forEach(
+                  (name, scans) -> reads.scans().merge(name, scans / found.size(), Double::sum));
           reads.missing().addAll(inner.missing());
         } else {
           reads.scans().merge(entry.name(), 1.0 / found.size(), Double::sum);
@@ -94,9 +100,17 @@ final class CatalogNames {
     }
     List<CatalogEntry> called = called(typed.name());
     if (called.size() > 1) {
-      for (String place : List.of(parts.size() > 1 ? parts.get(parts.size() - 2) : namespace, typed.namespace(), workspace.session().namespace())) {
-        Optional<CatalogEntry> there = Warehouse.find(typed.name(),
-            called.stream().filter(entry -> entry.name().namespace().equalsIgnoreCase(place)).toList());
+      for (String place :
+          List.of(
+              parts.size() > 1 ? parts.get(parts.size() - 2) : namespace,
+              typed.namespace(),
+              workspace.session().namespace())) {
+        Optional<CatalogEntry> there =
+            Warehouse.find(
+                typed.name(),
+                called.stream()
+                    .filter(entry -> entry.name().namespace().equalsIgnoreCase(place))
+                    .toList());
         if (there.isPresent()) {
           return List.of(there.get());
         }
@@ -112,10 +126,17 @@ final class CatalogNames {
       views.put(name, new Reads());
       try {
         View view = workspace.warehouse().view(name);
-        reads = of(new Tokens(view.sqlFor("duckdb").sql()), view.currentVersion().defaultNamespace().toString());
+        reads =
+            of(
+                new Tokens(view.sqlFor("duckdb").sql()),
+                view.currentVersion().defaultNamespace().toString());
       } catch (RuntimeException e) {
         workspace.duck().checkCancelled();
-        workspace.listener().notice("The view '%s' is taken for unknown. %s".formatted(name, workspace.host().explain(e).getMessage()));
+        workspace
+            .listener()
+            .notice(
+                "The view '%s' is taken for unknown. %s"
+                    .formatted(name, workspace.host().explain(e).getMessage()));
         reads = new Reads(Map.of(), Set.of(name.toString()), Set.of());
       }
       views.put(name, reads);

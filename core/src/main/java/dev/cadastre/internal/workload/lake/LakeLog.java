@@ -51,20 +51,32 @@ public final class LakeLog {
     source.entries().forEach(this::deal);
   }
 
-  public LogSource source() { return source; }
+  public LogSource source() {
+    return source;
+  }
 
-  public List<CatalogEntry> tables() { return tables; }
+  public List<CatalogEntry> tables() {
+    return tables;
+  }
 
-  public Tally tally() { return new Tally(source.entries().size(), reading, failed, unreadable); }
+  public Tally tally() {
+    return new Tally(source.entries().size(), reading, failed, unreadable);
+  }
 
   /** The names that the catalog lacks, each with its number of statements. */
-  public Map<String, Long> missing() { return missing; }
+  public Map<String, Long> missing() {
+    return missing;
+  }
 
   /** The names that fit tables of several namespaces, among which their runs are shared. */
-  public Map<String, Long> ambiguous() { return ambiguous; }
+  public Map<String, Long> ambiguous() {
+    return ambiguous;
+  }
 
   /** How many times a table was scanned, going by names alone. */
-  public double scans(TableName table) { return scans.getOrDefault(table, 0.0); }
+  public double scans(TableName table) {
+    return scans.getOrDefault(table, 0.0);
+  }
 
   /** The statements that read a table, and those that may have another stake in its layout. */
   public LogSource of(TableName table) {
@@ -101,31 +113,44 @@ public final class LakeLog {
         unreadable++;
       }
     }
-    counts.forEach((table, count) -> dealt.computeIfAbsent(table, name -> new ArrayList<>()).add(entry.withCount(count)));
+    counts.forEach(
+        (table, count) ->
+            dealt.computeIfAbsent(table, name -> new ArrayList<>()).add(entry.withCount(count)));
   }
 
   private void count(LogFile.Entry entry, CatalogNames.Reads reads, Map<TableName, Double> counts) {
     for (String name : reads.missing()) {
       missing.merge(name, 1L, Long::sum);
-      namesakes.computeIfAbsent(name, this::namedWithin).forEach(table -> counts.put(table, entry.count()));
+      namesakes
+          .computeIfAbsent(name, this::namedWithin)
+          .forEach(table -> counts.put(table, entry.count()));
     }
     reads.ambiguous().forEach(name -> ambiguous.merge(name, 1L, Long::sum));
-    reads.scans().forEach((table, times) -> {
-      scans.merge(table, times * entry.count(), Double::sum);
-      counts.put(table, Math.min(1, times) * entry.count());
-    });
+    reads
+        .scans()
+        .forEach(
+            (table, times) -> {
+              scans.merge(table, times * entry.count(), Double::sum);
+              counts.put(table, Math.min(1, times) * entry.count());
+            });
     if (!reads.scans().isEmpty()) {
       reading++;
     }
   }
 
   private List<TableName> called(Set<String> words) {
-    return words.stream().flatMap(word -> names.called(word).stream()).map(CatalogEntry::name).toList();
+    return words.stream()
+        .flatMap(word -> names.called(word).stream())
+        .map(CatalogEntry::name)
+        .toList();
   }
 
   /** An unknown {@code v_sales} may be a view of {@code sales} that only the engine knows. */
   private List<TableName> namedWithin(String unknown) {
     String padded = "_" + unknown.substring(unknown.lastIndexOf('.') + 1) + "_";
-    return tables.stream().map(CatalogEntry::name).filter(table -> padded.contains("_" + table.name().toLowerCase(Locale.ROOT) + "_")).toList();
+    return tables.stream()
+        .map(CatalogEntry::name)
+        .filter(table -> padded.contains("_" + table.name().toLowerCase(Locale.ROOT) + "_"))
+        .toList();
   }
 }

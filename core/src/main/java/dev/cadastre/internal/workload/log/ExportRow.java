@@ -117,7 +117,9 @@ record ExportRow(Map<String, String> fields, Path file, long line) {
                     bytes,
                     text(NAMESPACE_NAMES),
                     text(List.of("preparedquery")),
-                    arguments(), "")).toList();
+                    arguments(),
+                    ""))
+        .toList();
   }
 
   private double bytes() {

@@ -57,16 +57,25 @@ public final class LogFile {
       String namespace,
       String prepared,
       List<String> arguments,
- String file) {
- public static Entry of(String text, long line) {
-      return new Entry(text, line, 1, "", false, 0, "", "", List.of(), ""); }
+      String file) {
+    public static Entry of(String text, long line) {
+      return new Entry(text, line, 1, "", false, 0, "", "", List.of(), "");
+    }
 
     public Entry withText(String other) {
-      return new Entry(other, line, count, time, failed, bytes, namespace, prepared, arguments, file); }
+      return new Entry(
+          other, line, count, time, failed, bytes, namespace, prepared, arguments, file);
+    }
 
-public Entry withCount(double other) { return new Entry(text, line, other, time, failed, bytes, namespace, prepared, arguments, file); }
+    public Entry withCount(double other) {
+      return new Entry(
+          text, line, other, time, failed, bytes, namespace, prepared, arguments, file);
+    }
 
-Entry in(String other) { return new Entry(text, line, count, time, failed, bytes, namespace, prepared, arguments, other); }
+    Entry in(String other) {
+      return new Entry(
+          text, line, count, time, failed, bytes, namespace, prepared, arguments, other);
+    }
   }
 
   private final Path file;
@@ -184,20 +193,21 @@ Entry in(String other) { return new Entry(text, line, count, time, failed, bytes
   }
 
   private void readJson(String text) throws IOException {
-boolean hasValues = false;
+    boolean hasValues = false;
     try (JsonParser parser = new ObjectMapper().createParser(text)) {
       while (parser.nextToken() != null) {
         if (parser.currentToken() != JsonToken.START_ARRAY
             && parser.currentToken() != JsonToken.END_ARRAY) {
           long line = parser.currentTokenLocation().getLineNr();
           JsonNode node = parser.readValueAsTree();
-hasValues |= hasValues(node);
-addRecords(node, line);
+          hasValues |= hasValues(node);
+          addRecords(node, line);
         }
       }
     }
     // The export of a quiet day is an empty list.
-if (entries.isEmpty() && hasValues) { throw badInput(file + " has no key of query text. Name that key query, query_text or sql.");
+    if (entries.isEmpty() && hasValues) {
+      throw badInput(file + " has no key of query text. Name that key query, query_text or sql.");
     }
   }
 
@@ -240,5 +250,7 @@ if (entries.isEmpty() && hasValues) { throw badInput(file + " has no key of quer
     return name.toLowerCase(Locale.ROOT).replaceAll("[\\s\\h\"_-]", "");
   }
 
-private static boolean hasValues(JsonNode node) { return node.isValueNode() || node.valueStream().anyMatch(LogFile::hasValues); }
+  private static boolean hasValues(JsonNode node) {
+    return node.isValueNode() || node.valueStream().anyMatch(LogFile::hasValues);
+  }
 }

@@ -25,17 +25,27 @@ public record LogPeriod(double days, String account) {
       if (days <= 0) {
         throw badInput("--period must be positive, such as 7d.");
       }
-      return new LogPeriod(days, "taken to cover " + (days == Math.rint(days) ? Units.count((long) days, "day") : Units.decimal(24 * days, 1) + " hours"));
+      return new LogPeriod(
+          days,
+          "taken to cover "
+              + (days == Math.rint(days)
+                  ? Units.count((long) days, "day")
+                  : Units.decimal(24 * days, 1) + " hours"));
     }
-    List<LogTimes.Moment> moments = log.entries().stream().flatMap(entry -> log.times().moment(entry.time()).stream()).toList();
+    List<LogTimes.Moment> moments =
+        log.entries().stream().flatMap(entry -> log.times().moment(entry.time()).stream()).toList();
     if (2 * moments.size() < log.entries().size() || moments.isEmpty()) {
-      return new LogPeriod(MONTH, "without times that can be read, so taken for a month; --period 7d says otherwise");
+      return new LogPeriod(
+          MONTH,
+          "without times that can be read, so taken for a month; --period 7d says otherwise");
     }
     long first = moments.stream().mapToLong(LogTimes.Moment::earliest).min().orElseThrow();
     long last = moments.stream().mapToLong(LogTimes.Moment::latest).max().orElseThrow();
     // Whole days, so that one busy hour does not stand for the nights too.
     long days = Math.max(1, (long) Math.ceil((last - first) / DAY));
-    return new LogPeriod(days, "over %s, from %s to %s".formatted(Units.count(days, "day"), date(first), date(last)));
+    return new LogPeriod(
+        days,
+        "over %s, from %s to %s".formatted(Units.count(days, "day"), date(first), date(last)));
   }
 
   /** What a month brings, if the log brought this. */

@@ -13,14 +13,17 @@ import java.util.Optional;
 /** Logged statements, with the name that messages give them and the way to read their times. */
 public record LogSource(String name, List<LogFile.Entry> entries, LogTimes times) {
   /** Reads the file, the folder or the statements that an option gave, if any. */
-  public static Optional<LogSource> of(Optional<Path> path, Optional<List<String>> statements, Listener listener) {
+  public static Optional<LogSource> of(
+      Optional<Path> path, Optional<List<String>> statements, Listener listener) {
     return path.map(given -> read(given, listener))
         .or(() -> statements.map(all -> of("the list of queries", entries(all))));
   }
 
   public static LogSource read(Path path, Listener listener) {
     listener.progress("Reading " + path, 0.01);
-    return of(path.toString(), Files.isDirectory(path) ? LogFolder.read(path, listener) : LogFile.read(path));
+    return of(
+        path.toString(),
+        Files.isDirectory(path) ? LogFolder.read(path, listener) : LogFile.read(path));
   }
 
   private static LogSource of(String name, List<LogFile.Entry> written) {
@@ -28,9 +31,13 @@ public record LogSource(String name, List<LogFile.Entry> entries, LogTimes times
       throw badInput(name + " holds no statement.");
     }
     Prepared prepared = new Prepared();
-    List<LogFile.Entry> entries = written.stream()
-        .map(entry -> prepared.resolve(entry.withText(LogText.withStandardQuotes(entry.text())))).toList();
-    return new LogSource(name, entries, LogTimes.of(entries.stream().map(LogFile.Entry::time).toList()));
+    List<LogFile.Entry> entries =
+        written.stream()
+            .map(
+                entry -> prepared.resolve(entry.withText(LogText.withStandardQuotes(entry.text()))))
+            .toList();
+    return new LogSource(
+        name, entries, LogTimes.of(entries.stream().map(LogFile.Entry::time).toList()));
   }
 
   public LogSource with(List<LogFile.Entry> some) {
@@ -39,8 +46,12 @@ public record LogSource(String name, List<LogFile.Entry> entries, LogTimes times
 
   /** The statements that may have run since a moment, in milliseconds since 1970. */
   public LogSource since(long time) {
-    return with(entries.stream()
-        .filter(entry -> times.moment(entry.time()).map(moment -> moment.latest() >= time).orElse(true)).toList());
+    return with(
+        entries.stream()
+            .filter(
+                entry ->
+                    times.moment(entry.time()).map(moment -> moment.latest() >= time).orElse(true))
+            .toList());
   }
 
   /** A statement's line is its place in the list. */

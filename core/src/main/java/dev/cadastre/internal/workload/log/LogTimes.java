@@ -25,12 +25,12 @@ public record LogTimes(DateOrder order) {
   private static final Pattern SINCE_1970 = Pattern.compile("(\\d{10})(\\d{3})?([.,]\\d+)?");
 
   private static final long DAY = 86_400_000;
-private static final List<DateTimeFormatter> CLOCKS = List.of(clock("H", ""), clock("h", "a[ ]"));
+  private static final List<DateTimeFormatter> CLOCKS = List.of(clock("H", ""), clock("h", "a[ ]"));
 
-/** The milliseconds since 1970 between which a statement ran, as near as its time tells. */
-public record Moment(long earliest, long latest) {}
+  /** The milliseconds since 1970 between which a statement ran, as near as its time tells. */
+  public record Moment(long earliest, long latest) {}
 
-/** One date such as 13/01/2026 settles the order of day and month for all. */
+  /** One date such as 13/01/2026 settles the order of day and month for all. */
   public static LogTimes of(List<String> times) {
     long dayFirst = new LogTimes(DateOrder.DAY_FIRST).readable(times);
     long monthFirst = new LogTimes(DateOrder.MONTH_FIRST).readable(times);
@@ -51,40 +51,50 @@ public record Moment(long earliest, long latest) {}
   }
 
   /** When a statement ran. A time without a zone is taken for UTC. */
-public Optional<Moment> moment(String time) {
-  Matcher parts = SINCE_1970.matcher(time);
-  if (parts.matches()) {
-    long millis = Long.parseLong(parts.group(1) + requireNonNullElse(parts.group(2), "000"));
-    return Optional.of(new Moment(millis, millis + (parts.group(2) == null ? 999 : 0)));
-  }
-  DateOrder.Dated dated = order.read(time);
-  if (dated == null) { return Optional.empty(); }
-  String clock = requireNonNullElse(dated.time(), "");
-  for (DateTimeFormatter format : CLOCKS) {
-    ParsePosition end = new ParsePosition(0);
-    if (format.parseUnresolved(clock, end) != null && end.getIndex() == clock.length()) {
-      try {
-        TemporalAccessor read = format.parse(clock);
-        ZoneId zone = requireNonNullElse(read.query(TemporalQueries.zone()), ZoneOffset.UTC);
-        long millis = dated.date().atTime(LocalTime.from(read)).atZone(zone).toInstant().toEpochMilli();
-        return Optional.of(new Moment(millis, millis + (read.get(ChronoField.MILLI_OF_SECOND) == 0 ? 999 : 0)));
-      } catch (DateTimeException e) {
-        break;
+  public Optional<Moment> moment(String time) {
+    Matcher parts = SINCE_1970.matcher(time);
+    if (parts.matches()) {
+      long millis = Long.parseLong(parts.group(1) + requireNonNullElse(parts.group(2), "000"));
+      return Optional.of(new Moment(millis, millis + (parts.group(2) == null ? 999 : 0)));
+    }
+    DateOrder.Dated dated = order.read(time);
+    if (dated == null) {
+      return Optional.empty();
+    }
+    String clock = requireNonNullElse(dated.time(), "");
+    for (DateTimeFormatter format : CLOCKS) {
+      ParsePosition end = new ParsePosition(0);
+      if (format.parseUnresolved(clock, end) != null && end.getIndex() == clock.length()) {
+        try {
+          TemporalAccessor read = format.parse(clock);
+          ZoneId zone = requireNonNullElse(read.query(TemporalQueries.zone()), ZoneOffset.UTC);
+          long millis =
+              dated.date().atTime(LocalTime.from(read)).atZone(zone).toInstant().toEpochMilli();
+          return Optional.of(
+              new Moment(millis, millis + (read.get(ChronoField.MILLI_OF_SECOND) == 0 ? 999 : 0)));
+        } catch (DateTimeException e) {
+          break;
+        }
       }
     }
+    long midnight = dated.date().toEpochDay() * DAY;
+    return Optional.of(new Moment(midnight, midnight + DAY - 1));
   }
-  long midnight = dated.date().toEpochDay() * DAY;
-  return Optional.of(new Moment(midnight, midnight + DAY - 1));
-}
 
-static boolean hasTimeOfDay(String time) { return time.contains(":") || SINCE_1970.matcher(time).matches(); }
+  static boolean hasTimeOfDay(String time) {
+    return time.contains(":") || SINCE_1970.matcher(time).matches();
+  }
 
-private static DateTimeFormatter clock(String hour, String half) {
-  return new DateTimeFormatterBuilder().parseCaseInsensitive().appendPattern(hour + ":mm[:ss]")
-      .appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, true).appendPattern("[ ]" + half + "[XXX][XX][X][VV]").toFormatter(Locale.ENGLISH);
-}
+  private static DateTimeFormatter clock(String hour, String half) {
+    return new DateTimeFormatterBuilder()
+        .parseCaseInsensitive()
+        .appendPattern(hour + ":mm[:ss]")
+        .appendFraction(ChronoField.NANO_OF_SECOND, 0, 9, true)
+        .appendPattern("[ ]" + half + "[XXX][XX][X][VV]")
+        .toFormatter(Locale.ENGLISH);
+  }
 
-/** Why a time has no {@link #day}. */
+  /** Why a time has no {@link #day}. */
   public static String objection(String time) {
     boolean ambiguous =
         new LogTimes(DateOrder.DAY_FIRST).day(time).isPresent()
