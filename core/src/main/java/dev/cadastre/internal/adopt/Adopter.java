@@ -15,7 +15,7 @@ import dev.cadastre.internal.layout.Layout;
 import dev.cadastre.internal.load.NewRows;
 import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.storage.Locations;
-import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.Change;
 import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.Edit;

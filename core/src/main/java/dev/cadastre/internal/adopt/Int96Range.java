@@ -7,7 +7,7 @@ import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.parquet.FileColumn;
 import dev.cadastre.internal.parquet.ParquetFile;
-import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.duckdb.DuckDBAppender;
@@ -76,7 +77,8 @@ public final class Duck implements AutoCloseable {
   private final Map<String, DuckDBScalarFunction> functions = new HashMap<>();
   private final Deque<Runnable> leftovers = new ArrayDeque<>();
   private volatile @Nullable PreparedStatement running;
-  private volatile boolean cancelled;
+  private final List<Duck> lanes = new CopyOnWriteArrayList<>();
+private volatile boolean cancelled;
   private boolean inTransaction;
 
   /**
@@ -101,7 +103,30 @@ public final class Duck implements AutoCloseable {
     execute(OTHER_ENGINES_WORDS);
   }
 
-  /** The bytes that it may use. */
+  private Duck(Duck parent) throws SQLException {
+  this.memory = parent.memory;
+  this.scratch = parent.scratch;
+  this.connection = (DuckDBConnection) parent.connection.duplicate();
+}
+
+/**
+ * Another connection, to run statements beside this one's until the current scope ends. It shares the
+ * memory and the Java functions, but no temporary table or variable.
+ */
+public Duck newLane() {
+  try {
+    Duck lane = new Duck(this);
+    lanes.add(lane);
+    leftovers.push(() -> { lanes.remove(lane); lane.close(); });
+    String zone = one("SELECT current_setting('TimeZone')", row -> row.getString(1));
+    lane.execute("SET TimeZone = " + Sql.string(zone) + "; SET Calendar = 'gregorian'; SET enable_geoparquet_conversion = false");
+    return lane;
+  } catch (SQLException e) {
+    throw DuckErrors.translate(e);
+  }
+}
+
+/** The bytes that it may use. */
   public long memory() {
     return memory;
   }
@@ -190,6 +215,7 @@ public final class Duck implements AutoCloseable {
    */
   public void cancel() {
     cancelled = true;
+lanes.forEach(Duck::cancel);
     PreparedStatement statement = running;
     try {
       if (statement != null && !statement.isClosed()) {

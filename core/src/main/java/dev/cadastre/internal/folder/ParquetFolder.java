@@ -10,7 +10,7 @@ import dev.cadastre.internal.parquet.Inspection;
 import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.parquet.ParquetReader;
 import dev.cadastre.internal.parquet.StoredTypes;
-import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.TableDefinition;
 import dev.cadastre.internal.table.TypePromotion;
 import dev.cadastre.internal.text.Units;

@@ -15,7 +15,7 @@ import dev.cadastre.internal.parquet.Inspection;
 import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.parquet.ParquetReader;
 import dev.cadastre.internal.parquet.StoredTypes;
-import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.engine.Parallel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;

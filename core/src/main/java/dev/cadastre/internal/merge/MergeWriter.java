@@ -68,7 +68,8 @@ final class MergeWriter {
     String own = duck.keep("own", changesIn(files));
     if (Patcher.suits(duck, own)
         && files.stream().allMatch(file -> file.deletes().isEmpty() && writer.keepsOrder(file))) {
-      data.addAll(writer.replaceInOrder(files, new Patcher(table, files, own)::rows, schema));
+      Patcher patcher = new Patcher(table, files, own);
+data.addAll(writer.replaceInOrder(files, patcher::rows, patcher::setUp, schema));
       return;
     }
     Rows old = table.rows(files, schema.columns());

@@ -9,7 +9,7 @@ import dev.cadastre.internal.layout.Query;
 import dev.cadastre.internal.layout.learn.Digest;
 import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.scan.FilePruner;
-import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;

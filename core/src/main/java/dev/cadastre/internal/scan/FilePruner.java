@@ -1,11 +1,11 @@
 package dev.cadastre.internal.scan;
 
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.parquet.BloomFilters;
 import dev.cadastre.internal.parquet.FileColumn;
 import dev.cadastre.internal.parquet.ParquetFile;
-import dev.cadastre.internal.storage.Parallel;
 import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.Props;
@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.iceberg.types.Types.NestedField;
+import org.apache.spark.sql.catalyst.expressions.In;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the files and row groups that a filter cannot rule out. */

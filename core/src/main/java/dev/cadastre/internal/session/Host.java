@@ -10,7 +10,7 @@ import dev.cadastre.Settings;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.Scratch;
 import dev.cadastre.internal.layout.Layout;
-import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.storage.RangeCache;
 import dev.cadastre.internal.storage.Storage;
 import dev.cadastre.internal.storage.Traffic;

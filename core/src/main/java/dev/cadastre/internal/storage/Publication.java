@@ -3,6 +3,7 @@ package dev.cadastre.internal.storage;
 import static dev.cadastre.CadastreException.failure;
 import static java.util.Objects.requireNonNull;
 
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.text.Folders;
 import java.io.IOException;
 import java.io.OutputStream;

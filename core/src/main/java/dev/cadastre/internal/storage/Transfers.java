@@ -1,5 +1,6 @@
 package dev.cadastre.internal.storage;
 
+import dev.cadastre.internal.engine.Parallel;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;

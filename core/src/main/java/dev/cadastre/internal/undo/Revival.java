@@ -6,7 +6,7 @@ import dev.cadastre.internal.engine.Checksum;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.scan.Damage;
-import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.FileChange;
 import dev.cadastre.internal.table.History;
 import dev.cadastre.internal.table.LakeTable;

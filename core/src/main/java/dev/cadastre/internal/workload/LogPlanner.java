@@ -6,7 +6,7 @@ import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.plan.Plan;
 import dev.cadastre.internal.session.Session;
-import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.workload.dialect.Repairs;
 import java.nio.file.Path;

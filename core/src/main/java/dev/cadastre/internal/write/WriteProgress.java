@@ -41,14 +41,14 @@ public final class WriteProgress {
     return follow(step, BEGUN, WRITTEN, () -> share(tally.rows(), rows));
   }
 
-  /** One of several files, which are copied one after another. */
-  Duck.Scope copying(int file, int files, Checksum.Tally tally, long rows) {
+  /** Some of several files, which are copied in turns. */
+  Duck.Scope copying(int file, int some, int files, Checksum.Tally tally, long rows) {
     long before = tally.rows();
     return follow(
         "Rewriting " + Units.count(files, "file"),
         BEGUN,
         STITCHED,
-        () -> (file + share(tally.rows() - before, rows)) / files);
+        () -> (file + some * share(tally.rows() - before, rows)) / files);
   }
 
   /** The tally and the folder hold what earlier passes have done too. */

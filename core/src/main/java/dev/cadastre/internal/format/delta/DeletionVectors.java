@@ -4,7 +4,7 @@ import static dev.cadastre.CadastreException.failure;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.cadastre.internal.engine.Scan;
-import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.Mask;
 import dev.cadastre.internal.table.TableFile;
 import java.io.ByteArrayInputStream;

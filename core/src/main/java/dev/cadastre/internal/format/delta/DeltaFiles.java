@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.storage.Locations;
-import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.Mask;
 import dev.cadastre.internal.table.Partition;
 import dev.cadastre.internal.table.TableFile;

@@ -2,7 +2,7 @@ package dev.cadastre.internal.format.delta;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
-import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.Version;
 import java.util.Collection;
 import java.util.Collections;

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.internal.gate.Deletions;
 import dev.cadastre.internal.storage.Locations;
-import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.Cleanup;
 import dev.cadastre.internal.table.Version;
 import dev.cadastre.internal.table.state.TombstonePage;

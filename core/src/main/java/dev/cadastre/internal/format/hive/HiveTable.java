@@ -23,7 +23,7 @@ import dev.cadastre.internal.parquet.ParquetReader;
 import dev.cadastre.internal.scan.TableSample;
 import dev.cadastre.internal.session.Host;
 import dev.cadastre.internal.storage.LakeFileIO;
-import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.storage.Storage;
 import dev.cadastre.internal.table.Buckets;
 import dev.cadastre.internal.table.Change;

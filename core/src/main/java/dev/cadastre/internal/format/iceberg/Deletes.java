@@ -9,7 +9,7 @@ import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.parquet.ParquetReader;
-import dev.cadastre.internal.storage.Parallel;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.Partition;
 import dev.cadastre.internal.table.TableFile;
 import java.io.IOException;

@@ -1,4 +1,4 @@
-package dev.cadastre.internal.storage;
+package dev.cadastre.internal.engine;
 
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -60,7 +60,7 @@ public final class Parallel {
   }
 
   /** Threads for transfers. They end when idle, so nothing has to close them. */
-  static ExecutorService pool() {
+  public static ExecutorService pool() {
     ThreadPoolExecutor pool =
         new ThreadPoolExecutor(
             THREADS, THREADS, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), Parallel::thread);
