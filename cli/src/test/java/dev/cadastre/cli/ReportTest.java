@@ -93,11 +93,11 @@ class ReportTest extends OnLake {
     StringBuilder log = new StringBuilder();
     for (String table : List.of("orders", name)) {
       lake.run(
-          "CREATE TABLE %s AS SELECT i AS id, i * 7919 %% 1000 AS k, i * 389 %% 997 AS j FROM range(300000) r(i)",
+          "CREATE TABLE %s AS SELECT i AS id, (hash(i) %% 1000)::INT AS k, (hash(-i) %% 1000)::INT AS j, md5(i::VARCHAR) AS v FROM range(300000) r(i)",
           table);
       for (int i = 0; i < (table.equals(name) ? 20 : 60); i++) {
         log.append(
-            "SELECT id FROM %s WHERE %s = %s;".formatted(table, i % 2 == 0 ? "k" : "j", i * 13));
+            "SELECT v FROM %s WHERE %s = %s;".formatted(table, i % 2 == 0 ? "k" : "j", i * 13));
       }
     }
     Path page = lake.folder.resolve("lake.html");
@@ -117,7 +117,7 @@ class ReportTest extends OnLake {
     assertThat(shown)
         .containsSubsequence(
             "Changing 2 of 2 tables would save",
-            "at 5 a TB",
+            "a price of 5 a TB",
             "What to change first",
             "gone (1 statement)",
             "1. orders",

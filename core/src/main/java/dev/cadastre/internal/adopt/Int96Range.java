@@ -2,12 +2,12 @@ package dev.cadastre.internal.adopt;
 
 import static dev.cadastre.CadastreException.badInput;
 
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.parquet.FileColumn;
 import dev.cadastre.internal.parquet.ParquetFile;
-import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.Columns;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;

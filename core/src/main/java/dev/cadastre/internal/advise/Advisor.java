@@ -128,7 +128,7 @@ public final class Advisor {
     report
         .line("\nThe log is %s.".formatted(period.account()))
         .line(
-            "Its queries cost %s a month %s. The advice saves %s of that, and its rewrite costs about %s."
+            "Its queries cost %s a month %s. The advice saves %s of that, and its rewrite costs %s."
                 .formatted(
                     price.text(ranked.bytesRead()),
                     price,

@@ -30,6 +30,8 @@ record Price(double perTerabyte) {
 
   @Override
   public String toString() {
-    return "at " + BigDecimal.valueOf(perTerabyte).stripTrailingZeros().toPlainString() + " a TB";
+    return "at a price of "
+        + BigDecimal.valueOf(perTerabyte).stripTrailingZeros().toPlainString()
+        + " a TB";
   }
 }

@@ -16,6 +16,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -65,7 +66,7 @@ record Ranking(
             Units.number(best().size()),
             Units.count(tables.size() + failures.size(), "table"),
             Units.bytes(saved()),
-            price.map(known -> ", which is " + known.text(saved()) + " " + known).orElse(""));
+            price.map(known -> ", worth " + known.text(saved()) + " " + known).orElse(""));
   }
 
   /** The sentences that put the saving in scale. */
@@ -84,20 +85,25 @@ record Ranking(
                           + Units.bytes(read(true))
                           + " of the tables ruled out by size",
                   Units.bytes(best().stream().mapToLong(Ranked::rewriteBytes).sum()),
-                  price.map(known -> ", for about " + known.text(cost) + ",").orElse(""),
+                  price.map(known -> ", which costs " + known.text(cost) + ",").orElse(""),
                   days((double) cost / saved() * LogPeriod.MONTH)));
     }
     LakeLog.Tally tally = log.tally();
     lines.add(
         "Query log: %s, %s."
             .formatted(Units.count(tally.statements(), "statement"), period.account()));
-    if (tally.reading() < tally.statements()) {
-      lines.add(
-          "Left out: %s that failed, %s that cannot be read, and %s that read no table of the catalog."
-              .formatted(
-                  Units.number(tally.failed()),
-                  Units.number(tally.unreadable()),
-                  Units.number(tally.others())));
+    StringJoiner left = new StringJoiner(", ", "Left out: ", ".").setEmptyValue("");
+    for (Map.Entry<String, Long> kind :
+        List.of(
+            Map.entry(" that failed", tally.failed()),
+            Map.entry(" that cannot be read", tally.unreadable()),
+            Map.entry(" that read no table of the catalog", tally.others()))) {
+      if (kind.getValue() > 0) {
+        left.add(Units.number(kind.getValue()) + kind.getKey());
+      }
+    }
+    if (left.length() > 0) {
+      lines.add(left.toString());
     }
     return lines;
   }

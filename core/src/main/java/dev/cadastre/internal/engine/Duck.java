@@ -78,7 +78,7 @@ public final class Duck implements AutoCloseable {
   private final Deque<Runnable> leftovers = new ArrayDeque<>();
   private volatile @Nullable PreparedStatement running;
   private final List<Duck> lanes = new CopyOnWriteArrayList<>();
-private volatile boolean cancelled;
+  private volatile boolean cancelled;
   private boolean inTransaction;
 
   /**
@@ -104,29 +104,36 @@ private volatile boolean cancelled;
   }
 
   private Duck(Duck parent) throws SQLException {
-  this.memory = parent.memory;
-  this.scratch = parent.scratch;
-  this.connection = (DuckDBConnection) parent.connection.duplicate();
-}
-
-/**
- * Another connection, to run statements beside this one's until the current scope ends. It shares the
- * memory and the Java functions, but no temporary table or variable.
- */
-public Duck newLane() {
-  try {
-    Duck lane = new Duck(this);
-    lanes.add(lane);
-    leftovers.push(() -> { lanes.remove(lane); lane.close(); });
-    String zone = one("SELECT current_setting('TimeZone')", row -> row.getString(1));
-    lane.execute("SET TimeZone = " + Sql.string(zone) + "; SET Calendar = 'gregorian'; SET enable_geoparquet_conversion = false");
-    return lane;
-  } catch (SQLException e) {
-    throw DuckErrors.translate(e);
+    this.memory = parent.memory;
+    this.scratch = parent.scratch;
+    this.connection = parent.connection.duplicate();
   }
-}
 
-/** The bytes that it may use. */
+  /**
+   * Another connection, to run statements beside this one's until the current scope ends. It shares
+   * the memory and the Java functions, but no temporary table or variable.
+   */
+  public Duck newLane() {
+    try {
+      Duck lane = new Duck(this);
+      lanes.add(lane);
+      leftovers.push(
+          () -> {
+            lanes.remove(lane);
+            lane.close();
+          });
+      String zone = one("SELECT current_setting('TimeZone')", row -> row.getString(1));
+      lane.execute(
+          "SET TimeZone = "
+              + Sql.string(zone)
+              + "; SET Calendar = 'gregorian'; SET enable_geoparquet_conversion = false");
+      return lane;
+    } catch (SQLException e) {
+      throw DuckErrors.translate(e);
+    }
+  }
+
+  /** The bytes that it may use. */
   public long memory() {
     return memory;
   }
@@ -215,7 +222,7 @@ public Duck newLane() {
    */
   public void cancel() {
     cancelled = true;
-lanes.forEach(Duck::cancel);
+    lanes.forEach(Duck::cancel);
     PreparedStatement statement = running;
     try {
       if (statement != null && !statement.isClosed()) {

@@ -4,13 +4,13 @@ import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.internal.engine.Duck;
 import dev.cadastre.internal.engine.DuckTypes;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.parquet.FileColumn;
 import dev.cadastre.internal.parquet.Inspection;
 import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.parquet.ParquetReader;
 import dev.cadastre.internal.parquet.StoredTypes;
-import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.TableDefinition;
 import dev.cadastre.internal.table.TypePromotion;
 import dev.cadastre.internal.text.Units;

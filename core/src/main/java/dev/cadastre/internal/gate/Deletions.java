@@ -3,8 +3,8 @@ package dev.cadastre.internal.gate;
 import static dev.cadastre.CadastreException.badInput;
 
 import dev.cadastre.CadastreException;
-import dev.cadastre.internal.storage.Locations;
 import dev.cadastre.internal.engine.Parallel;
+import dev.cadastre.internal.storage.Locations;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.table.state.TombstonePage;

@@ -3,11 +3,13 @@ package dev.cadastre.internal.maintain;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.Version;
 import dev.cadastre.internal.table.state.Baseline;
+import dev.cadastre.internal.table.state.UndoNote;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * When a table took its present layout, in milliseconds since 1970.
@@ -15,25 +17,27 @@ import java.util.Optional;
  * @param before the version that it began from, unless that has expired
  */
 record LastRewrite(long start, long end, Optional<Version> before) {
+
   static Optional<LastRewrite> of(LakeTable table) {
     List<Version> newestFirst = table.history().ancestors();
-    Optional<Long> learned =
-        Baseline.of(table, table.readableLayout().layout()).map(Baseline::time);
-    Optional<Long> start =
-        learned.or(
-            () ->
-                newestFirst.stream()
-                    .dropWhile(version -> !version.isOf("optimize", "undo"))
-                    .takeWhile(version -> version.isOf("optimize"))
-                    .map(Version::time)
-                    .min(Long::compare));
-    return start.map(time -> from(time, newestFirst));
+    Optional<Baseline> learned = Baseline.of(table, table.readableLayout().layout());
+    if (learned.isPresent()) {
+      long start = learned.get().time();
+      return Optional.of(from(start, newestFirst, version -> version.time() < start));
+    }
+    return UndoNote.readable(table)
+        .map(
+            note ->
+                from(
+                    note.time(),
+                    newestFirst,
+                    version -> Objects.equals(note.from(), version.id())));
   }
 
-  private static LastRewrite from(long start, List<Version> newestFirst) {
+  private static LastRewrite from(
+      long start, List<Version> newestFirst, Predicate<Version> isBefore) {
     List<Version> later =
-        new ArrayList<>(
-            newestFirst.stream().takeWhile(version -> version.time() >= start).toList());
+        new ArrayList<>(newestFirst.stream().takeWhile(isBefore.negate()).toList());
     Optional<Version> before = newestFirst.stream().skip(later.size()).findFirst();
     Collections.reverse(later);
     List<Version> rewrites =

@@ -69,7 +69,7 @@ final class MergeWriter {
     if (Patcher.suits(duck, own)
         && files.stream().allMatch(file -> file.deletes().isEmpty() && writer.keepsOrder(file))) {
       Patcher patcher = new Patcher(table, files, own);
-data.addAll(writer.replaceInOrder(files, patcher::rows, patcher::setUp, schema));
+      data.addAll(writer.replaceInOrder(files, patcher::rows, patcher::setUp, schema));
       return;
     }
     Rows old = table.rows(files, schema.columns());

@@ -4,12 +4,12 @@ import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.Report;
 import dev.cadastre.internal.catalog.Workspace;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.layout.Query;
 import dev.cadastre.internal.layout.learn.Digest;
 import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.scan.FilePruner;
-import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;

@@ -1,5 +1,6 @@
 package dev.cadastre.internal.scan;
 
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.layout.Bounds;
 import dev.cadastre.internal.layout.ColumnSizes;
 import dev.cadastre.internal.layout.Filter;
@@ -9,7 +10,6 @@ import dev.cadastre.internal.layout.learn.CostModel;
 import dev.cadastre.internal.layout.learn.Digest;
 import dev.cadastre.internal.parquet.FooterSizes;
 import dev.cadastre.internal.parquet.ParquetFile;
-import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.PartitionFilter;
 import dev.cadastre.internal.table.TableFile;

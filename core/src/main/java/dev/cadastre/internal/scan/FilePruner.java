@@ -15,7 +15,6 @@ import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.iceberg.types.Types.NestedField;
-import org.apache.spark.sql.catalyst.expressions.In;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the files and row groups that a filter cannot rule out. */

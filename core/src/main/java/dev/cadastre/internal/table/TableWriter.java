@@ -121,19 +121,32 @@ public final class TableWriter {
 
   /** The same, for files whose rows can keep their order. */
   public List<TableFile> replaceInOrder(
-      List<TableFile> originals, IntFunction<Rows> rows, Schema schema) { return replaceInOrder(originals, rows, null, schema); }
+      List<TableFile> originals, IntFunction<Rows> rows, Schema schema) {
+    return replaceInOrder(originals, rows, null, schema);
+  }
 
-/** The same, several at a time: a file's query must run on any connection, after the statements of {@code setUp}. */
-public List<TableFile> replaceInOrder(List<TableFile> originals, IntFunction<Rows> rows, @Nullable IntFunction<List<String>> setUp, Schema schema) { IntFunction<FileWriter.Ordered> sets =
+  /**
+   * The same, several at a time: a file's query must run on any connection, after the statements of
+   * {@code setUp}.
+   */
+  public List<TableFile> replaceInOrder(
+      List<TableFile> originals,
+      IntFunction<Rows> rows,
+      @Nullable IntFunction<List<String>> setUp,
+      Schema schema) {
+    IntFunction<FileWriter.Ordered> sets =
         place -> {
           TableFile file = originals.get(place);
 
           return new FileWriter.Ordered(
               rows.apply(place),
-              Math.max(2048, Math.min(1 << 17, file.rows() / Math.max(1, file.rowGroups()) + 1)), setUp == null ? List.of() : setUp.apply(place));
+              Math.max(2048, Math.min(1 << 17, file.rows() / Math.max(1, file.rowGroups()) + 1)),
+              setUp == null ? List.of() : setUp.apply(place));
         };
     return publishInPlace(
-        originals, schema, writer -> writer.writeEach(originals.size(), sets, setUp != null, stored.layout()));
+        originals,
+        schema,
+        writer -> writer.writeEach(originals.size(), sets, setUp != null, stored.layout()));
   }
 
   /**

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 
-import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.engine.Parallel;
+import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.storage.Storage;
 import dev.cadastre.internal.table.History;
 import dev.cadastre.internal.table.LakeTable;

@@ -3,10 +3,10 @@ package dev.cadastre.internal.undo;
 import static java.util.stream.Collectors.toSet;
 
 import dev.cadastre.internal.engine.Checksum;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.scan.Damage;
-import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.FileChange;
 import dev.cadastre.internal.table.History;
 import dev.cadastre.internal.table.LakeTable;

@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.cadastre.internal.catalog.Workspace;
 import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.plan.Plan;
 import dev.cadastre.internal.session.Session;
-import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.text.Sql;
 import dev.cadastre.internal.workload.dialect.Repairs;
 import java.nio.file.Path;

@@ -35,8 +35,8 @@ import org.jspecify.annotations.Nullable;
  * checked.
  */
 public final class FileWriter {
-public static final int MOST_LANES = 8;
-private static final long LANE_BYTES = 512L << 20;
+  public static final int MOST_LANES = 8;
+  private static final long LANE_BYTES = 512L << 20;
 
   private static final int PLAIN_GROUP_ROWS = 122_880;
   private static final int TRIAL_ROWS = 32_768;
@@ -146,7 +146,8 @@ private static final long LANE_BYTES = 512L << 20;
         && sizes.fileRows() >= Math.min(rows.count(), 8L * PLAIN_GROUP_ROWS)) {
       Duck.Scope following = progress.copying(step, tally, rows.count());
       try (following) {
-        copy(duck, 
+        copy(
+            duck,
             rows,
             Math.min(PLAIN_GROUP_ROWS, 4 * sizes.blockRows()),
             tally,
@@ -194,42 +195,60 @@ private static final long LANE_BYTES = 512L << 20;
   /** Rows that are already in order, and how many of them make a row group. */
   public record Ordered(Rows rows, long groupRows, List<String> setUp) {}
 
-/**
- * A file for each set of rows, in its order; its division is its number. DuckDB reads a row group on one core, so
- * files of one group are copied side by side if they are {@code portable} to another connection.
- */
-public Output writeEach(int count, IntFunction<Ordered> sets, boolean portable, Layout layout) {
-  Assembly assembly = new Assembly(duck, schema, encoding, stitched);
-  Checksum.Tally tally = Checksum.Tally.start(duck);
-  Path folder = duck.newFolder("pieces");
-  List<Duck> lanes = new ArrayList<>(List.of(duck));
-  long most = Math.min(Math.min(count, MOST_LANES), Math.min(Runtime.getRuntime().availableProcessors(), duck.memory() / LANE_BYTES));
-  while (portable && lanes.size() < most) {
-    lanes.add(duck.newLane());
-  }
-  long rows = 0;
-  for (int first = 0; first < count; first += lanes.size()) {
-    List<Ordered> batch = IntStream.range(first, Math.min(count, first + lanes.size())).mapToObj(sets).toList();
-    long batchRows = batch.stream().mapToLong(set -> set.rows().count()).sum();
-    Duck.Scope following = progress.copying(first, batch.size(), count, tally, batchRows);
-    try (following) {
-      List<Path> pieces = Parallel.map(IntStream.range(0, batch.size()).boxed().toList(), place -> {
-        Ordered set = batch.get(place);
-        set.setUp().forEach(lanes.get(place)::execute);
-        return copy(lanes.get(place), set.rows(), set.groupRows(), tally, folder.resolve(place + ".parquet"));
-      });
-      for (int place = 0; place < pieces.size(); place++) {
-        assembly.add(List.of(pieces.get(place)), List.of((long) first + place), "", Target.UNLIMITED, 1);
-      }
+  /**
+   * A file for each set of rows, in its order; its division is its number. DuckDB reads a row group
+   * on one core, so files of one group are copied side by side if they are {@code portable} to
+   * another connection.
+   */
+  public Output writeEach(int count, IntFunction<Ordered> sets, boolean portable, Layout layout) {
+    Assembly assembly = new Assembly(duck, schema, encoding, stitched);
+    Checksum.Tally tally = Checksum.Tally.start(duck);
+    Path folder = duck.newFolder("pieces");
+    List<Duck> lanes = new ArrayList<>(List.of(duck));
+    long most =
+        Math.min(
+            Math.min(count, MOST_LANES),
+            Math.min(Runtime.getRuntime().availableProcessors(), duck.memory() / LANE_BYTES));
+    while (portable && lanes.size() < most) {
+      lanes.add(duck.newLane());
     }
-    rows += batchRows;
+    long rows = 0;
+    for (int first = 0; first < count; first += lanes.size()) {
+      List<Ordered> batch =
+          IntStream.range(first, Math.min(count, first + lanes.size())).mapToObj(sets).toList();
+      long batchRows = batch.stream().mapToLong(set -> set.rows().count()).sum();
+      Duck.Scope following = progress.copying(first, batch.size(), count, tally, batchRows);
+      try (following) {
+        List<Path> pieces =
+            Parallel.map(
+                IntStream.range(0, batch.size()).boxed().toList(),
+                place -> {
+                  Ordered set = batch.get(place);
+                  set.setUp().forEach(lanes.get(place)::execute);
+                  return copy(
+                      lanes.get(place),
+                      set.rows(),
+                      set.groupRows(),
+                      tally,
+                      folder.resolve(place + ".parquet"));
+                });
+        for (int place = 0; place < pieces.size(); place++) {
+          assembly.add(
+              List.of(pieces.get(place)), List.of((long) first + place), "", Target.UNLIMITED, 1);
+        }
+      }
+      rows += batchRows;
+    }
+    Checksum scanned = tally.take();
+    long expected = rows;
+    return new Output(
+        progress.checking(duck, expected, () -> assembly.verify(scanned, expected)),
+        layout,
+        scanned);
   }
-  Checksum scanned = tally.take();
-  long expected = rows;
-  return new Output(progress.checking(duck, expected, () -> assembly.verify(scanned, expected)), layout, scanned);
-}
 
-  private Path copy(Duck lane, Rows rows, long groupRows, Checksum.Tally tally, Path piece) { lane.execute(
+  private Path copy(Duck lane, Rows rows, long groupRows, Checksum.Tally tally, Path piece) {
+    lane.execute(
         "COPY (SELECT %s, %s AS seen FROM (%s)) TO %s (%s, ROW_GROUP_SIZE %s)"
             .formatted(
                 Rows.columns(schema.columns()),

@@ -3,8 +3,8 @@ package dev.cadastre.internal.format.delta;
 import static dev.cadastre.CadastreException.failure;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.engine.Parallel;
+import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.table.Mask;
 import dev.cadastre.internal.table.TableFile;
 import java.io.ByteArrayInputStream;

@@ -4,10 +4,10 @@ import static dev.cadastre.CadastreException.badInput;
 import static dev.cadastre.CadastreException.failure;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.layout.Filter;
 import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.storage.Locations;
-import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.Mask;
 import dev.cadastre.internal.table.Partition;
 import dev.cadastre.internal.table.TableFile;

@@ -4,6 +4,7 @@ import static dev.cadastre.CadastreException.failure;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.layout.Filter;
@@ -13,7 +14,6 @@ import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.parquet.ParquetReader;
 import dev.cadastre.internal.scan.FilePruner;
 import dev.cadastre.internal.storage.Locations;
-import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.text.Units;
 import java.nio.file.Path;

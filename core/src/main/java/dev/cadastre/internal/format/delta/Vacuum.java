@@ -4,9 +4,9 @@ import static dev.cadastre.CadastreException.badInput;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.gate.Deletions;
 import dev.cadastre.internal.storage.Locations;
-import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.Cleanup;
 import dev.cadastre.internal.table.Version;
 import dev.cadastre.internal.table.state.TombstonePage;

@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.cadastre.internal.engine.Duck;
+import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.engine.Rows;
 import dev.cadastre.internal.engine.Scan;
 import dev.cadastre.internal.parquet.ParquetFile;
 import dev.cadastre.internal.parquet.ParquetReader;
-import dev.cadastre.internal.engine.Parallel;
 import dev.cadastre.internal.table.Partition;
 import dev.cadastre.internal.table.TableFile;
 import java.io.IOException;

@@ -105,16 +105,19 @@ record IcebergReversal(IcebergTable table) implements History.Reversal {
               if (key.equals(PARTITIONING)) {
                 PartitionSpec spec = now.specsById().get(Integer.valueOf(value));
                 ValidationException.check(spec != null, "the partitioning was cleaned up");
-                requireNonNull(spec).fields().stream().filter(field -> !field.transform().isVoid()).forEach(field -> requireColumn(now, field.sourceId()));
-                next.setDefaultPartitionSpec(
-                    now.formatVersion() == 1 ? padded(spec, now) : spec);
+                requireNonNull(spec).fields().stream()
+                    .filter(field -> !field.transform().isVoid())
+                    .forEach(field -> requireColumn(now, field.sourceId()));
+                next.setDefaultPartitionSpec(now.formatVersion() == 1 ? padded(spec, now) : spec);
               } else if (key.equals(ORDER)) {
                 SortOrder order =
                     value.equals("0")
                         ? SortOrder.unsorted()
                         : now.sortOrdersById().get(Integer.valueOf(value));
                 ValidationException.check(order != null, "the order was cleaned up");
-                requireNonNull(order).fields().forEach(field -> requireColumn(now, field.sourceId()));
+                requireNonNull(order)
+                    .fields()
+                    .forEach(field -> requireColumn(now, field.sourceId()));
                 next.setDefaultSortOrder(order);
               } else {
                 property(key, now.schema())
