@@ -10,6 +10,7 @@ public final class StatusOptions {
   private @Nullable Path log;
   private @Nullable Reader reader;
   private @Nullable Duration period;
+  private @Nullable Double pricePerTb;
 
   /** A query log, or a folder of them. */
   public StatusOptions queries(Path fileOrFolder) {
@@ -39,5 +40,15 @@ public final class StatusOptions {
 
   public Optional<Duration> period() {
     return Optional.ofNullable(period);
+  }
+
+  /** What reading a terabyte (2^40 bytes) costs, in any currency. */
+  public StatusOptions pricePerTb(double price) {
+    pricePerTb = price;
+    return this;
+  }
+
+  public Optional<Double> pricePerTb() {
+    return Optional.ofNullable(pricePerTb);
   }
 }

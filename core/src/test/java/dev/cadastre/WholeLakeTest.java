@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.cadastre.internal.table.state.Expectation;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -245,5 +247,47 @@ class WholeLakeTest extends OnLake {
         () -> cadastre.advise(new AdviseOptions().queries(List.of("FROM other")).pricePerTb(-1)),
         "--price-per-tb");
     Lake.refuses(() -> cadastre.advise("other", new AdviseOptions().top(1)), "--top");
+  }
+
+  @Test
+  void aCopyInAnotherNamespaceIsNotTheTable() {
+    create("sales.orders", "", 100);
+    create("eu.items", "", 100);
+    Function<String, List<String>> missing =
+        names ->
+            column(
+                cadastre.advise(
+                    new AdviseOptions()
+                        .queries(Stream.of(names.split(" ")).map(name -> "FROM " + name).toList())),
+                "missing",
+                "table");
+    assertThat(missing.apply("hive.sales.orders staging.orders")).containsExactly("staging.orders");
+    assertThat(missing.apply("eu.orders")).containsExactly("eu.orders");
+    assertThat(missing.apply("prod.orders dev.orders prod.orders")).containsExactly("dev.orders");
+    Path log = log("q.sql", lookUps("staging.orders", "k", 20), lookUps("sales.orders", "k", 1));
+    assertThat(cadastre.status(List.of("sales.orders"), new StatusOptions().queries(log)).text())
+        .contains("1 statement reading");
+    Lake.refuses(() -> cadastre.report(new AdviseOptions().queries(log), log), "is the query log");
+  }
+
+  @Test
+  void strayFilesAndTimesSpoilNoScheduledRun() throws IOException {
+    create("t", "", 1000);
+    Path folder = Files.createDirectory(lake.folder.resolve("logs"));
+    assertThat(
+            cadastre.maintain(List.of(), new MaintainOptions().queries(folder)).count("failures"))
+        .isZero();
+    export("logs/good.csv", lookUps("t", "k", 20), "2026-03-01 09:00", 0);
+    export("logs/epoch.csv", List.of("SELECT 1"), "1970-01-01", 0);
+    lake.write("logs/cut.json", "{\"query\": \"SEL");
+    lake.write("logs/empty.csv", "");
+    assertThat(cadastre.status(List.of(), new StatusOptions().queries(folder)).text())
+        .contains("21 statements, over 1 day", "1 stray time");
+    assertThat(lake.notices).singleElement().asString().contains("left out", "cut.json");
+    Lake.refuses(
+        () ->
+            cadastre.status(
+                List.of(), new StatusOptions().queries(folder).period(Duration.ofMinutes(1))),
+        "a month is 30d");
   }
 }

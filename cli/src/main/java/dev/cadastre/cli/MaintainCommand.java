@@ -1,5 +1,7 @@
 package dev.cadastre.cli;
 
+import static dev.cadastre.CadastreException.failure;
+
 import dev.cadastre.Cadastre;
 import dev.cadastre.CadastreException;
 import dev.cadastre.MaintainOptions;
@@ -7,6 +9,7 @@ import dev.cadastre.Report;
 import dev.cadastre.StatusOptions;
 import dev.cadastre.TableFailure;
 import dev.cadastre.cli.output.Console;
+import dev.cadastre.cli.output.Printer;
 import dev.cadastre.cli.output.Prometheus;
 import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.Units;
@@ -96,6 +99,11 @@ final class MaintainCommand implements Action {
   private int once(Main main, Cadastre cadastre, MaintainOptions options) {
     Report run = cadastre.maintain(tables, options);
     main.printer().print(run);
+    if (main.printer().format() == Printer.Format.JSON) {
+      // A scheduler alerts on standard error.
+      run.all(TableFailure.class)
+          .forEach(table -> main.console().fail(failure(table.table() + ": " + table.message())));
+    }
     if (metricsFile != null) {
       Folders.replace(
           metricsFile, Prometheus.of(run, cadastre.status(tables, new StatusOptions())));

@@ -34,6 +34,12 @@ final class StatusCommand implements Action {
   @Mixin ReaderOption reader;
   @Mixin PeriodOption period;
 
+  @Option(
+      names = "--price-per-tb",
+      paramLabel = "PRICE",
+      description = "What reading a terabyte costs, such as 5. Shows the saving in money.")
+  @Nullable Double price;
+
   @Option(names = "--check", description = "Exit with 1 if something is worth paging a person.")
   boolean check;
 
@@ -43,6 +49,7 @@ final class StatusCommand implements Action {
     Optional.ofNullable(queries).ifPresent(options::queries);
     Optional.ofNullable(reader.engine).ifPresent(options::reader);
     Optional.ofNullable(period.covered).ifPresent(options::period);
+    Optional.ofNullable(price).ifPresent(options::pricePerTb);
     Report status = main.cadastre().status(tables, options);
     main.printer().print(status);
     return check ? Paging.check(status, main.console()) : 0;

@@ -9,6 +9,7 @@ import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.text.TextTable;
 import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.workload.Price;
 import dev.cadastre.internal.workload.Replay;
 import dev.cadastre.internal.workload.log.LogPeriod;
 import java.util.List;
@@ -36,7 +37,7 @@ public final class Advisor {
       Function<Schema, List<Design>> ideas) {
     Advisor advisor = new Advisor(Study.of(workspace, subject, options, ideas));
     advisor.describe();
-    Price.of(options).ifPresent(advisor::describeMoney);
+    Price.of(options.pricePerTb()).ifPresent(advisor::describeMoney);
     options
         .dialect()
         .ifPresent(

@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.cadastre.AdviseOptions;
 import dev.cadastre.Report;
 import dev.cadastre.internal.catalog.Workspace;
+import dev.cadastre.internal.storage.Locations;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.text.Folders;
@@ -36,7 +37,7 @@ public final class Page {
       AdviseOptions options,
       Function<Schema, List<Design>> ideas,
       Path file) {
-    checkPlace(file);
+    checkPlace(file, options);
     if (options.pricePerTb().isPresent()) {
       throw badInput(
           "--price-per-tb is for the page of all tables. Leave it out, or leave out the table.");
@@ -60,7 +61,7 @@ public final class Page {
   }
 
   public static Report ofLake(Workspace workspace, AdviseOptions options, Path file) {
-    checkPlace(file);
+    checkPlace(file, options);
     Map<TableName, Object> views = new HashMap<>();
     Ranking ranking =
         new Ranker(workspace, options)
@@ -87,16 +88,19 @@ public final class Page {
                     .map(table -> views.get(table.name()))
                     .toList()),
         file);
-    return ranking
-        .values(Optional.empty())
-        .line(ranking.headline())
-        .line("Wrote " + file + ".")
-        .put("file", file.toString())
-        .build();
+    Report.Builder report = ranking.values(Optional.empty()).line(ranking.headline());
+    ranking.failed().forEach(report::line);
+    return report.line("Wrote " + file + ".").put("file", file.toString()).build();
   }
 
   /** The page comes last, after minutes of work. */
-  private static void checkPlace(Path file) {
+  private static void checkPlace(Path file, AdviseOptions options) {
+    if (options
+        .log()
+        .filter(log -> Locations.real(log.toString()).equals(Locations.real(file.toString())))
+        .isPresent()) {
+      throw badInput(file + " is the query log. Give -o another name, such as report.html.");
+    }
     if (Files.isDirectory(file)) {
       throw badInput(file + " is a folder. Name the page itself, such as report.html.");
     }

@@ -17,6 +17,7 @@ import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.table.Version;
 import dev.cadastre.internal.workload.LogReader;
+import dev.cadastre.internal.workload.Price;
 import dev.cadastre.internal.workload.Replay;
 import dev.cadastre.internal.workload.Workload;
 import dev.cadastre.internal.workload.lake.LakeLog;
@@ -61,7 +62,7 @@ public final class Ranker {
     } else if (options.top().orElse(1) < 1) {
       throw badInput("--top must be at least 1.");
     }
-    this.price = Price.of(options);
+    this.price = Price.of(options.pricePerTb());
     workspace.warehouse().requireExisting();
     LogSource source =
         LogSource.of(options.log(), options.statements(), workspace.listener())

@@ -8,6 +8,7 @@ import dev.cadastre.TableFailure;
 import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.text.TextTable;
 import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.workload.Price;
 import dev.cadastre.internal.workload.lake.LakeLog;
 import dev.cadastre.internal.workload.log.LogPeriod;
 import java.util.ArrayList;
@@ -160,14 +161,28 @@ record Ranking(
                       ? " CREATE TABLE name USING DELTA LOCATION '...' adds a Delta folder."
                       : ""));
     }
+    if (!log.aliases().isEmpty()) {
+      lines.add(
+          "Taken for tables of the catalog, which has no such namespace: %s."
+              .formatted(
+                  listed(
+                      log.aliases().entrySet().stream()
+                          .map(alias -> alias.getKey() + " for " + alias.getValue())
+                          .toList())));
+    }
     if (!log.ambiguous().isEmpty()) {
       lines.add(
           "Names that fit tables of several namespaces, which share their runs: %s. A column schema_name in the log settles them."
               .formatted(listed(log.ambiguous())));
     }
-    failures.forEach(
-        failure -> lines.add("Failed on '%s': %s".formatted(failure.table(), failure.message())));
+    lines.addAll(failed());
     return lines;
+  }
+
+  List<String> failed() {
+    return failures.stream()
+        .map(failure -> "Failed on '%s': %s".formatted(failure.table(), failure.message()))
+        .toList();
   }
 
   Report report(Optional<Applied> applied) {

@@ -22,6 +22,7 @@ import dev.cadastre.internal.table.state.RelativeDates;
 import dev.cadastre.internal.text.Units;
 import dev.cadastre.internal.workload.Coverage;
 import dev.cadastre.internal.workload.LogReader;
+import dev.cadastre.internal.workload.Price;
 import dev.cadastre.internal.workload.QueryLog;
 import dev.cadastre.internal.workload.Workload;
 import dev.cadastre.internal.workload.log.LogPeriod;
@@ -91,7 +92,7 @@ record Study(
       throw badInput("Table '" + table.name() + "' is empty, so there is nothing to lay out yet.");
     }
     Optional<LogPeriod> period = source.map(log -> LogPeriod.of(log, options.period()));
-    if (Price.of(options).isPresent() && period.isEmpty()) {
+    if (Price.of(options.pricePerTb()).isPresent() && period.isEmpty()) {
       throw badInput("--price-per-tb needs an engine's own history. Give --queries a file.");
     }
     return of(table, files, workload, whatIfs, options, period);

@@ -41,4 +41,8 @@ record Exports(Workspace workspace, LakeLog log, Optional<Reader> reader) {
     return LogReader.read(
         workspace, table, files, log.of(table.name()).since(since), false, engine);
   }
+
+  Workload withoutJoins(LakeTable table, List<TableFile> files) {
+    return LogReader.withoutJoins(workspace, table, files, log.of(table.name()));
+  }
 }

@@ -8,6 +8,7 @@ import dev.cadastre.internal.table.Version;
 import dev.cadastre.internal.table.state.Expectation;
 import dev.cadastre.internal.text.Units;
 import dev.cadastre.internal.workload.EngineSaving;
+import dev.cadastre.internal.workload.Price;
 import dev.cadastre.internal.workload.Replay;
 import dev.cadastre.internal.workload.Workload;
 import dev.cadastre.internal.workload.lake.LakeLog;
@@ -33,15 +34,26 @@ record Proof(
     @Nullable EngineSaving engine)
     implements ReplayResult {
 
+  private static final double WORSE = 1.1;
+
   static Proof of(LakeTable table, Exports exports, LogPeriod period) {
     List<TableFile> files =
         exports.log().of(table.name()).entries().isEmpty() ? List.of() : table.described();
-    Workload log = exports.workload(table, files, Long.MIN_VALUE);
+    Optional<LastRewrite> rewrite = LastRewrite.of(table);
+    // The keys of a small table's joins come from large ones, and could skip nothing of one row
+    // group.
+    boolean indivisible =
+        rewrite.isEmpty()
+            && files.size() == 1
+            && table.footer(files.get(0)).filter(footer -> footer.groups().size() == 1).isPresent();
+    Workload log =
+        indivisible
+            ? exports.withoutJoins(table, files)
+            : exports.workload(table, files, Long.MIN_VALUE);
     String name = table.name().toString();
     if (log.runs() == 0) {
       return new Proof(name, 0, 0, null, false, null, null);
     }
-    Optional<LastRewrite> rewrite = LastRewrite.of(table);
     Optional<Expectation> expected = Expectation.of(table, table.readableLayout().layout());
     long rows = TableFile.rows(files);
     Optional<Double> replayed =
@@ -122,7 +134,14 @@ record Proof(
                       : "if the queries are still those that were learned from",
                   expected == null
                       ? ""
-                      : "; " + Units.percent(expected.saving()) + " was predicted"));
+                      : "; " + Units.percent(expected.saving()) + " fewer were predicted"));
+      if (bytesRead > WORSE * before) {
+        line(
+            report,
+            "Worse",
+            "this log does not suit the layout: see cadastre advise %1$s --queries LOG, or cadastre undo %1$s"
+                .formatted(table));
+      }
     }
     Report measured = null;
     if (engine != null) {
@@ -149,7 +168,11 @@ record Proof(
   }
 
   static void describeAll(
-      List<Proof> proofs, LakeLog log, LogPeriod period, Report.Builder report) {
+      List<Proof> proofs,
+      LakeLog log,
+      LogPeriod period,
+      Optional<Price> price,
+      Report.Builder report) {
     long read = proofs.stream().mapToLong(Proof::bytesRead).sum();
     long saved = proofs.stream().mapToLong(proof -> proof.bytesSaved().orElse(0)).sum();
     long predicted =
@@ -164,8 +187,13 @@ record Proof(
           ". Rewrites %s %s a month"
               .formatted(saved < 0 ? "cost" : "save", Units.bytes(Math.abs(saved)));
     }
+    total +=
+        price
+            .map(known -> ", worth " + known.text(Math.abs(saved)) + " " + known)
+            .filter(text -> saved != 0)
+            .orElse("");
     if (predicted > 0) {
-      total += ", where " + Units.bytes(predicted) + " was predicted";
+      total += ", where a saving of " + Units.bytes(predicted) + " was predicted";
     }
     report
         .line(total + ".")
@@ -173,6 +201,7 @@ record Proof(
         .put("log_days", period.days())
         .put("bytes_read", read)
         .put("bytes_saved", saved)
+        .put("money_saved", price.map(known -> known.of(saved)).orElse(null))
         .put("bytes_saved_predicted", predicted);
   }
 

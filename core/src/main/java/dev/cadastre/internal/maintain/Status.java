@@ -1,5 +1,6 @@
 package dev.cadastre.internal.maintain;
 
+import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.summingLong;
@@ -28,6 +29,7 @@ import dev.cadastre.internal.table.TableName;
 import dev.cadastre.internal.table.Version;
 import dev.cadastre.internal.table.state.Baseline;
 import dev.cadastre.internal.text.Units;
+import dev.cadastre.internal.workload.Price;
 import dev.cadastre.internal.workload.log.LogPeriod;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -58,6 +60,10 @@ public final class Status {
   }
 
   public static Report of(Workspace workspace, Selection selection, StatusOptions options) {
+    Optional<Price> price = Price.of(options.pricePerTb());
+    if (options.log().isEmpty() && (price.isPresent() || options.period().isPresent())) {
+      throw badInput("--price-per-tb and --period are about a log. Give --queries one.");
+    }
     Exports exports = Exports.of(workspace, options.log(), options.reader()).orElse(null);
     LogPeriod period =
         exports == null ? null : LogPeriod.of(exports.log().source(), options.period());
@@ -104,7 +110,7 @@ public final class Status {
             ? "There is no Iceberg or Delta table yet."
             : tables.stream().map(Report::text).collect(joining("\n\n")));
     if (exports != null && period != null) {
-      Proof.describeAll(proofs, exports.log(), period, report);
+      Proof.describeAll(proofs, exports.log(), period, price, report);
     }
     return report
         .put("healthy", healthy)

@@ -75,6 +75,23 @@ public final class LogReader {
       LogSource source,
       boolean nameless,
       @Nullable Reader reader) {
+    return read(workspace, table, files, source, nameless, reader, true);
+  }
+
+  /** The same by the table's own conditions alone, which reads no other table. */
+  public static Workload withoutJoins(
+      Workspace workspace, LakeTable table, List<TableFile> files, LogSource source) {
+    return read(workspace, table, files, source, false, null, false);
+  }
+
+  private static Workload read(
+      Workspace workspace,
+      LakeTable table,
+      List<TableFile> files,
+      LogSource source,
+      boolean nameless,
+      @Nullable Reader reader,
+      boolean joins) {
     List<LogFile.Entry> entries = source.entries();
     LogReader log =
         new LogReader(
@@ -83,16 +100,16 @@ public final class LogReader {
             files,
             nameless || table.name().isPath() ? likeliestName(table, entries) : table.name().name(),
             source.times());
-    log.read(entries.stream().flatMap(entry -> log.prepare(entry).stream()).toList());
+    log.read(entries.stream().flatMap(entry -> log.prepare(entry).stream()).toList(), joins);
     return log.workload.build(entries.size(), new ReaderModel(reader, TableFile.bytes(files)));
   }
 
-  private void read(List<Pending> pending) {
+  private void read(List<Pending> pending, boolean joins) {
     List<LoggedStatement> all = pending.stream().flatMap(each -> each.variants().stream()).toList();
     Map<LoggedStatement, LoggedStatement> substitutes = Representatives.of(all);
     List<LoggedStatement> distinct =
         all.stream().map(each -> substitutes.getOrDefault(each, each)).distinct().toList();
-    StatementReader reader = new StatementReader(workspace, workload.present(), standIns);
+    StatementReader reader = new StatementReader(workspace, workload.present(), standIns, joins);
     Map<LoggedStatement, WorkloadBuilder.Summary> read = new HashMap<>();
     for (int from = 0; from < distinct.size(); ) {
       int to = from;

@@ -32,8 +32,10 @@ final class StatementReader {
   private final StandIns standIns;
   private final LogPlanner planner;
   private final ScanFilters filters;
+  private final boolean joins;
 
-  StatementReader(Workspace workspace, Present present, StandIns standIns) {
+  StatementReader(Workspace workspace, Present present, StandIns standIns, boolean joins) {
+    this.joins = joins;
     this.workspace = workspace;
     this.present = present;
     this.table = present.table();
@@ -90,7 +92,7 @@ final class StatementReader {
   /** Another table that cannot be read costs its keys, and not the whole log. */
   private ScanFilter filter(TableScan scan) {
     try {
-      return filters.of(scan);
+      return joins ? filters.of(scan) : filters.direct(scan);
     } catch (RuntimeException e) {
       workspace.duck().checkCancelled();
       ScanFilter direct = filters.direct(scan);

@@ -43,12 +43,19 @@ public final class LakeLog {
     }
   }
 
+  /**
+   * The names that a statement reads, and the tables that it concerns for other reasons, each with
+   * the runs to count.
+   */
+  private record Scanned(
+      LogFile.Entry entry, List<List<String>> named, Map<TableName, Double> others) {}
+
   public LakeLog(Workspace workspace, LogSource source) {
     this.workspace = workspace;
     this.source = source;
     this.names = new CatalogNames(workspace);
     this.tables = names.tables();
-    source.entries().forEach(this::deal);
+    source.entries().stream().map(this::scan).toList().forEach(this::deal);
   }
 
   public LogSource source() {
@@ -73,6 +80,11 @@ public final class LakeLog {
     return ambiguous;
   }
 
+  /** The names that were taken for another engine's name of a table here. */
+  public Map<String, TableName> aliases() {
+    return names.aliases();
+  }
+
   /** How many times a table was scanned, going by names alone. */
   public double scans(TableName table) {
     return scans.getOrDefault(table, 0.0);
@@ -83,7 +95,8 @@ public final class LakeLog {
     return table.namespace().isEmpty() ? source : source.with(dealt.getOrDefault(table, List.of()));
   }
 
-  private void deal(LogFile.Entry entry) {
+  private Scanned scan(LogFile.Entry entry) {
+    List<List<String>> named = List.of();
     workspace.duck().checkCancelled();
     Map<TableName, Double> counts = new LinkedHashMap<>();
     try {
@@ -100,7 +113,8 @@ public final class LakeLog {
       if (entry.failed()) {
         failed++;
       } else if (!tokens.is(0, "PREPARE")) {
-        count(entry, names.of(tokens, entry.namespace()), counts);
+        named = names.namedIn(tokens);
+        named.forEach(parts -> names.hear(parts, entry.namespace()));
       }
     } catch (CadastreException e) {
       if (e.kind() != CadastreException.Kind.BAD_INPUT) {
@@ -113,12 +127,13 @@ public final class LakeLog {
         unreadable++;
       }
     }
-    counts.forEach(
-        (table, count) ->
-            dealt.computeIfAbsent(table, name -> new ArrayList<>()).add(entry.withCount(count)));
+    return new Scanned(entry, named, Map.copyOf(counts));
   }
 
-  private void count(LogFile.Entry entry, CatalogNames.Reads reads, Map<TableName, Double> counts) {
+  private void deal(Scanned scanned) {
+    LogFile.Entry entry = scanned.entry();
+    CatalogNames.Reads reads = names.of(scanned.named(), entry.namespace());
+    Map<TableName, Double> counts = new HashMap<>(scanned.others());
     for (String name : reads.missing()) {
       missing.merge(name, 1L, Long::sum);
       namesakes
@@ -136,6 +151,9 @@ public final class LakeLog {
     if (!reads.scans().isEmpty()) {
       reading++;
     }
+    counts.forEach(
+        (table, count) ->
+            dealt.computeIfAbsent(table, name -> new ArrayList<>()).add(entry.withCount(count)));
   }
 
   private List<TableName> called(Set<String> words) {
@@ -150,7 +168,10 @@ public final class LakeLog {
     String padded = "_" + unknown.substring(unknown.lastIndexOf('.') + 1) + "_";
     return tables.stream()
         .map(CatalogEntry::name)
-        .filter(table -> padded.contains("_" + table.name().toLowerCase(Locale.ROOT) + "_"))
+        .filter(
+            table ->
+                padded.length() > table.name().length() + 2
+                    && padded.contains("_" + table.name().toLowerCase(Locale.ROOT) + "_"))
         .toList();
   }
 }

@@ -3,6 +3,7 @@ package dev.cadastre.internal.workload.log;
 import static dev.cadastre.CadastreException.badInput;
 import static java.util.stream.Collectors.toMap;
 
+import dev.cadastre.CadastreException;
 import dev.cadastre.Listener;
 import dev.cadastre.internal.text.Folders;
 import dev.cadastre.internal.text.Units;
@@ -46,7 +47,7 @@ final class LogFolder {
     for (int i = 0; i < files.size() && characters < LogFile.MAX_BYTES / 2; i++) {
       String name = folder.relativize(files.get(i)).toString();
       List<LogFile.Entry> read =
-          LogFile.read(files.get(i)).stream().map(entry -> entry.in(name)).toList();
+          orNothing(files.get(i), listener).stream().map(entry -> entry.in(name)).toList();
       characters += read.stream().mapToLong(entry -> entry.text().length() + 200L).sum();
       newest.addFirst(read);
     }
@@ -65,7 +66,10 @@ final class LogFolder {
     return log.entries;
   }
 
-  /** Writers hide unfinished files and their markers behind a dot or an underscore. */
+  /**
+   * Writers hide unfinished files behind a dot or an underscore, and Athena puts metadata beside
+   * its results.
+   */
   private static void collect(Path folder, int depth, List<Path> files) {
     if (depth > DEEPEST) {
       throw badInput(
@@ -73,12 +77,12 @@ final class LogFolder {
               .formatted(folder, DEEPEST));
     }
     for (Path child : Folders.children(folder)) {
-      if (String.valueOf(child.getFileName()).matches("(?s)[._].*")) {
+      if (String.valueOf(child.getFileName()).matches("(?s)[._].*|.*\\.metadata")) {
         continue;
       }
       if (Files.isDirectory(child)) {
         collect(child, depth + 1, files);
-      } else {
+      } else if (child.toFile().length() > 0) {
         files.add(child);
       }
     }
@@ -98,5 +102,15 @@ final class LogFolder {
       }
     }
     own.forEach((run, count) -> seen.merge(run, count, Math::max));
+  }
+
+  /** One file that is still being uploaded must not stop a scheduled run. */
+  private static List<LogFile.Entry> orNothing(Path file, Listener listener) {
+    try {
+      return LogFile.read(file);
+    } catch (CadastreException e) {
+      listener.notice("A file is left out of the log. " + e.getMessage());
+      return List.of();
+    }
   }
 }

@@ -16,20 +16,26 @@ public record LogSource(String name, List<LogFile.Entry> entries, LogTimes times
   public static Optional<LogSource> of(
       Optional<Path> path, Optional<List<String>> statements, Listener listener) {
     return path.map(given -> read(given, listener))
-        .or(() -> statements.map(all -> of("the list of queries", entries(all))));
+        .or(() -> statements.map(all -> of("the list of queries", entries(all))))
+        .map(LogSource::nonEmpty);
   }
 
   public static LogSource read(Path path, Listener listener) {
     listener.progress("Reading " + path, 0.01);
-    return of(
-        path.toString(),
-        Files.isDirectory(path) ? LogFolder.read(path, listener) : LogFile.read(path));
+    // A folder is empty until the first export comes.
+    return Files.isDirectory(path)
+        ? of(path.toString(), LogFolder.read(path, listener))
+        : of(path.toString(), LogFile.read(path)).nonEmpty();
+  }
+
+  private LogSource nonEmpty() {
+    if (entries.isEmpty()) {
+      throw badInput(name + " holds no statement.");
+    }
+    return this;
   }
 
   private static LogSource of(String name, List<LogFile.Entry> written) {
-    if (written.isEmpty()) {
-      throw badInput(name + " holds no statement.");
-    }
     Prepared prepared = new Prepared();
     List<LogFile.Entry> entries =
         written.stream()

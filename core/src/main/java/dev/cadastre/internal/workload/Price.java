@@ -1,28 +1,27 @@
-package dev.cadastre.internal.advise;
+package dev.cadastre.internal.workload;
 
 import static dev.cadastre.CadastreException.badInput;
 
-import dev.cadastre.AdviseOptions;
 import java.math.BigDecimal;
 import java.util.Locale;
 import java.util.Optional;
 
 /** What a terabyte read costs, in whatever currency the user has. */
-record Price(double perTerabyte) {
+public record Price(double perTerabyte) {
   private static final double TERABYTE = 1L << 40;
 
-  static Optional<Price> of(AdviseOptions options) {
-    if (options.pricePerTb().filter(price -> !(price > 0 && price < 1e12)).isPresent()) {
+  public static Optional<Price> of(Optional<Double> given) {
+    if (given.filter(price -> !(price > 0 && price < 1e12)).isPresent()) {
       throw badInput("--price-per-tb must be a positive number, such as 5 or 6.25.");
     }
-    return options.pricePerTb().map(Price::new);
+    return given.map(Price::new);
   }
 
-  double of(long bytes) {
+  public double of(long bytes) {
     return bytes / TERABYTE * perTerabyte;
   }
 
-  String text(long bytes) {
+  public String text(long bytes) {
     return bytes > 0 && of(bytes) < 0.005
         ? "under 0.01"
         : String.format(Locale.ROOT, "%,.2f", of(bytes));
