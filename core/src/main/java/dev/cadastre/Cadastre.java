@@ -131,7 +131,7 @@ public final class Cadastre implements AutoCloseable {
 
   /**
    * Ranks every table of the catalog by what a new layout would save a log. The report has a {@link
-   * RankedTable} for each, the best first.
+   * Advice.Rank} for each, the best first.
    */
   public Report advise(AdviseOptions options) {
     return reporting(() -> Ranker.run(workspace, options));
@@ -194,7 +194,7 @@ public final class Cadastre implements AutoCloseable {
 
   /**
    * The health of the tables that some names or patterns, such as {@code sales.*}, stand for; of
-   * all, if there are none. With a log, the report also has a {@link ReplayResult} for each.
+   * all, if there are none. With a log, the report also has a {@link TableStatus.Replay} for each.
    */
   public Report status(List<String> tables, StatusOptions options) {
     return reporting(

@@ -2,6 +2,7 @@ package dev.cadastre;
 
 import java.util.List;
 import java.util.OptionalDouble;
+import java.util.OptionalLong;
 
 /** The health of one table. */
 public interface TableStatus {
@@ -31,4 +32,17 @@ public interface TableStatus {
   default List<String> alerts() {
     return List.of();
   }
+
+/** What a log reads of one table's files, in a month. */
+interface Replay {
+  String table();
+
+  long bytesRead();
+
+  /** What it would read more without the last rewrite, if that can be told. It may be negative. */
+  OptionalLong bytesSaved();
+
+  /** The same as it was predicted, if the layout was learned. */
+  OptionalLong bytesSavedPredicted();
+}
 }

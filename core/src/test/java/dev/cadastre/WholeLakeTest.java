@@ -115,12 +115,12 @@ class WholeLakeTest extends OnLake {
     Report later = cadastre.status(List.of("big"), new StatusOptions().queries(log));
     assertThat(later.text()).doesNotContain("on the files before the rewrite");
     assertThat(later.count("bytes_saved"))
-        .isCloseTo(applied.all(RankedTable.class).get(0).bytesSaved(), withinPercentage(10));
+        .isCloseTo(applied.all(Advice.Rank.class).get(0).bytesSaved(), withinPercentage(10));
     cadastre.optimize("big", new OptimizeOptions().sort("id"));
     assertThat(
             cadastre
                 .status(List.of("big"), new StatusOptions().queries(log))
-                .as(ReplayResult.class)
+                .as(TableStatus.Replay.class)
                 .bytesSaved()
                 .orElseThrow())
         .isNegative();

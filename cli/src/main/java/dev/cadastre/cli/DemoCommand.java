@@ -7,10 +7,10 @@ import static java.util.stream.Collectors.joining;
 import dev.cadastre.AdviseOptions;
 import dev.cadastre.Cadastre;
 import dev.cadastre.OptimizeResult;
-import dev.cadastre.ReplayResult;
 import dev.cadastre.Report;
 import dev.cadastre.ScanResult;
 import dev.cadastre.StatusOptions;
+import dev.cadastre.TableStatus;
 import dev.cadastre.cli.output.Console;
 import dev.cadastre.internal.engine.Scratch;
 import dev.cadastre.internal.text.Folders;
@@ -143,7 +143,7 @@ final class DemoCommand implements Action {
     TextTable table = new TextTable().row("   ", "read a month", "saved", "predicted");
     Report status =
         cadastre.status(List.of("demo_orders", "demo_visits"), new StatusOptions().queries(log));
-    for (ReplayResult each : status.all(ReplayResult.class)) {
+    for (TableStatus.Replay each : status.all(TableStatus.Replay.class)) {
       table.row(
           "   " + each.table(),
           Units.bytes(each.bytesRead()),

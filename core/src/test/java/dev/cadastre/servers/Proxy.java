@@ -12,6 +12,8 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -37,7 +39,8 @@ public final class Proxy implements AutoCloseable {
   public final List<String> requests = new CopyOnWriteArrayList<>();
   public final AtomicInteger faults = new AtomicInteger();
   public volatile Function<String, Fault> plan = request -> Fault.NONE;
-  private final ServerSocket socket = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+  private final Map<Socket, String> waiting = new ConcurrentHashMap<>();
+private final ServerSocket socket = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
   public Proxy(int target) throws IOException {
@@ -58,14 +61,16 @@ public final class Proxy implements AutoCloseable {
   public void drain() throws IOException, InterruptedException {
     socket.close();
     threads.shutdown();
-    assertThat(threads.awaitTermination(1, TimeUnit.MINUTES)).isTrue();
+    assertThat(threads.awaitTermination(1, TimeUnit.MINUTES)).as("still waiting: %s", waiting).isTrue();
   }
 
   private Void serve(Socket client, int target) throws IOException {
     try (client;
         Socket server = new Socket(InetAddress.getLoopbackAddress(), target)) {
       InputStream in = new BufferedInputStream(client.getInputStream());
-      String head = head(in);
+      waiting.put(client, "for a request");
+String head = head(in);
+waiting.put(client, "for the body of " + head);
       if (head.contains("100-continue")) {
         client.getOutputStream().write("HTTP/1.1 100 Continue\r\n\r\n".getBytes(UTF_8));
       }
@@ -76,7 +81,8 @@ public final class Proxy implements AutoCloseable {
       requests.add(head);
       Fault fault = plan.apply(head);
       faults.addAndGet(fault == Fault.NONE ? 0 : 1);
-      if (fault == Fault.UNAVAILABLE) {
+      waiting.put(client, "for the reply to " + head);
+if (fault == Fault.UNAVAILABLE) {
         client
             .getOutputStream()
             .write(
@@ -90,6 +96,8 @@ public final class Proxy implements AutoCloseable {
                     .replace("\r\n\r\n", "\r\nConnection: close\r\n\r\n")
                     .getBytes(UTF_8));
         server.getOutputStream().write(body);
+// SeaweedFS can leave a request unanswered. The client then meets a dropped connection, and tries again.
+server.setSoTimeout(15_000);
         byte[] reply = server.getInputStream().readAllBytes();
         client
             .getOutputStream()
@@ -100,8 +108,7 @@ public final class Proxy implements AutoCloseable {
                     ? reply.length
                     : fault == Fault.CUT_REPLY ? reply.length - 5 : 0);
       }
-      return null;
-    }
+      return null; } finally { waiting.remove(client); }
   }
 
   private static String head(InputStream in) throws IOException {

@@ -1,6 +1,6 @@
 package dev.cadastre.internal.advise;
 
-import dev.cadastre.RankedTable;
+import dev.cadastre.Advice;
 import dev.cadastre.internal.table.Feature;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
@@ -24,7 +24,7 @@ record Ranked(
     Verdict verdict,
     @Nullable String design,
     boolean rewritable)
-    implements RankedTable {
+    implements Advice.Rank {
   /** How far a table was looked at, and what came of it. The words follow a number of tables. */
   enum Verdict {
     CHANGE("would gain"),

@@ -1,7 +1,7 @@
 package dev.cadastre.internal.maintain;
 
-import dev.cadastre.ReplayResult;
 import dev.cadastre.Report;
+import dev.cadastre.TableStatus;
 import dev.cadastre.internal.table.LakeTable;
 import dev.cadastre.internal.table.TableFile;
 import dev.cadastre.internal.table.Version;
@@ -32,7 +32,7 @@ record Proof(
     boolean replayedBefore,
     @Nullable Expectation expected,
     @Nullable EngineSaving engine)
-    implements ReplayResult {
+    implements TableStatus.Replay {
 
   private static final double WORSE = 1.1;
 

@@ -53,8 +53,7 @@ class DeltaContractTest {
       return Map.of(
           Feature.EMPTY_PARTITIONS,
           "appear with their rows",
-          Feature.REPARTITIONING,
-          "partitioning is fixed");
+          Feature.REPARTITIONING, "partitioning is fixed", Feature.REFS, "no tags or branches");
     }
 
     @Override
