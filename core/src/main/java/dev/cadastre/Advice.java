@@ -39,21 +39,21 @@ public interface Advice {
 
   long bytesToRewrite();
 
-/** One table in the ranking of a catalog. Bytes read and saved are those of a month. */
-interface Rank {
-  String table();
+  /** One table in the ranking of a catalog. Bytes read and saved are those of a month. */
+  interface Rank {
+    String table();
 
-  /** What the log reads of it; only an upper bound, if it was ruled out from its size alone. */
-  long bytesRead();
+    /** What the log reads of it; only an upper bound, if it was ruled out from its size alone. */
+    long bytesRead();
 
-  long bytesSaved();
+    long bytesSaved();
 
-  long rewriteBytes();
+    long rewriteBytes();
 
-  /** After how long the saving has paid for the rewrite, if there is a saving. */
-  OptionalDouble daysToRepay();
+    /** After how long the saving has paid for the rewrite, if there is a saving. */
+    OptionalDouble daysToRepay();
 
-  /** The design to give it, in words, unless it should stay as it is. */
-  Optional<String> change();
-}
+    /** The design to give it, in words, unless it should stay as it is. */
+    Optional<String> change();
+  }
 }

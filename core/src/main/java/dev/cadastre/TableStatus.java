@@ -33,16 +33,18 @@ public interface TableStatus {
     return List.of();
   }
 
-/** What a log reads of one table's files, in a month. */
-interface Replay {
-  String table();
+  /** What a log reads of one table's files, in a month. */
+  interface Replay {
+    String table();
 
-  long bytesRead();
+    long bytesRead();
 
-  /** What it would read more without the last rewrite, if that can be told. It may be negative. */
-  OptionalLong bytesSaved();
+    /**
+     * What it would read more without the last rewrite, if that can be told. It may be negative.
+     */
+    OptionalLong bytesSaved();
 
-  /** The same as it was predicted, if the layout was learned. */
-  OptionalLong bytesSavedPredicted();
-}
+    /** The same as it was predicted, if the layout was learned. */
+    OptionalLong bytesSavedPredicted();
+  }
 }

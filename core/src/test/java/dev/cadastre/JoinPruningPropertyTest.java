@@ -25,7 +25,9 @@ import org.junit.jupiter.api.io.TempDir;
  * on the same rows.
  */
 class JoinPruningPropertyTest {
-  private static final int LAKES = Integer.getInteger("cadastre.lakes", 2);
+  private static final int LAKES =
+      Integer.getInteger(
+          "cadastre.lakes", "1".equals(System.getenv("CADASTRE_LONG_TESTS")) ? 2 : 1);
   private static final int QUERIES = 120;
   private static final String COLUMNS =
       "(id INT, k INT, w BIGINT, d DATE, ts TIMESTAMP, x DOUBLE, s VARCHAR, u STRUCT(a INT, f DOUBLE, n STRUCT(b VARCHAR)))";

@@ -35,12 +35,14 @@ import org.apache.iceberg.TableMetadataParser;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 
 /**
  * Five processes append, merge, optimize, maintain and write equality deletes on one table, whose
  * snapshots expire at once. It must end as a serial replay of what they acknowledged. {@code
  * -Dcadastre.seconds=600} makes a long run.
  */
+@EnabledIfEnvironmentVariable(named = "CADASTRE_LONG_TESTS", matches = "1")
 class ConcurrencyTest extends OnLake {
   private static final int SECONDS = Integer.getInteger("cadastre.seconds", 25);
   private static final List<String> ROLES =

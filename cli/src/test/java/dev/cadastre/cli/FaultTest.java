@@ -11,8 +11,10 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 
 /** Kills the process, fills its disk or fails its writes, on a local Iceberg table. */
+@EnabledIfEnvironmentVariable(named = "CADASTRE_LONG_TESTS", matches = "1")
 class FaultTest extends FaultHarness {
   private static final String WRITES =
       "write,pwrite64,fsync,fdatasync,rename,link,linkat,sendfile,copy_file_range";

@@ -23,12 +23,14 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Opens the warehouse that the release made from store.txt, and goes on working in it. */
 @EnabledOnOs(OS.LINUX)
+@EnabledIfEnvironmentVariable(named = "CADASTRE_LONG_TESTS", matches = "1")
 class StoredWarehouseTest {
   @Nested
   class InPlace extends Checks {

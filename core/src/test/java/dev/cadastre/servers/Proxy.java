@@ -40,7 +40,7 @@ public final class Proxy implements AutoCloseable {
   public final AtomicInteger faults = new AtomicInteger();
   public volatile Function<String, Fault> plan = request -> Fault.NONE;
   private final Map<Socket, String> waiting = new ConcurrentHashMap<>();
-private final ServerSocket socket = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
+  private final ServerSocket socket = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final ExecutorService threads = Executors.newCachedThreadPool();
 
   public Proxy(int target) throws IOException {
@@ -61,7 +61,9 @@ private final ServerSocket socket = new ServerSocket(0, 50, InetAddress.getLoopb
   public void drain() throws IOException, InterruptedException {
     socket.close();
     threads.shutdown();
-    assertThat(threads.awaitTermination(1, TimeUnit.MINUTES)).as("still waiting: %s", waiting).isTrue();
+    assertThat(threads.awaitTermination(1, TimeUnit.MINUTES))
+        .as("still waiting: %s", waiting)
+        .isTrue();
   }
 
   private Void serve(Socket client, int target) throws IOException {
@@ -69,8 +71,8 @@ private final ServerSocket socket = new ServerSocket(0, 50, InetAddress.getLoopb
         Socket server = new Socket(InetAddress.getLoopbackAddress(), target)) {
       InputStream in = new BufferedInputStream(client.getInputStream());
       waiting.put(client, "for a request");
-String head = head(in);
-waiting.put(client, "for the body of " + head);
+      String head = head(in);
+      waiting.put(client, "for the body of " + head);
       if (head.contains("100-continue")) {
         client.getOutputStream().write("HTTP/1.1 100 Continue\r\n\r\n".getBytes(UTF_8));
       }
@@ -82,7 +84,7 @@ waiting.put(client, "for the body of " + head);
       Fault fault = plan.apply(head);
       faults.addAndGet(fault == Fault.NONE ? 0 : 1);
       waiting.put(client, "for the reply to " + head);
-if (fault == Fault.UNAVAILABLE) {
+      if (fault == Fault.UNAVAILABLE) {
         client
             .getOutputStream()
             .write(
@@ -96,8 +98,9 @@ if (fault == Fault.UNAVAILABLE) {
                     .replace("\r\n\r\n", "\r\nConnection: close\r\n\r\n")
                     .getBytes(UTF_8));
         server.getOutputStream().write(body);
-// SeaweedFS can leave a request unanswered. The client then meets a dropped connection, and tries again.
-server.setSoTimeout(15_000);
+        // SeaweedFS can leave a request unanswered. The client then meets a dropped connection, and
+        // tries again.
+        server.setSoTimeout(15_000);
         byte[] reply = server.getInputStream().readAllBytes();
         client
             .getOutputStream()
@@ -108,7 +111,10 @@ server.setSoTimeout(15_000);
                     ? reply.length
                     : fault == Fault.CUT_REPLY ? reply.length - 5 : 0);
       }
-      return null; } finally { waiting.remove(client); }
+      return null;
+    } finally {
+      waiting.remove(client);
+    }
   }
 
   private static String head(InputStream in) throws IOException {

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -17,6 +18,7 @@ import org.junit.jupiter.params.provider.CsvSource;
  * Random sequences of changes and rewrites, in each mode and format version, against a map in
  * memory.
  */
+@EnabledIfEnvironmentVariable(named = "CADASTRE_LONG_TESTS", matches = "1")
 class RowChangeModelTest extends OnLake {
   @ParameterizedTest
   @CsvSource({

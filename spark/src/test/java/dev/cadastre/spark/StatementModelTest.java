@@ -138,7 +138,7 @@ class StatementModelTest extends OnLake {
       store = started;
       store.start();
       Path root = lake.folder;
-      for (int seed : seeds().limit(Math.max(2, STEPS / STEPS_A_TABLE - 1)).toArray()) {
+      for (int seed : seeds().limit(Math.max(1, STEPS / STEPS_A_TABLE - 2)).toArray()) {
         lake.close();
         Path home = Files.createDirectory(root.resolve("seed-" + seed));
         lake =

@@ -53,7 +53,10 @@ class DeltaContractTest {
       return Map.of(
           Feature.EMPTY_PARTITIONS,
           "appear with their rows",
-          Feature.REPARTITIONING, "partitioning is fixed", Feature.REFS, "no tags or branches");
+          Feature.REPARTITIONING,
+          "partitioning is fixed",
+          Feature.REFS,
+          "no tags or branches");
     }
 
     @Override
